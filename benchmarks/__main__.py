@@ -1,4 +1,4 @@
-"""Time netlasso and its peers. The methods are in docs/performance.md and docs/accuracy.md."""
+"""Time netlasso and its peers. The methods are in docs/performance.md, accuracy.md and capacity.md."""
 
 import argparse
 import signal
@@ -21,6 +21,7 @@ from benchmarks.process import ROOT
 from benchmarks.race import time_netlasso, time_peers
 from benchmarks.results import Record
 from benchmarks.scaling import STARTUP, scaling_name, time_alone, time_startup
+from benchmarks.service import command as service
 
 CASES = {
     **{case.name: case for case in RACES},
@@ -93,14 +94,14 @@ def main(arguments: list[str] | None = None) -> None:
     parser = _parser()
     options = parser.parse_args(arguments)
     patterns = [f"{pattern}*" for pattern in options.patterns or [""]]
-    names, accuracy_names = (
+    names, accuracy_names, service_names = (
         [name for name in group if any(fnmatch(name, pattern) for pattern in patterns)]
-        for group in (NAMES, accuracy.NAMES)
+        for group in (NAMES, accuracy.NAMES, service.NAMES)
     )
-    if not names and not accuracy_names:
+    if not (names or accuracy_names or service_names):
         parser.error("no name begins like that; --list prints them")
     if options.list:
-        print("\n".join(names + accuracy_names))
+        print("\n".join(names + accuracy_names + service_names))
         return
     if names and options.docs:
         page.write(results.load(options.results), NAMES, ROOT / "docs/performance.md")
@@ -111,6 +112,8 @@ def main(arguments: list[str] | None = None) -> None:
         print(f"\n{tables.report({name: records[name] for name in names if name in records})}")
     if accuracy_names:
         accuracy.main(accuracy_names, options)
+    if service_names:
+        service.main(service_names, options)
 
 
 if __name__ == "__main__":

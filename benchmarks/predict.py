@@ -48,8 +48,8 @@ class _Route(NamedTuple):
 
 
 def time_predict(record: Record) -> None:
-    with own_stack() as url:
-        time_service(record, url)
+    with own_stack() as stack:
+        time_service(record, stack.url)
 
 
 def time_service(record: Record, url: str) -> None:

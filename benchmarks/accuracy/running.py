@@ -45,7 +45,7 @@ def run(names: list[str], path: Path, seed: int, splits: int, reuses_peers: bool
     start, cases = time.monotonic(), {case.name: case for case in CASES}
     stored = records.load(path) if reuses_peers else {}
     with ExitStack() as cleanup:
-        url = cache(lambda: cleanup.enter_context(own_stack()))  # Started by the first case that has data.
+        url = cache(lambda: cleanup.enter_context(own_stack()).url)  # Started by the first case with data.
         for name in names:
             record = Record(seed, hardware.describe())
             try:

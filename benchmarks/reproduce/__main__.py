@@ -4,7 +4,7 @@ import argparse
 import os
 import sys
 import time
-from contextlib import nullcontext
+from contextlib import ExitStack
 
 import httpx
 
@@ -43,7 +43,8 @@ def main(arguments: list[str] | None = None) -> int:
     if unknown := set(options.names) - EXPERIMENTS.keys():
         parser.error(f"there is no experiment {min(unknown)!r}; choose from {', '.join(EXPERIMENTS)}")
     key = os.environ.get("NETLASSO_API_KEYS", "").split(",")[0].strip() if options.url else None
-    with nullcontext(options.url) if options.url else own_stack() as url:
+    with ExitStack() as cleanup:
+        url = options.url or cleanup.enter_context(own_stack()).url
         passed = [_passes(name, url, key) for name in options.names or EXPERIMENTS]
     return 0 if all(passed) else 1
 

@@ -10,7 +10,7 @@ import httpx
 import polars as pl
 
 from app.config import Settings
-from app.local.stack import run_stack
+from app.local.stack import Stack, run_stack
 from benchmarks.graphs import Edges
 
 Spec = dict[str, Any]
@@ -76,8 +76,8 @@ def connect(url: str, key: str | None = None) -> Iterator[Service]:
 
 
 @contextmanager
-def own_stack() -> Iterator[str]:
-    """The URL of a stack that shares nothing with any deployment that the environment names."""
+def own_stack(**settings: Any) -> Iterator[Stack]:
+    """A stack that shares nothing with any deployment that the environment names."""
     with tempfile.TemporaryDirectory(prefix="netlasso-reproduce-", dir="/tmp") as folder:
         Path(folder).chmod(0o755)  # Under root, Postgres runs as another user.
         apart = Settings(
@@ -88,6 +88,7 @@ def own_stack() -> Iterator[str]:
             broker_url=None,
             api_keys=[],
             read_keys=[],
+            **settings,
         )
         with run_stack(apart) as stack:
-            yield stack.url
+            yield stack

@@ -1,0 +1,42 @@
+"""What a case of the service measures, and its row in the table."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Figure:
+    """`value` divided by `yardstick` is to be `at_most` or `at_least`. Without those it is only recorded."""
+
+    what: str
+    value: float
+    unit: str
+    yardstick: float | None = None
+    yardstick_is: str = ""
+    at_most: float | None = None
+    at_least: float | None = None
+
+    def cells(self) -> list[str]:
+        if self.yardstick is None:
+            return [self.what, self._amount(self.value), "", "", ""]
+        ratio = self.value / self.yardstick
+        beside = f"{self._amount(self.yardstick)}, {self.yardstick_is}"
+        return [self.what, self._amount(self.value), beside, f"{ratio:.2f}x", self._verdict(ratio)]
+
+    def _amount(self, value: float) -> str:
+        return f"{float(f'{value:.3g}'):,g} {self.unit}".strip()
+
+    def _verdict(self, ratio: float) -> str:
+        if self.at_most is not None:
+            return f"at most {self.at_most:g}x: {'met' if ratio <= self.at_most else '**missed**'}"
+        if self.at_least is not None:
+            return f"at least {self.at_least:g}x: {'met' if ratio >= self.at_least else '**missed**'}"
+        return ""
+
+
+def table(figures: list[Figure]) -> str:
+    rows = [
+        ["", "netlasso", "Yardstick", "Ratio", "Target"],
+        ["---"] * 5,
+        *(each.cells() for each in figures),
+    ]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
