@@ -5,22 +5,17 @@ import tempfile
 import time
 from typing import IO
 
-import sqlalchemy as sa
-
 import solver
 from app import db
 from app.jobs.schemas import Feature, Progress, ResolvedSpec, Result, Timings
 from app.jobs.states import State
-from app.places import store as place_store
-from app.results import store as result_store
-from app.results.tabulation import TABLES, Tabulation
-from worker import fitting, loading, notices, tuning
+from worker import fitting, loading, notices, storing, tuning
 from worker.budget import Budget
 from worker.lease import Lease
 from worker.trail import Trail, finite
 
-# Where the phases start, as fractions of the job.
-_SOLVING, _STORING = 0.05, 0.9
+# Where solving starts, as a fraction of the job.
+_SOLVING = 0.05
 # Beyond this, the steps of a path wait on disk.
 _SPOOL_MEMORY_BYTES = 64 * 1024**2
 
@@ -45,15 +40,13 @@ def _fit(lease: Lease, spool: IO[bytes]) -> None:
     design, graph, built = loading.load(spec, lease.check)
     network = fitting.graph_of(spec, design, graph)
     loaded = time.perf_counter()
-    trail, budget = Trail(spool), Budget(lease, spec, _SOLVING, _STORING)
+    trail, budget = Trail(spool), Budget(lease, spec, _SOLVING, storing.START)
     fitted = fitting.fit(spec, design, network, None if built is None else built.neighbors, budget, trail)
     lease.check()
     solved = time.perf_counter() - trail.seconds_spooling
     spec, encoding, shown = fitted.spec, fitted.design.encoding, trail.shown
     with db.transaction() as connection:
-        result_id = _store(lease, connection, Tabulation(spec, fitted.design, trail.point), trail)
-        if built is not None:
-            place_store.write(connection, result_id, built)
+        result_id = storing.store(lease, connection, spec, fitted.design, trail, built)
         result = Result(
             lambda_=shown.lambda_,
             objective=shown.objective,
@@ -80,22 +73,3 @@ def _fit(lease: Lease, spool: IO[bytes]) -> None:
             encoding=encoding.model_dump(),
             resolved=spec.model_dump(mode="json", by_alias=True),
         )
-
-
-def _store(lease: Lease, connection: sa.Connection, shown: Tabulation, trail: Trail) -> int:
-    lease.progress = Progress(fraction=_STORING, phase="storing", gap=trail.shown.gap)
-    frames = {table: shown.of(table) for table in TABLES}
-    frames[result_store.steps] = trail.tabulate(fuses=shown.spec.fuses)
-    share = (1 - _STORING) / (1 + sum(map(len, frames.values())))
-
-    def report(n_rows: int) -> None:
-        lease.check()
-        lease.progress = lease.progress.model_copy(
-            update={"fraction": lease.progress.fraction + n_rows * share}
-        )
-
-    result_id = result_store.new_id(connection)
-    result_store.write_chunks(connection, result_id, trail.other_chunks())
-    for table, frame in frames.items():
-        result_store.write(connection, table, result_id, frame, report)
-    return result_id
