@@ -31,7 +31,10 @@ class Settings(BaseSettings):
     api_keys: Keys = []
     read_keys: Keys = []
     max_body_bytes: PositiveInt = 2 * 1024**3
+    max_unpacked_bytes: PositiveInt = 2 * 1024**3
     max_columns: PositiveInt = 10_000
+    # Python's JSON parser recurses, and gives up near 1,000 levels.
+    max_nesting: Annotated[int, Field(ge=8, le=500)] = 100
     # Memory that an API process may spend on fitted models, for `predict`, `edges` and the steps of paths.
     model_cache_bytes: PositiveInt = 512 * 1024**2
     # Jobs that one worker runs at a time. Its cores are divided among them.

@@ -73,7 +73,7 @@ def _index_ends(table: Table, columns: EdgeColumns) -> tuple[pl.Series, NDArray[
             row = table.text(column).is_null().arg_true()[0]
             raise table.refusal(column, row, "the node id is empty. Fill it in, or remove the row.")
     ids = pl.concat([table.text(columns.source), table.text(columns.target)]).alias("node")
-    nodes = ids.unique().sort()
+    nodes = (ids if table.nodes is None else pl.concat([ids, table.nodes])).unique().sort()
     index = ids.cast(pl.Enum(nodes)).to_physical().cast(pl.Int32).to_numpy()
     return nodes, index[: table.n_rows], index[table.n_rows :]
 

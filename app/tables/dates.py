@@ -8,6 +8,8 @@ from functools import lru_cache
 import numpy as np
 import polars as pl
 
+from app.tables.schemas import DateOrder
+
 ISO = "%Y-%m-%d"
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -51,14 +53,22 @@ _ANY_FORM = f"^(?:{'|'.join(dict.fromkeys(_FORMS.values()))})"
 _ZONE_NAME = r"(:[0-9]{2}) [A-Z]{3,5}\b"
 
 
-def best_forms(cells: pl.Series) -> list[str]:
+def best_forms(cells: pl.Series, order: DateOrder | None) -> list[str]:
     """The forms that read the most cells, if that is over half. Several only if they disagree."""
     cells = cells.drop_nulls()
     forms = _best_forms(_sample(cells))
     # The one day that shows the order of day and month may lie outside the sample.
     if forms and forms[0] in _ORDERED:
-        return _best_forms(cells.str.split_exact(" ", 0).struct[0].unique()) or forms
-    return forms
+        forms = _best_forms(cells.str.split_exact(" ", 0).struct[0].unique()) or forms
+    return list(dict.fromkeys(in_order(form, order) for form in forms))
+
+
+def in_order(form: str, order: DateOrder | None) -> str:
+    """The form with day and month in this order, if it is one that is written both ways."""
+    if order is None or form not in _ORDERED:
+        return form
+    first, second = ("%d", "%m") if order == "day_first" else ("%m", "%d")
+    return f"{first}{form[2]}{second}{form[5:]}"
 
 
 def parse(cells: pl.Series, form: str) -> pl.Series:

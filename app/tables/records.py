@@ -13,8 +13,8 @@ import clevercsv
 import polars as pl
 
 from app.errors import Invalid
+from app.tables.limits import check_width
 from app.tables.schemas import DELIMITERS
-from app.tables.shape import check_width
 from app.tables.table import trimmed
 
 WHITESPACE = DELIMITERS["whitespace"]

@@ -3,6 +3,8 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 DecimalMark = Literal[".", ","]
+DateOrder = Literal["day_first", "month_first"]
+FileFormat = Literal["csv", "json", "json_lines", "geojson", "parquet", "excel", "matrix_market", "graphml"]
 ColumnType = Literal["number", "boolean", "date", "text", "empty"]
 
 DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "whitespace": " "}
@@ -18,17 +20,28 @@ class ReadOptions(BaseModel):
         None, description="What separates the cells."
     )
     decimal: DecimalMark | None = Field(None, description="The decimal mark of numbers such as `1,234`.")
+    date_order: DateOrder | None = Field(None, description="How to read dates such as `01/02/2024`.")
+    sheet: str | None = Field(None, description="The name of the sheet to read from a workbook.")
 
 
 class Reading(BaseModel):
     """How a file was read."""
 
-    format: Literal["csv", "json"]
+    format: FileFormat
+    compression: Literal["gzip"] | None = None
+    sheet: str | None = None
     encoding: str = Field("utf-8", examples=["utf-8"])
     delimiter: str | None = Field(None, examples=["comma"])
     decimal: DecimalMark | None = Field(".", description="Null if the file does not show which it uses.")
+    date_order: DateOrder | None = Field(None, description="As the upload gave it.")
     header: bool = True
     skipped_lines: int = Field(0, description="Titles, comments and repeated headers.")
+    skipped_columns: list[str] = Field([], description="Those that hold lists, objects or binary data.")
+
+    @property
+    def place(self) -> str:
+        """What the numbers in a table's `lines` count."""
+        return "Row" if self.format in ("json", "geojson", "parquet", "excel") else "Line"
 
 
 class ColumnSummary(BaseModel):

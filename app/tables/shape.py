@@ -6,7 +6,6 @@ from enum import IntEnum
 
 import polars as pl
 
-from app.config import settings
 from app.errors import Invalid
 from app.tables.numbers import is_number
 from app.tables.table import is_missing_number
@@ -50,15 +49,6 @@ class Shape:
 
 
 ROWS = Shape("rows")
-
-
-def check_width(n_columns: int) -> None:
-    if n_columns > (limit := settings().max_columns):
-        raise Invalid(
-            f"The table has {n_columns:,} columns, over the limit of {limit:,}. "
-            "Send fewer, or raise NETLASSO_MAX_COLUMNS.",
-            field="file",
-        )
 
 
 def check_names(names: Iterable[str]) -> None:

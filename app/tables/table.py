@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
@@ -31,6 +31,8 @@ class Table:
     cells: pl.DataFrame
     lines: pl.Series
     reading: Reading
+    # The nodes that a graph's file declares, whether or not an edge names them.
+    nodes: pl.Series | None = field(default=None, kw_only=True)
 
     @property
     def columns(self) -> list[str]:
@@ -65,7 +67,7 @@ class Table:
     def date_form(self, column: str) -> str:
         """How a `date` column is written."""
         cells = self._filled(column)
-        form, *rivals = dates.best_forms(cells)
+        form, *rivals = dates.best_forms(cells, self.reading.date_order)
         if rivals:
             one, other = dates.parse(cells, form), dates.parse(cells, rivals[0])
             row = one.ne_missing(other).arg_true()[0]
@@ -75,12 +77,15 @@ class Table:
                 else f"{quoted([cells[row]])} is {dates.spell(one[row])} or {dates.spell(other[row])}, and "
                 "no day above 12 in the column shows whether the day or the month comes first"
             )
-            raise self.refusal(column, row, f"{cause}. Write the dates like {dates.example(dates.ISO)}.")
+            mend = "Upload the file with `date_order=day_first` or `date_order=month_first`"
+            raise self.refusal(
+                column, row, f"{cause}. {mend}, or write dates like {dates.example(dates.ISO)}."
+            )
         return form
 
     def days(self, column: str, form: str) -> NDArray[np.float64]:
         """Dates as days since 1970, and NaN where the cell is missing. Any other cell is refused."""
-        cells = self._filled(column)
+        cells, form = self._filled(column), dates.in_order(form, self.reading.date_order)
         days = dates.parse(cells, form)
         self._refuse_unreadable(
             column,
@@ -94,8 +99,8 @@ class Table:
     def refusal(self, column: str, row: int, reason: str) -> Invalid:
         """An error that points at one cell."""
         line, value = self.line(row), self.text(column)[int(row)]
-        place = "Row" if self.reading.format == "json" else "Line"
-        return Invalid(f"{place} {line}, column {column!r}: {reason}", column=column, line=line, value=value)
+        detail = f"{self.reading.place} {line}, column {column!r}: {reason}"
+        return Invalid(detail, column=column, line=line, value=value)
 
     def type_of(self, column: str) -> ColumnType:
         return (
@@ -127,7 +132,7 @@ class Table:
         """The summary of a column that is not one of numbers."""
         words, n_invalid = self._filled(column).drop_nulls(), 0
         kind: ColumnType = "date"
-        if forms := dates.best_forms(words):
+        if forms := dates.best_forms(words, self.reading.date_order):
             n_invalid = dates.parse(words, forms[0]).null_count()
         else:
             words = self.categories(column).drop_nulls()

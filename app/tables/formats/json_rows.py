@@ -9,8 +9,9 @@ import polars as pl
 
 from app.errors import Invalid, quoted
 from app.tables.encoding import decode
+from app.tables.limits import check_width
 from app.tables.schemas import Reading, ReadOptions
-from app.tables.shape import Shape, check_names, check_width
+from app.tables.shape import Shape, check_names
 from app.tables.table import Table, trimmed
 
 # A CSV file can start with a GUID in braces, or with a name in brackets.
