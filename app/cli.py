@@ -96,12 +96,20 @@ def _api(arguments: argparse.Namespace) -> None:
 
     import uvicorn
 
+    from app import logs
     from app.local.listener import listen
 
     settings = _settings(arguments, "database_url", "broker_url")
     listener = listen(settings) if arguments.fd is None else socket.socket(fileno=arguments.fd)
+    logs.configure()
     config = uvicorn.Config(
-        "app.main:create_app", factory=True, timeout_graceful_shutdown=API_SHUTDOWN_SECONDS
+        "app.main:create_app",
+        factory=True,
+        timeout_graceful_shutdown=API_SHUTDOWN_SECONDS,
+        log_config=None,
+        # Uvicorn's own lines for requests and WebSockets would show the query, which may hold a key.
+        access_log=False,
+        ws="none",
     )
     uvicorn.Server(config).run(sockets=[listener])
 

@@ -2,7 +2,7 @@
 
 from functools import cache
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, SecretStr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -30,6 +30,7 @@ class Settings(BaseSettings):
     broker_url: str | None = None
     api_keys: Keys = []
     read_keys: Keys = []
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)] = "info"
     max_body_bytes: PositiveInt = 2 * 1024**3
     max_unpacked_bytes: PositiveInt = 2 * 1024**3
     max_columns: PositiveInt = 10_000

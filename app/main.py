@@ -16,7 +16,10 @@ from app.graphs import routes as graphs
 from app.inference import routes as inference
 from app.jobs import routes as jobs
 from app.openapi import add_access_and_problems
+from app.request_log import RequestLogMiddleware
 from app.results import routes as results
+
+_EXPOSED = ["Content-Disposition", "ETag", "Location", "Preference-Applied", "Retry-After", "X-Request-ID"]
 
 
 class Application(FastAPI):
@@ -45,6 +48,7 @@ def create_app() -> FastAPI:
             allow_origins=["*"],
             allow_methods=["*"],
             allow_headers=["*"],
-            expose_headers=["Content-Disposition", "ETag", "Location", "Preference-Applied", "Retry-After"],
+            expose_headers=_EXPOSED,
         )
+    app.add_middleware(RequestLogMiddleware)
     return app

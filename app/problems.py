@@ -51,6 +51,11 @@ def respond(error: ServiceError) -> JSONResponse:
     return _response(error.status, error.detail, error.members, error.headers)
 
 
+def crashed() -> JSONResponse:
+    detail = "The service failed on this request. Its log has the cause, under this answer's X-Request-ID."
+    return _response(HTTPStatus.INTERNAL_SERVER_ERROR, detail, {}, None)
+
+
 def body_too_large() -> TooLarge:
     limit = settings().max_body_bytes
     return TooLarge(
@@ -90,11 +95,6 @@ def install(app: FastAPI) -> None:
     async def database_away(request: Request, error: Exception) -> JSONResponse:
         logger.warning("The database did not answer: %s", error)
         return respond(Unavailable("The database is away or busy. Try again in a moment."))
-
-    @app.exception_handler(Exception)
-    async def crashed(request: Request, error: Exception) -> JSONResponse:
-        detail = "The service failed on this request. Its log has the cause."
-        return _response(HTTPStatus.INTERNAL_SERVER_ERROR, detail, {}, None)
 
 
 def from_validation(errors: Sequence[Mapping[str, Any]]) -> Invalid:

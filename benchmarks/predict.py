@@ -58,7 +58,7 @@ def time_service(record: Record, url: str) -> None:
     sales, listings = _houses(rng, N_NODES), _houses(rng, BATCH_ROWS).drop("price")
     with (
         connect(url) as service,
-        _bare_application() as bare,
+        bare_application() as bare,
         closing(HTTPConnection(urlsplit(url).netloc)) as ours,
     ):
         dataset = service.create("/v1/datasets", content=sales.write_csv())["id"]
@@ -123,7 +123,7 @@ def _batch(nodes: list[dict[str, Any]]) -> bytes:
 
 
 @contextmanager
-def _bare_application() -> Iterator[HTTPConnection]:
+def bare_application() -> Iterator[HTTPConnection]:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         command = [sys.executable, "-m", "benchmarks.bare_api", str(listener.fileno())]
         quiet = subprocess.DEVNULL

@@ -8,7 +8,7 @@ import psycopg
 import sqlalchemy as sa
 
 import solver
-from app import db
+from app import db, logs
 from app.diagnostics.schemas import KIND as DIAGNOSTICS
 from app.errors import Invalid
 from app.jobs.schemas import Notice
@@ -29,11 +29,13 @@ def run(ledger: Ledger, work_id: UUID, worker: str) -> None:
     lease = Lease.acquire(ledger, work_id, worker)
     if lease is None:
         return
-    try:
-        with lease:
-            _do_or_fail(lease)
-    except LeaseLostError:
-        logger.info("The %s was cancelled, deleted or taken over", lease.claim)
+    with logs.about_job(lease.claim.job_id, attempt=lease.claim.attempt):
+        try:
+            with lease:
+                _do_or_fail(lease)
+            logger.info("The %s has ended", lease.claim)
+        except LeaseLostError:
+            logger.info("The %s was cancelled, deleted or taken over", lease.claim)
 
 
 def _do_or_fail(lease: Lease) -> None:

@@ -12,7 +12,7 @@ from uuid import UUID, uuid4
 from celery import signals
 from celery.worker import state
 
-from app import queue
+from app import logs, queue
 from app.config import settings
 from worker.recovery import LEDGERS, Reconciler
 
@@ -48,6 +48,12 @@ def run_work(task: Any, ledger: str, work_id: str) -> None:
         signal.signal(signal.SIGTERM, handler)
 
 
+@signals.setup_logging.connect
+def _set_up_logs(**_: object) -> None:
+    """In place of Celery's own set-up, in each of the pool's processes too."""
+    logs.configure()
+
+
 @signals.worker_process_init.connect
 def _warm_up(**_: object) -> None:
     from worker import tasks
@@ -62,6 +68,7 @@ def _stop_at_once(**_: object) -> None:
 
 
 def run() -> None:
+    logs.configure()
     name = f"{uuid4().hex[:8]}@{socket.gethostname()}"
     with Reconciler(name):
         celery.worker_main(
@@ -70,7 +77,6 @@ def run() -> None:
                 "worker",
                 f"--hostname={name}",
                 f"--concurrency={settings().concurrency}",
-                "--loglevel=INFO",
                 "--without-gossip",
                 "--without-mingle",
                 "--without-heartbeat",

@@ -11,6 +11,7 @@ from fastapi import APIRouter, Body, FastAPI, Header, Query, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel
 
+from app import request_log
 from app.jobs import service
 from app.jobs.schemas import SPEC_EXAMPLES, Job, JobSpec, Label
 from app.jobs.states import State
@@ -44,6 +45,7 @@ async def submit_job(
 ) -> Job:
     """Queue a fit. Whatever can be known to be wrong with it is a 422 at once."""
     job = await run_in_threadpool(service.submit, spec, idempotency_key)
+    request_log.name_job(job.id)
     response.headers["Location"] = f"{router.prefix}/{job.id}"
     seconds = seconds_to_wait(prefer)
     return await service.wait_for(job.id, seconds) if seconds else job

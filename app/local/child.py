@@ -5,6 +5,7 @@ inherits the lock on its pid file: while that lock is held, the pid in the file 
 a stranger that was given the same number. That is how a launcher finds the orphans of one that was killed.
 """
 
+import json
 import os
 import signal
 import subprocess
@@ -62,7 +63,11 @@ class Child:
 
     def last_words(self) -> str:
         lines = self.log_file.read_text(errors="replace").strip().splitlines()
-        return lines[-1].strip() if lines else "no output"
+        last = lines[-1].strip() if lines else "no output"
+        try:
+            return str(json.loads(last)["event"]).strip().rpartition("\n")[2]
+        except (ValueError, LookupError, TypeError):
+            return last  # Postgres and Redis write plain text.
 
     def _start(self) -> None:
         options = dict(self.options)

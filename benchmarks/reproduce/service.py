@@ -25,7 +25,7 @@ class Service:
     """Whatever it creates is deleted when `cleanup` ends."""
 
     def __init__(self, client: httpx.Client, cleanup: ExitStack) -> None:
-        self._client, self._cleanup = client, cleanup
+        self.client, self._cleanup = client, cleanup
 
     def upload(self, edges: pl.DataFrame | Edges, rows: pl.DataFrame) -> Spec:
         """The `graph` and `dataset` of a job."""
@@ -54,14 +54,14 @@ class Service:
         return pl.read_csv(answer.content, infer_schema_length=None)
 
     def call(self, method: str, address: str, **options: Any) -> httpx.Response:
-        answer = self._client.request(method, address, headers={"Prefer": f"wait={WAIT_SECONDS}"}, **options)
+        answer = self.client.request(method, address, headers={"Prefer": f"wait={WAIT_SECONDS}"}, **options)
         if not answer.is_success:
             raise ServiceError(f"{method} {address} answered {answer.status_code}: {answer.text}")
         return answer
 
     def create(self, address: str, **options: Any) -> Any:
         created = self.call("POST", address, **options).json()
-        self._cleanup.callback(self._client.delete, f"{address}/{created['id']}")
+        self._cleanup.callback(self.client.delete, f"{address}/{created['id']}")
         return created
 
 

@@ -1,0 +1,1 @@
+"""What Prometheus scrapes: jobs as Postgres has them, and the requests of this API process."""
