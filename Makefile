@@ -2,15 +2,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV := uv==0.14.0
 
-.PHONY: run test lint bench reproduce compose install
+.PHONY: run test prepare lint bench reproduce compose install
 
 ## Run the whole stack here. Options of `netlasso serve` go in ARGS, as in `make run ARGS="--port 9000"`.
 run: install
 	@$(BIN)/netlasso serve --demo $(ARGS)
 
-## Run the tests, on real Postgres, Redis and workers. Options of pytest go in ARGS.
-test: install
-	$(BIN)/pytest $(ARGS)
+## Run the tests, on real Postgres, Redis and workers, several files at a time. Options of pytest go in ARGS.
+test: prepare
+	$(BIN)/pytest --numprocesses=auto --dist=loadfile --no-loadscope-reorder $(ARGS)
+
+# Compile the kernels and download the servers once, or each process of the tests would do so itself.
+prepare: install
+	@$(BIN)/python -m tests.prepare
 
 lint: install
 	$(BIN)/ruff check .

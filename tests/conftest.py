@@ -18,13 +18,34 @@ from app.local.stack import run_stack
 from app.local.supervisor import supervise
 
 LOG_LINES_ON_FAILURE = 40
+# Each process keeps a stack of its own, which takes about a gigabyte.
+MAX_PROCESSES = 6
+# These start first, so that no core is left waiting for one of them at the end.
+LONG_FILES = {"test_auto.py", "test_chaos.py", "test_lifecycle.py", "test_serve.py"}
 running_stacks = []
 
 
-def pytest_configure():
-    """Keep the tests away from any deployment that the developer's environment points at."""
+def pytest_configure(config):
+    # Keep the tests away from any deployment that the developer's environment points at.
     for name in Settings.model_fields.keys() - {"programs_dir", "conda_channel"}:
         os.environ.pop(f"NETLASSO_{name.upper()}", None)
+    if config.getoption("numprocesses", None):
+        # These libraries' idle threads spin, on cores that the other processes need.
+        os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_WAIT_POLICY="passive")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers(config):
+    """One more than the cores, since tests often wait. A single file runs in pytest's own process."""
+    named = {Path(argument.partition("::")[0]) for argument in config.args}
+    wanted = min((os.cpu_count() or 1) + 1, MAX_PROCESSES)
+    if all(path.is_file() for path in named):
+        return min(wanted, len(named)) if len(named) > 1 else 0
+    return wanted
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.name not in LONG_FILES)
 
 
 @pytest.hookimpl(wrapper=True)
