@@ -29,25 +29,38 @@ _HEADER_WORDS = re.compile(
     r"|^(?:source|target|from|to|neighbou?r)[\W_]",
     re.IGNORECASE,
 )
+_JSON = ("json", "json_lines")
+# How the readers of typed cells spell a float that is too large to hold every whole number.
+_ROUNDED = r"^-?(?:[0-9.]+e\+[0-9]+|[0-9]{8,16}\.0)$"
 
 
 def edge_list_shape(options: GraphOptions) -> Shape:
     named = {name for name in (options.source, options.target, options.weight) if name}
     return Shape(
-        "edges", is_edge_list=True, judge_header=partial(_judge_header, named), json_defaults={"weight": "1"}
+        "edges",
+        is_edge_list=True,
+        judge_header=partial(_judge_header, named),
+        defaults={"weight": "1"},
+        node_attribute=options.node,
     )
 
 
 def choose_columns(table: Table, options: GraphOptions) -> EdgeColumns:
+    if options.node is not None and table.reading.format != "graphml":
+        raise Invalid(
+            "`node` is for GraphML files. Leave it out, or pass `source` and `target`.", field="node"
+        )
     named = {field: _named_column(table, options, field) for field in ("source", "target", "weight")}
     given = [column for column in named.values() if column is not None]
     if len(set(given)) < len(given):
         raise Invalid("`source`, `target` and `weight` must name different columns.", field="target")
     weight = named["weight"] or _find("weight", [name for name in table.columns if name not in given])
     source, target = _choose_ends(table, named["source"], named["target"], weight)
+    _refuse_rounded_ids(table, source, target)
     extra = [
         name for name in table.columns if name not in (source, target, weight) and table.text(name).count()
     ]
+    extra += table.reading.skipped_columns
     if options.weight == "":
         return EdgeColumns(
             source=source, target=target, weight=None, ignored=[*filter(None, [weight]), *extra]
@@ -55,13 +68,23 @@ def choose_columns(table: Table, options: GraphOptions) -> EdgeColumns:
     if weight is None and not table.reading.header and len(extra) == 1:
         weight = extra.pop()
     # JSON edges may leave their weight out, so there a misspelled key would pass for a weight of 1.
-    if extra and (weight is None or (table.reading.format == "json" and options.weight is None)):
+    if extra and (weight is None or (table.reading.format in _JSON and options.weight is None)):
         raise Invalid(
             f"Besides {source!r} and {target!r}, the edge list has {quoted(extra)}. Pass `weight=<column>` "
             "to name the weight (larger means more alike), or an empty `weight=` for equal weights.",
             field="weight",
         )
     return EdgeColumns(source=source, target=target, weight=weight, ignored=extra)
+
+
+def _refuse_rounded_ids(table: Table, *ends: str) -> None:
+    for end in ends if table.reading.format in ("excel", "parquet") else ():
+        if len(rows := table.text(end).str.contains(_ROUNDED).arg_true()):
+            reason = (
+                f"the id {quoted([table.text(end)[rows[0]]])} is stored as a floating-point number, which "
+                "may have lost its last digits. Export the ids as text."
+            )
+            raise table.refusal(end, rows[0], reason)
 
 
 def _named_column(table: Table, options: GraphOptions, field: str) -> str | None:
@@ -81,7 +104,7 @@ def _choose_ends(table: Table, source: str | None, target: str | None, weight: s
             return found_source, found_target
     n_needed = (source is None) + (target is None)
     # Among more columns than that, the first ones are a guess that could pass unnoticed.
-    is_guess = len(free) > n_needed and (table.reading.format == "json" or (weight and table.reading.header))
+    is_guess = len(free) > n_needed and (table.reading.format in _JSON or (weight and table.reading.header))
     if len(free) < n_needed or is_guess:
         raise Invalid(
             f"An edge list needs a column for each end of an edge, and this one has {quoted(table.columns)}. "

@@ -12,6 +12,7 @@ class GraphOptions(UploadOptions):
     source: str | None = Field(None, description="The column of one end of each edge.")
     target: str | None = Field(None, description="The column of the other end.")
     weight: str | None = Field(None, description="The column of weights. Empty gives every edge weight 1.")
+    node: str | None = Field(None, description="The attribute of GraphML nodes to take as their ids.")
     duplicates: Merge = Field("max", description="How the weights of a repeated or reversed pair combine.")
 
 

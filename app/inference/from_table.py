@@ -1,5 +1,7 @@
 """A table file as queries. A row is of a known node if its id says so, and else goes by its place."""
 
+import re
+
 import numpy as np
 import polars as pl
 
@@ -11,6 +13,22 @@ from app.tables import ReadOptions, design_ids, read_table
 from app.tables.design import read_ids
 from app.tables.design_columns import read_columns
 from app.tables.design_ids import UNKNOWN
+
+_HEAD_BYTES = 65_536
+_OBJECT = re.compile(rb"\s*\{(?![\w-]+\})")
+_BATCH = re.compile(rb'\s*\{\s*"nodes"\s*:\s*\[')
+# Rows under their key, GeoJSON, and the first of JSON Lines: an object that holds no list or object.
+_JSON_TABLE = re.compile(
+    rb'(?s)\s*\{(?:\s*"rows"\s*:|(?:"(?:[^"\\]|\\.)*+"|[^"\[{}])++\}'
+    rb'|(?!.*"values"\s*:\s*\{).*"type"\s*:\s*"Feature(?:Collection)?")'
+)
+
+
+def recognizes(body: bytes) -> bool:
+    """Whether a body is a file. Any other JSON object is meant as a batch of `nodes`, and refused as one."""
+    if _BATCH.match(body):
+        return False
+    return not _OBJECT.match(body) or _JSON_TABLE.match(body, endpos=_HEAD_BYTES) is not None
 
 
 def parse(body: bytes, options: ReadOptions, predictor: Predictor) -> Queries:

@@ -1,7 +1,6 @@
 """Answers a request to `predict`: a small one at once, and a large one as a stream."""
 
 import codecs
-import re
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -18,7 +17,6 @@ from app.inference.schemas import PredictOptions
 from app.results import cache, fits, positions, render
 from app.results.fields import as_frame, as_plain
 
-_BATCH = re.compile(rb'\s*\{(?![\w-]+\}|\s*"rows"\s*:)')
 # Up to this many rows are quicker to write without polars.
 _FEW_ROWS = 64
 # A block of rows gathers about this many numbers from its neighbors.
@@ -34,7 +32,7 @@ def predict_at_once(job_id: str, body: bytes) -> Response | None:
     """The answer to a small body without options, or None unless all that it needs is in memory."""
     fit = fits.recently_opened(job_id)
     # Loose matching reads every id of the job.
-    if fit is None or fit.spec.id_match == "loose" or not _BATCH.match(body):
+    if fit is None or fit.spec.id_match == "loose" or from_table.recognizes(body):
         return None
     predictor = cache.peek(load_predictor, fit)
     if predictor is None or (predictor.locator is not None and not predictor.locator.is_quick):
@@ -51,7 +49,7 @@ def predict(job_id: UUID, body: bytes, options: PredictOptions) -> Response:
     located = positions.load(fit) if options.format == "geojson" else None
     predictor = load_predictor(fit)
     # The content type is not asked, since curl calls every body a form.
-    if _BATCH.match(unmarked := body.removeprefix(codecs.BOM_UTF8)):
+    if not from_table.recognizes(unmarked := body.removeprefix(codecs.BOM_UTF8)):
         queries = from_json.parse(unmarked, predictor, wants_points=located is not None)
     else:
         queries = from_table.parse(body, options, predictor)

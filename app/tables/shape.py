@@ -44,8 +44,10 @@ class Shape:
     # Edge lists often come without a header, and with comments anywhere.
     is_edge_list: bool = False
     judge_header: Callable[[pl.Series, pl.DataFrame], Header] = judge_by_numbers
-    # Keys that a JSON row may leave out, with the cell that then stands in.
-    json_defaults: Mapping[str, str] = field(default_factory=dict)
+    # Keys that a JSON row or a GraphML edge may leave out, with the cell that then stands in.
+    defaults: Mapping[str, str] = field(default_factory=dict)
+    # The attribute of GraphML nodes that replaces their ids.
+    node_attribute: str | None = None
 
 
 ROWS = Shape("rows")

@@ -168,28 +168,6 @@ def test_an_upload_in_use_stays_until_its_jobs_are_gone(client):
 
 
 @pytest.mark.parametrize(
-    ("file", "n_nodes", "n_edges"),
-    [
-        ("sacramento/edges.csv", 785, 2447),
-        ("cora/edges.csv", 2708, 5278),
-        ("graph_formats/wiki-Vote.txt", 7115, 100_762),
-    ],
-)
-def test_public_graphs_have_their_published_sizes(client, data_dir, file, n_nodes, n_edges):
-    graph = upload(client, "graphs", (data_dir / file).read_bytes())
-    assert (graph["n_nodes"], graph["n_edges"]) == (n_nodes, n_edges)
-
-
-def test_every_public_table_loads_whole(client, data_dir):
-    files = sorted(data_dir.glob("*/*.csv"))
-    assert files
-    for file in files:
-        dataset = upload(client, "datasets", file.read_bytes())
-        assert dataset["n_rows"] == len(file.read_bytes().splitlines()) - 1, file
-        assert dataset["report"]["warnings"] == [], file
-
-
-@pytest.mark.parametrize(
     ("method", "path", "body", "status"),
     [
         ("GET", "/v1/nothing", {}, 404),

@@ -1,1 +1,1 @@
-"""One module per file format. Each has `recognizes` and `read`, and a line in `app.tables.read`."""
+"""One module per file format, with a `read` function and a signature in `app.tables.read`."""

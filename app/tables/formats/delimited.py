@@ -16,10 +16,6 @@ _DELIMITER_NAMES = {delimiter: name for name, delimiter in DELIMITERS.items()}
 _MAX_TITLE_ROWS = 20
 
 
-def recognizes(data: bytes) -> bool:
-    return True
-
-
 def read(data: bytes, options: ReadOptions, shape: Shape) -> Table:
     records, delimiter, encoding = _cut(data, options)
     width = records.usual_width()
@@ -71,7 +67,9 @@ def _cut(data: bytes, options: ReadOptions) -> tuple[Records, str, str]:
     delimiter = DELIMITERS[options.delimiter] if options.delimiter else detect_delimiter(lines)
     records = Records.cut(lines, delimiter)
     if records.frame.is_empty():
-        raise Invalid("The file is empty. Send it as the body, or as the form field `file`.", field="file")
+        raise Invalid(
+            "The file is empty. Send it as the body, or as the form field `file`.", field="file", line=1
+        )
     return records, delimiter, encoding
 
 
