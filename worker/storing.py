@@ -6,7 +6,8 @@ from app.jobs.schemas import Progress, ResolvedSpec
 from app.places import store as place_store
 from app.places.building import BuiltGraph
 from app.results import store as result_store
-from app.results.tabulation import TABLES, Tabulation
+from app.results.tabulation import Tabulation
+from app.results.writing_store import Writer
 from app.tables.design import Design
 from worker.lease import Lease
 from worker.trail import Trail
@@ -26,9 +27,12 @@ def store(
     """Returns the id of the result."""
     lease.progress = Progress(fraction=START, phase="storing", gap=trail.shown.gap)
     shown = Tabulation(spec, design, trail.point)
-    frames = {table: shown.of(table) for table in TABLES}
-    frames[result_store.steps] = trail.tabulate(fuses=spec.fuses)
-    share = (1 - START) / (1 + sum(map(len, frames.values())))
+    lists = {table: shown.of(table) for table in result_store.IN_BLOCKS}
+    tables = shown.folded(lists[result_store.nodes], lists[result_store.rows]) | {
+        result_store.clusters: shown.of(result_store.clusters),
+        result_store.steps: trail.tabulate(fuses=spec.fuses),
+    }
+    share = (1 - START) / (1 + sum(map(len, tables.values())))
 
     def report(n_rows: int) -> None:
         lease.check()
@@ -36,10 +40,12 @@ def store(
             update={"fraction": lease.progress.fraction + n_rows * share}
         )
 
-    result_id = result_store.new_id(connection)
-    result_store.write_chunks(connection, result_id, trail.other_chunks())
-    for table, frame in frames.items():
-        result_store.write(connection, table, result_id, frame, report)
+    writer = Writer(connection, report)
+    writer.write_chunks(trail.other_chunks())
     if built is not None:
-        place_store.write(connection, result_id, built)
-    return result_id
+        writer.write_chunks(place_store.chunks_of(built))
+    for table, frame in lists.items():
+        writer.write_blocks(table, frame)
+    for table, frame in tables.items():
+        writer.write_rows(table, frame)
+    return writer.close(design.encoding)

@@ -1,5 +1,7 @@
 """A built graph is kept among the chunks of its job's result, and is deleted with them."""
 
+from collections.abc import Iterator
+
 import polars as pl
 import sqlalchemy as sa
 
@@ -12,14 +14,13 @@ from app.results import store as results
 _GRAPH, _LOCATOR, _COORDINATES = -1, -2, -3
 
 
-def write(connection: sa.Connection, result_id: int, built: BuiltGraph) -> None:
+def chunks_of(built: BuiltGraph) -> Iterator[tuple[int, chunks.Chunk]]:
     groups = {_GRAPH: built.graph.to_frames(), _LOCATOR: built.locator.to_frames()}
     if isinstance(built.recipe, Coordinates):
         latitude, longitude = built.points.T
         located = pl.DataFrame({"node": built.graph.nodes, "latitude": latitude, "longitude": longitude})
         groups[_COORDINATES] = {"nodes": located}
-    numbered = ((group, chunk) for group, frames in groups.items() for chunk in chunks.split(frames))
-    results.write_chunks(connection, result_id, numbered)
+    return ((group, chunk) for group, frames in groups.items() for chunk in chunks.split(frames))
 
 
 def read_graph(connection: sa.Connection, result_id: int) -> dict[str, pl.DataFrame]:

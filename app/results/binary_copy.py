@@ -1,75 +1,80 @@
 """Writes a frame in Postgres's binary COPY format, a column at a time instead of a value at a time.
 
-psycopg's `write_row` does as well on plain values, but needs three times the CPU on rows with arrays.
+psycopg's `write_row` does as well on plain values, but needs many times the CPU.
 
-Each column becomes a matrix of bytes with a line per row, padded to the widest value, and a mask of the
-bytes that are not padding. Side by side and masked, the matrices are the rows of the format.
+Each column becomes an Arrow array of its fields' bytes. Joined row by row, these lie in one buffer just as
+the format has them.
 """
 
-from typing import Any, NamedTuple
+import struct
+from typing import Any
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
 TRAILER = b"\xff\xff"
 
 _FLOAT8_OID = 701
-_NULL_LENGTH = -1
-
-
-class _Padded(NamedTuple):
-    data: NDArray[np.uint8]
-    keep: NDArray[np.bool_]
+_NULL = struct.pack(">i", -1)
 
 
 def encode(frame: pl.DataFrame) -> memoryview:
     """The rows of a frame of integers, text, floats and arrays of floats. NaN is written as NULL."""
-    field_count = _whole(np.full(len(frame), frame.width, ">i2"))
-    rows = _side_by_side([field_count, *(_field(column) for column in frame)])
-    return rows.data[rows.keep].data
+    rows = _joined(struct.pack(">h", frame.width), *map(_fields, frame))
+    _, offsets, data = rows.buffers()
+    return memoryview(data)[: np.frombuffer(offsets, np.int64)[len(rows)]]
 
 
-def _field(column: pl.Series) -> _Padded:
+def _fields(column: pl.Series) -> pa.Array:
     if column.dtype == pl.Float64:
         return _floats(column.to_numpy())
     if column.dtype == pl.Array:
         return _float_arrays(column.to_numpy())
     if column.dtype.is_integer():
-        values = column.fill_null(0).to_numpy()
-        values = values.astype(values.dtype.newbyteorder(">"))
-        return _with_length(values, np.where(column.is_null().to_numpy(), _NULL_LENGTH, values.itemsize))
-    texts = column.cast(pl.Binary)
-    lengths = texts.bin.size().cast(pl.Int64).fill_null(_NULL_LENGTH)
-    return _with_length(texts.to_numpy().astype(np.bytes_), lengths.to_numpy())
+        return _numbers(column.fill_null(0).to_numpy(), column.is_not_null().to_numpy())
+    return _with_lengths(column.cast(pl.String).to_arrow(compat_level=pl.CompatLevel.oldest()))
 
 
-def _floats(values: NDArray[np.float64]) -> _Padded:
-    return _with_length(values.astype(">f8"), np.where(np.isnan(values), _NULL_LENGTH, 8))
+def _floats(values: NDArray[np.float64]) -> pa.Array:
+    return _numbers(values, ~np.isnan(values))
 
 
-def _float_arrays(values: NDArray[np.float64]) -> _Padded:
-    n_rows, width = values.shape
-    data, keep = _floats(values.ravel())
-    elements = _Padded(data.reshape(n_rows, -1), keep.reshape(n_rows, -1))
-    # After the field's length: dimensions, whether NULL may occur, the element type, size, first index.
-    header = np.tile([0, 1, 1, _FLOAT8_OID, width, 1], (n_rows, 1))
-    header[:, 0] = 5 * 4 + elements.keep.sum(axis=1)
-    return _side_by_side([_whole(header.astype(">i4")), elements])
-
-
-def _with_length(values: NDArray[Any], lengths: NDArray[Any]) -> _Padded:
-    data = _whole(values).data
-    return _side_by_side(
-        [_whole(lengths.astype(">i4")), _Padded(data, np.arange(data.shape[1]) < lengths[:, None])]
+def _float_arrays(values: NDArray[np.float64]) -> pa.Array:
+    elements = pa.LargeListArray.from_arrays(
+        np.arange(len(values) + 1) * values.shape[1], _floats(values.ravel())
     )
+    # Dimensions, whether NULL may occur, the element type, size, first index.
+    header = struct.pack(">5i", 1, 1, _FLOAT8_OID, values.shape[1], 1)
+    return _with_lengths(_joined(header, pc.binary_join(elements, _constant(b""))))
 
 
-def _whole(values: NDArray[Any]) -> _Padded:
-    data = values.view(np.uint8).reshape(len(values), -1)
-    return _Padded(data, np.ones(data.shape, np.bool_))
+def _numbers(values: NDArray[Any], known: NDArray[np.bool_]) -> pa.Array:
+    fields = np.empty(len(values), [("length", ">i4"), ("value", values.dtype.newbyteorder(">"))])
+    fields["length"], fields["value"] = values.itemsize, values
+    whole = _bytes_of(fields)
+    return whole if known.all() else pc.if_else(known, whole, _constant(_NULL))
 
 
-def _side_by_side(parts: list[_Padded]) -> _Padded:
-    return _Padded(np.hstack([part.data for part in parts]), np.hstack([part.keep for part in parts]))
+def _with_lengths(values: pa.Array) -> pa.Array:
+    values = values.cast(pa.large_binary())
+    lengths = pc.binary_length(values).fill_null(-1).to_numpy().astype(">i4")
+    return _joined(_bytes_of(lengths), values.fill_null(b""))
+
+
+def _bytes_of(values: NDArray[Any]) -> pa.Array:
+    offsets = np.arange(len(values) + 1, dtype=np.int64) * values.itemsize
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(values.view(np.uint8))]
+    return pa.Array.from_buffers(pa.large_binary(), len(values), buffers)
+
+
+def _joined(*parts: pa.Array | bytes) -> pa.Array:
+    arguments = (_constant(part) if isinstance(part, bytes) else part for part in parts)
+    return pc.binary_join_element_wise(*arguments, _constant(b""))
+
+
+def _constant(value: bytes) -> pa.Scalar:
+    return pa.scalar(value, pa.large_binary())

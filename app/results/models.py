@@ -42,8 +42,8 @@ def load_model(fit: Fit) -> Model:
 
 @cached
 def _read_clusters(fit: Fit) -> Model:
+    nodes = _read_all_nodes(fit, "cluster")
     with fit.reading() as connection:
-        nodes = store.read_all(connection, store.nodes, fit.result_id, ["node", "cluster"], width=2)
         width = fit.encoding.n_parameters
         clusters = store.read_all(connection, store.clusters, fit.result_id, ["cluster", "parameters"], width)
     return Model(
@@ -55,13 +55,44 @@ def _read_clusters(fit: Fit) -> Model:
 
 @cached
 def _read_nodes(fit: Fit) -> Model:
-    with fit.reading() as connection:
-        width = 1 + fit.encoding.n_parameters
-        nodes = store.read_all(connection, store.nodes, fit.result_id, ["node", "parameters"], width)
+    nodes = _read_all_nodes(fit, "parameters")
     parameters = nodes["parameters"].to_numpy()
     reachable = ~np.isnan(parameters[:, 0])
     numbers = np.where(reachable, np.cumsum(reachable) - 1, NO_CLUSTER).astype(np.int32)
     return Model(nodes["node"], numbers, parameters[reachable])
+
+
+def _read_all_nodes(fit: Fit, column: str) -> pl.DataFrame:
+    with fit.reading() as connection:
+        frames = [
+            block.frame(["node", column])
+            for block in store.read_blocks(connection, store.nodes, fit.result_id)
+        ]
+    return pl.concat(frames, rechunk=True)
+
+
+@dataclass(frozen=True)
+class Members:
+    """The places of a model's nodes, cluster after cluster, and where each cluster starts among them."""
+
+    places: NDArray[np.integer]
+    starts: NDArray[np.integer]
+
+    def of(self, cluster: int) -> NDArray[np.integer]:
+        if cluster + 1 >= len(self.starts):
+            return self.places[:0]
+        return self.places[self.starts[cluster] : self.starts[cluster + 1]]
+
+    def estimated_size(self) -> float:
+        return self.places.nbytes + self.starts.nbytes
+
+
+@cached
+def load_members(fit: Fit) -> Members:
+    """An index on `cluster` in Postgres would more than double the time to store a result."""
+    clusters = load_model(fit).clusters
+    places = np.argsort(clusters, kind="stable").astype(np.int32)
+    return Members(places, np.bincount(clusters - NO_CLUSTER).cumsum())
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from app.errors import NotFound, quoted
 from app.paging import decode_cursor, encode_cursor
 from app.results import store
 from app.results.fits import Fit
-from app.results.models import load_edges, load_model
+from app.results.models import load_edges, load_members, load_model
 from app.results.outcomes import Outcomes
 from app.results.points import NO_CLUSTER
-from app.results.sources import Read, Source
+from app.results.sources import Source
 
 _TEXT_KEY: TypeAdapter[str] = TypeAdapter(Annotated[str, Field(pattern=r"^[^\x00]*$")])
 _NUMBER_KEY: TypeAdapter[int] = TypeAdapter(Annotated[int, Field(ge=0, lt=2**31)])
@@ -60,34 +60,37 @@ def path(fit: Fit) -> Listing:
 
 
 def nodes(fit: Fit, cluster: int | None) -> Listing:
-    return _nodes(fit, {} if cluster is None else {"cluster": cluster})
+    source, show = _nodes(fit)
+    read = source.read if cluster is None else _reader_of_members(fit, source, cluster)
+    return Listing(lambda limit, after: show(read(limit, after)), "node", _TEXT_KEY, _width(fit))
 
 
 def node(fit: Fit, node_id: str) -> dict[str, Any]:
+    source, show = _nodes(fit)
     # Postgres cannot hold a NUL, and refuses to look for one.
-    if "\0" not in node_id and len(found := _nodes(fit, {"node": node_id}).read(1, None)):
-        return found.row(0, named=True)
+    if "\0" not in node_id and len(found := source.look_up(pl.Series([node_id]))):
+        return show(found).row(0, named=True)
     raise NotFound(f"Job {fit.job_id} has no node {quoted([node_id])}. Spell its id as the graph does.")
 
 
 def rows(fit: Fit) -> Listing:
-    source, outcomes = Source(fit), Outcomes(fit.spec, fit.encoding)
-    columns = ["row", "node", outcomes.column("target"), *outcomes.prediction_columns]
+    outcomes = Outcomes(fit.spec, fit.encoding)
+    source = Source(fit, store.rows, ["row", "node", outcomes.column("target"), *outcomes.prediction_columns])
 
     def read(limit: int, after: int | None) -> pl.DataFrame:
-        with source.reading() as fetch:
-            found = fetch(store.rows, columns, limit, after)
-        return found.select("row", "node", outcomes.show("target", found), *outcomes.show_predictions(found))
+        found = source.read(limit, after)
+        shown = [outcomes.show("target", found), *outcomes.show_predictions(found)]
+        return pl.DataFrame([found["row"], found["node"], *shown])
 
     return Listing(read, "row", _NUMBER_KEY, _width(fit))
 
 
 def clusters(fit: Fit) -> Listing:
-    source, outcomes = Source(fit), Outcomes(fit.spec, fit.encoding)
+    source = Source(fit, store.clusters, ["cluster", "size", "n_labeled", "coefficients"])
+    outcomes = Outcomes(fit.spec, fit.encoding)
 
     def read(limit: int, after: int | None) -> pl.DataFrame:
-        with source.reading() as fetch:
-            found = fetch(store.clusters, ["cluster", "size", "n_labeled", "coefficients"], limit, after)
+        found = source.read(limit, after)
         return found.with_columns(outcomes.show_coefficients(found["coefficients"].to_numpy()))
 
     return Listing(read, "cluster", _NUMBER_KEY, _width(fit))
@@ -115,22 +118,36 @@ def edges(fit: Fit) -> Listing:
     return Listing(read, _PLACE, _NUMBER_KEY, width=4)
 
 
-def _nodes(fit: Fit, where: dict[str, Any]) -> Listing:
-    source, outcomes = Source(fit), Outcomes(fit.spec, fit.encoding)
+def _nodes(fit: Fit) -> tuple[Source, Callable[[pl.DataFrame], pl.DataFrame]]:
+    """The stored nodes, and what turns some of them into items."""
+    outcomes = Outcomes(fit.spec, fit.encoding)
     plain = ["cluster", "support", "low", "high"]
     own = _own_coefficients(fit, outcomes)
     columns = list(dict.fromkeys(["node", *outcomes.prediction_columns, *plain, own or "cluster"]))
+    models = Source(fit, store.clusters, ["cluster", "coefficients"])
+
+    def show(found: pl.DataFrame) -> pl.DataFrame:
+        if own is None:
+            coefficients = _coefficients_of_clusters(models, outcomes, found["cluster"])
+        else:
+            coefficients = outcomes.show_coefficients(found[own].to_numpy())
+        shown = [*outcomes.show_predictions(found), *(found[name] for name in plain), coefficients]
+        return pl.DataFrame([found["node"], *shown])
+
+    return Source(fit, store.nodes, columns), show
+
+
+def _reader_of_members(fit: Fit, source: Source, cluster: int) -> Callable[[int, str | None], pl.DataFrame]:
+    if not fit.spec.fuses:
+        return lambda *_: source.look_up(pl.Series(dtype=pl.String))
+    ids, members = load_model(fit).nodes, load_members(fit).of(cluster)
 
     def read(limit: int, after: str | None) -> pl.DataFrame:
-        with source.reading() as fetch:
-            found = fetch(store.nodes, columns, limit, after, **where)
-            if own is None:
-                coefficients = _coefficients_of_clusters(fetch, outcomes, found["cluster"])
-            else:
-                coefficients = outcomes.show_coefficients(found[own].to_numpy())
-        return found.select("node", *outcomes.show_predictions(found), *plain, coefficients)
+        first = 0 if after is None else ids.search_sorted(after, side="right")
+        start = members.searchsorted(members.dtype.type(first))
+        return source.look_up(ids.gather(members[start : start + limit]))
 
-    return Listing(read, "node", _TEXT_KEY, _width(fit))
+    return read
 
 
 def _own_coefficients(fit: Fit, outcomes: Outcomes) -> str | None:
@@ -141,9 +158,8 @@ def _own_coefficients(fit: Fit, outcomes: Outcomes) -> str | None:
     return None if spec.fuses else "coefficients"
 
 
-def _coefficients_of_clusters(fetch: Read, outcomes: Outcomes, cluster: pl.Series) -> pl.Series:
-    wanted = cluster.drop_nulls().unique()
-    found = fetch(store.clusters, ["cluster", "coefficients"], len(wanted), cluster=wanted)
+def _coefficients_of_clusters(models: Source, outcomes: Outcomes, cluster: pl.Series) -> pl.Series:
+    found = models.look_up(cluster.drop_nulls().unique().sort())
     places = cluster.replace_strict(found["cluster"], pl.Series(np.arange(len(found))), default=None)
     return outcomes.show_coefficients(found["coefficients"].to_numpy()).gather(places)
 

@@ -1,12 +1,13 @@
-"""Results as ordinary rows, which dashboards can query: join on `jobs.result_id`.
+"""Results as ordinary rows, which dashboards query through the views of `migrations`.
 
-The rows are those of a job's default step. The other steps of a path are chunks of Parquet.
+The rows are those of a job's default step. Its nodes and rows are also kept as blocks, which the API reads
+in order. The other steps of a path are chunks of Parquet.
 
 Each attempt writes under a result id of its own, so a frozen worker's uncommitted rows never block the next
 attempt. There is no foreign key, whose check per row would cost more than the rows themselves.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,13 +17,13 @@ from sqlalchemy.dialects.postgresql import ARRAY
 
 from app import chunks
 from app.db import binary_cursor, metadata
-from app.results import binary_copy
+from app.results.blocks import Block
 
 INTERVAL_ENDS = ("lower_bound", "upper_bound")
 
 _CELLS_PER_BATCH = 200_000
 
-_result_ids = sa.Sequence("result_ids", metadata=metadata)
+result_ids = sa.Sequence("result_ids", metadata=metadata)
 _NodeId = sa.Text(collation="C")
 _Vector = ARRAY(sa.Double)
 
@@ -38,6 +39,16 @@ def _interval() -> Iterator[sa.Column[Any]]:
         yield sa.Column(f"{end}s", _Vector)
 
 
+results = sa.Table(
+    "results",
+    metadata,
+    sa.Column("id", sa.BigInteger, primary_key=True, autoincrement=False),
+    # About how much room it takes, indexes included.
+    sa.Column("bytes", sa.BigInteger, nullable=False),
+    # What each element of `coefficients` belongs to.
+    sa.Column("terms", ARRAY(sa.Text), nullable=False),
+    sa.Column("classes", ARRAY(sa.Text)),
+)
 # A list of targets fills the plurals of `target`, `prediction` and the bounds; a classifier, the classes.
 nodes = _table(
     "result_nodes",
@@ -55,7 +66,13 @@ nodes = _table(
     # Only under a penalty that forms no clusters, whose rows would hold these.
     sa.Column("coefficients", _Vector),
     sa.Column("parameters", _Vector),
+    # Of the node's row in the dataset, if it has exactly one. That halves the rows of most results.
+    sa.Column("row", sa.Integer),
+    sa.Column("target", sa.Double),
+    sa.Column("targets", _Vector),
+    sa.Column("target_class", sa.Text),
 )
+# Only those of nodes that have several.
 rows = _table(
     "result_rows",
     "row",
@@ -90,7 +107,7 @@ steps = _table(
     sa.Column("n_clusters", sa.Integer),
     sa.Column("score", sa.Double),
 )
-_chunks = _table(
+result_chunks = _table(
     "result_chunks",
     "step",
     sa.Integer(),
@@ -98,6 +115,15 @@ _chunks = _table(
     sa.Column("position", sa.Integer, primary_key=True),
     sa.Column("parquet", sa.LargeBinary, nullable=False),
 )
+blocks = _table(
+    "result_blocks",
+    "list",
+    sa.Text(),
+    sa.Column("last_key", _NodeId, primary_key=True),
+    sa.Column("is_last", sa.Boolean, nullable=False),
+    sa.Column("arrow", sa.LargeBinary, nullable=False),
+)
+IN_BLOCKS = (nodes, rows)
 
 
 def key_of(table: sa.Table) -> sa.Column[Any]:
@@ -108,32 +134,6 @@ def key_of(table: sa.Table) -> sa.Column[Any]:
 def dtype_of(column: sa.ColumnElement[Any]) -> type[pl.DataType]:
     """The type of a column of single values in a frame."""
     return {int: pl.Int32, float: pl.Float64, str: pl.String}[column.type.python_type]
-
-
-def new_id(connection: sa.Connection) -> int:
-    return connection.execute(sa.select(_result_ids.next_value())).scalar_one()
-
-
-def write(
-    connection: sa.Connection,
-    table: sa.Table,
-    result_id: int,
-    frame: pl.DataFrame,
-    sent: Callable[[int], None],
-) -> None:
-    """Copy a frame into the table's columns of the same names, telling `sent` of each batch's rows."""
-    frame = frame.with_columns(result_id=pl.lit(result_id, pl.Int64))
-    names = ", ".join(f'"{name}"' for name in frame.columns)
-    width = sum(dtype.size if isinstance(dtype, pl.Array) else 1 for dtype in frame.dtypes)
-    with (
-        binary_cursor(connection) as cursor,
-        cursor.copy(f"COPY {table.name} ({names}) FROM STDIN (FORMAT BINARY)") as copy,
-    ):
-        copy.write(binary_copy.HEADER)
-        for batch in frame.iter_slices(batch_rows(width)):
-            copy.write(binary_copy.encode(batch))
-            sent(len(batch))
-        copy.write(binary_copy.TRAILER)
 
 
 def read(
@@ -180,18 +180,27 @@ def read_all(
     return pl.concat([batches[0], *(batch for batch in batches[1:] if len(batch))], rechunk=True)
 
 
-def write_chunks(
-    connection: sa.Connection, result_id: int, of_steps: Iterable[tuple[int, chunks.Chunk]]
-) -> None:
-    statement = f"COPY {_chunks.name} (result_id, step, part, position, parquet) FROM STDIN (FORMAT BINARY)"
-    with binary_cursor(connection) as cursor, cursor.copy(statement) as copy:
-        copy.set_types(["int8", "int4", "text", "int4", "bytea"])
-        for step, chunk in of_steps:
-            copy.write_row((result_id, step, *chunk))
+def read_blocks(
+    connection: sa.Connection, table: sa.Table, result_id: int, after: str = ""
+) -> Iterator[Block]:
+    """One at a time, from the first with a key beyond `after`, or else the last."""
+    query = (
+        f"SELECT last_key, is_last, arrow FROM {blocks.name} WHERE result_id = %s AND list = %s "
+        "AND (last_key > %s OR is_last) ORDER BY last_key LIMIT 1"
+    )
+    with binary_cursor(connection) as cursor:
+        while found := cursor.execute(query, (result_id, table.name, after)).fetchone():
+            block = Block(*found)
+            yield block
+            if block.is_last:
+                return
+            after = block.last_key
 
 
 def read_chunks(connection: sa.Connection, result_id: int, step: int) -> dict[str, pl.DataFrame]:
-    query = f"SELECT part, parquet FROM {_chunks.name} WHERE result_id = %s AND step = %s ORDER BY position"
+    query = (
+        f"SELECT part, parquet FROM {result_chunks.name} WHERE result_id = %s AND step = %s ORDER BY position"
+    )
     with binary_cursor(connection) as cursor:
         return chunks.join(cursor.execute(query, (result_id, step)))
 
@@ -202,17 +211,24 @@ def batch_rows(width: int) -> int:
 
 
 def delete(connection: sa.Connection, result_id: int) -> None:
-    for table in (nodes, rows, clusters, steps, _chunks):
+    for table in (nodes, rows, clusters, steps, result_chunks, blocks):
         connection.execute(sa.delete(table).where(table.c.result_id == result_id))
+    connection.execute(sa.delete(results).where(results.c.id == result_id))
+
+
+def total_bytes(connection: sa.Connection) -> int:
+    return int(connection.scalar(sa.select(sa.func.sum(results.c.bytes))) or 0)
 
 
 def _matches(column: sa.Column[Any], wanted: object) -> sa.ColumnElement[bool]:
-    """A series of integers stands for any of them."""
+    """A series stands for any of its values."""
     if not isinstance(wanted, pl.Series):
         return column == wanted
     # The driver would spell a long list out in Python, value by value.
-    spelled = f"{{{wanted.cast(pl.String).str.join(',').item()}}}"
-    return column == sa.any_(sa.cast(sa.literal(spelled), ARRAY(column.type)))
+    elements = '"' + wanted.cast(pl.String).str.replace_many(["\\", '"'], ["\\\\", '\\"']) + '"'
+    spelled = f"{{{elements.str.join(',').item()}}}"
+    array = ARRAY(sa.Integer) if wanted.dtype.is_integer() else ARRAY(sa.Text)
+    return column == sa.any_(sa.cast(sa.literal(spelled), array))
 
 
 def _series(column: sa.Column[Any], values: list[Any]) -> pl.Series:

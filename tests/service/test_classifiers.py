@@ -59,10 +59,10 @@ def test_new_nodes_are_classified(client, pets):
 
 
 def test_a_dashboard_can_query_classes(client, stack, pets):
-    query = "SELECT {}, probabilities[2] FROM {} JOIN jobs USING (result_id) WHERE id = %s ORDER BY {}"
+    query = "SELECT {}, probabilities[2] FROM {} WHERE job_id = %s ORDER BY {}"
     with psycopg.connect(stack.database_url) as database:
-        nodes = database.execute(query.format("prediction_class", "result_nodes", "node"), [pets["id"]])
-        rows = database.execute(query.format("target_class", "result_rows", '"row"'), [pets["id"]])
+        nodes = database.execute(query.format("prediction_class", "job_nodes", "node"), [pets["id"]])
+        rows = database.execute(query.format("target_class", "job_rows", '"row"'), [pets["id"]])
         high, low = approx(0.9, abs=1e-3), approx(0.1, abs=1e-3)
         assert nodes.fetchall() == [("dog", high)] * 2 + [("cat", low)] * 2 + [(None, None)] * 2
         assert rows.fetchall() == [("dog", high), ("cat", low), (None, high), (None, None)]
