@@ -14,7 +14,7 @@ from app import problems
 from app.config import Settings
 from app.errors import Forbidden, ServiceError, Unauthorized
 
-_PUBLIC = re.compile(r"/|/healthz|/readyz|/docs|/openapi\.json|/favicon\.ico|/static/.*")
+_PUBLIC = re.compile(r"/|/healthz|/readyz|/docs|/docs/static/.*|/openapi\.json|/favicon\.ico|/static/.*")
 _PREDICT = re.compile(r"/v1/jobs/[^/]+/predict")
 
 

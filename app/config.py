@@ -33,6 +33,11 @@ class Settings(BaseSettings):
     log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)] = "info"
     max_body_bytes: PositiveInt = 2 * 1024**3
     max_unpacked_bytes: PositiveInt = 2 * 1024**3
+    max_json_bytes: PositiveInt = 256 * 1024**2
+    max_spec_bytes: PositiveInt = 4 * 1024**2
+    max_lambdas: PositiveInt = 1000
+    max_predict_rows: PositiveInt = 5_000_000
+    max_queued_jobs: PositiveInt = 10_000
     max_columns: PositiveInt = 10_000
     # Python's JSON parser recurses, and gives up near 1,000 levels.
     max_nesting: Annotated[int, Field(ge=8, le=500)] = 100

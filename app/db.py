@@ -1,5 +1,6 @@
 """The connection to Postgres, and the metadata on which each store declares its tables."""
 
+import select
 from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any
@@ -19,15 +20,21 @@ metadata = sa.MetaData(
     }
 )
 
-# For the sync engine and any async one alike: psycopg 3 drives both.
 ENGINE_OPTIONS: dict[str, Any] = {
     "pool_size": 10,
     "max_overflow": 20,
-    "pool_timeout": 10,
-    "pool_pre_ping": True,
+    "pool_timeout": 5,
     "hide_parameters": True,
-    "connect_args": {"connect_timeout": 3},
+    # Keepalives find a server whose machine has vanished, in about half a minute.
+    "connect_args": {
+        "connect_timeout": 3,
+        "keepalives_idle": 15,
+        "keepalives_interval": 5,
+        "keepalives_count": 3,
+    },
 }
+# What is raised while Postgres is down, frozen or out of connections.
+AWAY = (psycopg.OperationalError, sa.exc.OperationalError, sa.exc.TimeoutError)
 
 
 def psycopg_url(database_url: str | None) -> sa.URL:
@@ -39,7 +46,17 @@ def psycopg_url(database_url: str | None) -> sa.URL:
 
 @cache
 def engine() -> sa.Engine:
-    return sa.create_engine(psycopg_url(settings().database_url), **ENGINE_OPTIONS)
+    created = sa.create_engine(psycopg_url(settings().database_url), **ENGINE_OPTIONS)
+    sa.event.listen(created, "checkout", _replace_if_closed)
+    return created
+
+
+def _replace_if_closed(connection: psycopg.Connection[Any], *_: object) -> None:
+    """A ping without its round trip: all that Postgres says to an idle connection is goodbye."""
+    incoming = select.poll()
+    incoming.register(connection, select.POLLIN)
+    if incoming.poll(0):
+        raise sa.exc.DisconnectionError
 
 
 def transaction() -> AbstractContextManager[sa.Connection]:
@@ -49,6 +66,11 @@ def transaction() -> AbstractContextManager[sa.Connection]:
     for a thread, and a burst of requests could then starve both pools.
     """
     return engine().begin()
+
+
+def autocommit() -> sa.Connection:
+    """For a block of reads with one write at most. It spares the round trips of BEGIN and COMMIT."""
+    return engine().connect().execution_options(isolation_level="AUTOCOMMIT")
 
 
 def binary_cursor(connection: sa.Connection) -> psycopg.Cursor[Any]:

@@ -46,6 +46,11 @@ class Invalid(ServiceError):
     status = HTTPStatus.UNPROCESSABLE_ENTITY
 
 
+class TooMany(ServiceError):
+    status = HTTPStatus.TOO_MANY_REQUESTS
+    headers: ClassVar[dict[str, str]] = {"Retry-After": "10"}
+
+
 class Unavailable(ServiceError):
     status = HTTPStatus.SERVICE_UNAVAILABLE
     headers: ClassVar[dict[str, str]] = {"Retry-After": "2"}

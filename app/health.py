@@ -2,12 +2,10 @@
 
 from typing import Literal
 
-import sqlalchemy.exc
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from app import queue
-from app.db import transaction
+from app import db, queue
 from app.errors import Unavailable
 from app.work import store as work
 
@@ -47,7 +45,7 @@ def readiness() -> Readiness:
 
 def _count_workers() -> int | None:
     try:
-        with transaction() as connection:
+        with db.autocommit() as connection:
             return work.count_live_workers(connection)
-    except sqlalchemy.exc.OperationalError:
+    except db.AWAY:
         return None

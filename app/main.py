@@ -1,12 +1,13 @@
 """Assemble the HTTP application."""
 
+from functools import cache
 from importlib.metadata import metadata
-from typing import Any
 
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
+from fastapi_offline import FastAPIOffline
 
-from app import health, problems
+from app import db, freezes, health, openapi, problems
 from app.auth import AccessMiddleware, uses_keys
 from app.body_limit import BodyLimitMiddleware
 from app.config import settings
@@ -15,28 +16,30 @@ from app.diagnostics import routes as diagnostics
 from app.graphs import routes as graphs
 from app.inference import routes as inference
 from app.jobs import routes as jobs
-from app.openapi import add_access_and_problems
+from app.metrics import routes as metrics
 from app.request_log import RequestLogMiddleware
 from app.results import routes as results
 
 _EXPOSED = ["Content-Disposition", "ETag", "Location", "Preference-Applied", "Retry-After", "X-Request-ID"]
 
 
-class Application(FastAPI):
-    def openapi(self) -> dict[str, Any]:
-        return add_access_and_problems(super().openapi())
-
-
 def create_app() -> FastAPI:
     package = metadata("netlasso")
-    app = Application(
+    app = FastAPIOffline(
         title=package["Name"],
         summary=package["Summary"],
         version=package["Version"],
         redoc_url=None,
+        static_url="/docs/static",
+        # Swagger UI would else have another host validate the document.
+        swagger_ui_parameters={"validatorUrl": None},
     )
+    describe = app.openapi
+    app.openapi = cache(lambda: openapi.complete(describe()))  # type: ignore[method-assign]
+    # A worker waits for a frozen server, but a client is better told.
+    freezes.watch(db.engine())
     problems.install(app)
-    for feature in (graphs, datasets, jobs, results, inference, diagnostics, health):
+    for feature in (jobs, inference, results, graphs, datasets, diagnostics, health, metrics):
         app.include_router(feature.router)
 
     # The last one added sees a request first: preflights need no key, and refusals carry CORS headers.

@@ -6,8 +6,6 @@ from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 from typing import Any
 
-import psycopg
-import sqlalchemy.exc
 from fastapi import FastAPI, Request
 from fastapi.encoders import jsonable_encoder
 from fastapi.exceptions import RequestValidationError
@@ -16,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from app import db
 from app.config import settings
 from app.errors import Invalid, ServiceError, TooLarge, Unavailable
 
@@ -89,12 +88,12 @@ def install(app: FastAPI) -> None:
     async def abandoned(request: Request, error: ClientDisconnect) -> JSONResponse:
         return _response(HTTPStatus.BAD_REQUEST, "The connection closed before the body ended.", {}, None)
 
-    @app.exception_handler(psycopg.OperationalError)
-    @app.exception_handler(sqlalchemy.exc.OperationalError)
-    @app.exception_handler(sqlalchemy.exc.TimeoutError)
     async def database_away(request: Request, error: Exception) -> JSONResponse:
         logger.warning("The database did not answer: %s", error)
         return respond(Unavailable("The database is away or busy. Try again in a moment."))
+
+    for away in db.AWAY:
+        app.add_exception_handler(away, database_away)
 
 
 def from_validation(errors: Sequence[Mapping[str, Any]]) -> Invalid:

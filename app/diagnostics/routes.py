@@ -9,6 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from app.diagnostics import service
 from app.diagnostics.schemas import ClusterVerdict, Diagnostics, DiagnosticsSpec
+from app.json_limits import SpecRoute
 from app.paging import Page
 from app.results import render
 from app.results.routes import Delivery
@@ -16,7 +17,7 @@ from app.results.schemas import Step
 from app.work.endings import endings
 from app.work.prefer import Prefer, seconds_to_wait
 
-router = APIRouter(prefix="/v1/jobs/{job_id}/diagnostics", tags=["diagnostics"])
+router = APIRouter(prefix="/v1/jobs/{job_id}/diagnostics", tags=["diagnostics"], route_class=SpecRoute)
 
 
 @router.post("", status_code=HTTPStatus.ACCEPTED)
@@ -34,16 +35,17 @@ async def submit_diagnostics(
     diagnostics = await run_in_threadpool(service.submit, job_id, step, spec or DiagnosticsSpec())
     response.headers["Location"] = router.prefix.format(job_id=job_id)
     if seconds := seconds_to_wait(prefer):
-        return await endings.wait_for(
-            job_id, partial(service.get_unless_replaced, expected=diagnostics.id), seconds
-        )
+        read = partial(run_in_threadpool, service.get_unless_replaced, job_id, diagnostics.id)
+        return await endings.wait_for(job_id, read, seconds)
     return diagnostics
 
 
 @router.get("")
 async def get_diagnostics(job_id: UUID, prefer: Prefer = None) -> Diagnostics:
     """Read the state and the findings of the job's latest diagnostics."""
-    return await endings.wait_for(job_id, service.get, seconds_to_wait(prefer))
+    return await endings.wait_for(
+        job_id, partial(run_in_threadpool, service.get, job_id), seconds_to_wait(prefer)
+    )
 
 
 @router.get("/clusters", response_model=Page[ClusterVerdict], responses=render.FILES_TOO)

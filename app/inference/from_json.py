@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
+from app import json_limits
 from app.errors import Invalid, quoted
 from app.inference.predictor import Predictor
-from app.inference.queries import Links, Queries
+from app.inference.queries import Links, Queries, check_size
 from app.inference.schemas import Batch, NewNode
 from app.places import points
 from app.places.schemas import Recipe
@@ -26,11 +27,13 @@ _Row = Mapping[str, Any]
 
 def parse(body: bytes, predictor: Predictor, wants_points: bool) -> Queries:
     """With `wants_points`, the places of nodes with given neighbors are read too, where they have one."""
+    json_limits.check(body)
     try:
         batch = BATCH.validate_json(body)
     except ValidationError as error:
         raise from_validation(error.errors()) from None
     nodes, recipe = batch["nodes"], predictor.fit.spec.recipe
+    check_size(len(nodes))
     rows = [node.get("values") or {} for node in nodes]
     links, is_known, is_placed = _link(nodes, predictor)
     if recipe is not None and (wants_points or any(is_placed)):

@@ -7,7 +7,7 @@ import polars as pl
 
 from app.errors import quoted
 from app.inference.predictor import Predictor
-from app.inference.queries import Links, Queries
+from app.inference.queries import Links, Queries, check_size
 from app.places import points
 from app.tables import ReadOptions, design_ids, read_table
 from app.tables.design import read_ids
@@ -33,6 +33,7 @@ def recognizes(body: bytes) -> bool:
 
 def parse(body: bytes, options: ReadOptions, predictor: Predictor) -> Queries:
     table, spec = read_table(body, options), predictor.fit.spec
+    check_size(table.n_rows)
     if spec.node is None or (spec.recipe is not None and spec.node not in table.columns):
         names = pl.repeat(None, table.n_rows, dtype=pl.String, eager=True)
         positions = np.full(table.n_rows, UNKNOWN)

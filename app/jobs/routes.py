@@ -1,20 +1,20 @@
 """/v1/jobs"""
 
-import hashlib
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
+from functools import partial
 from http import HTTPStatus
 from typing import Annotated, Any
 from uuid import UUID
 
 from fastapi import APIRouter, Body, FastAPI, Header, Query, Response
 from fastapi.concurrency import run_in_threadpool
-from pydantic import BaseModel
 
-from app import request_log
-from app.jobs import service
+from app import db, request_log
+from app.jobs import service, snapshots
 from app.jobs.schemas import SPEC_EXAMPLES, Job, JobSpec, Label
-from app.jobs.states import State
+from app.jobs.states import ACTIVE, State
+from app.json_limits import SpecRoute
 from app.paging import DEFAULT_LIMIT, Cursor, Limit, Page
 from app.work.endings import endings
 from app.work.prefer import Prefer, seconds_to_wait
@@ -28,6 +28,8 @@ IdempotencyKey = Annotated[
 ]
 
 _UNCHANGED: dict[int | str, dict[str, Any]] = {304: {"description": "The answer still has that `ETag`."}}
+_FULL: dict[int | str, dict[str, Any]] = {429: {"description": "The queue is full; see `Retry-After`"}}
+_JSON = "application/json"
 
 
 @asynccontextmanager
@@ -36,19 +38,21 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
         yield
 
 
-router = APIRouter(prefix="/v1/jobs", tags=["jobs"], lifespan=_lifespan)
+router = APIRouter(prefix="/v1/jobs", tags=["jobs"], lifespan=_lifespan, route_class=SpecRoute)
 
 
-@router.post("", status_code=HTTPStatus.ACCEPTED)
-async def submit_job(
-    spec: Spec, response: Response, prefer: Prefer = None, idempotency_key: IdempotencyKey = None
-) -> Job:
+@router.post("", status_code=HTTPStatus.ACCEPTED, response_model=Job, responses=_FULL)
+async def submit_job(spec: Spec, prefer: Prefer = None, idempotency_key: IdempotencyKey = None) -> Response:
     """Queue a fit. Whatever can be known to be wrong with it is a 422 at once."""
+    epoch = endings.epoch
     job = await run_in_threadpool(service.submit, spec, idempotency_key)
     request_log.name_job(job.id)
-    response.headers["Location"] = f"{router.prefix}/{job.id}"
-    seconds = seconds_to_wait(prefer)
-    return await service.wait_for(job.id, seconds) if seconds else job
+    snapshot = snapshots.of(job)
+    if job.state in ACTIVE and (seconds := seconds_to_wait(prefer)):
+        # The job is accepted. A 503 would have the client submit it again.
+        with suppress(*db.AWAY):
+            snapshot = await endings.wait_for(job.id, partial(snapshots.take, job.id), seconds, epoch)
+    return Response(snapshot.body, HTTPStatus.ACCEPTED, {"Location": f"{router.prefix}/{job.id}"}, _JSON)
 
 
 @router.get("", response_model=Page[Job], responses=_UNCHANGED)
@@ -60,13 +64,15 @@ def list_jobs(
     if_none_match: IfNoneMatch = None,
 ) -> Response:
     """List jobs, newest first."""
-    return _tagged(service.find(state, name, limit, cursor), if_none_match)
+    body = service.find(state, name, limit, cursor).model_dump_json(by_alias=True).encode()
+    return _tagged(body, snapshots.tag_of(body), if_none_match)
 
 
 @router.get("/{job_id}", response_model=Job, responses=_UNCHANGED)
 async def get_job(job_id: UUID, prefer: Prefer = None, if_none_match: IfNoneMatch = None) -> Response:
     """Read a job's state, progress and result."""
-    return _tagged(await service.wait_for(job_id, seconds_to_wait(prefer)), if_none_match)
+    snapshot = await endings.wait_for(job_id, partial(snapshots.take, job_id), seconds_to_wait(prefer))
+    return _tagged(snapshot.body, snapshot.tag, if_none_match)
 
 
 @router.post("/{job_id}/cancel")
@@ -81,10 +87,8 @@ def delete_job(job_id: UUID) -> None:
     service.delete(job_id)
 
 
-def _tagged(answer: BaseModel, if_none_match: str | None) -> Response:
-    body = answer.model_dump_json(by_alias=True).encode()
-    tag = f'"{hashlib.blake2b(body, digest_size=12).hexdigest()}"'
+def _tagged(body: bytes, tag: str, if_none_match: str | None) -> Response:
     headers = {"ETag": tag, "Cache-Control": "no-cache"}
     if if_none_match is not None and (tag in if_none_match or if_none_match == "*"):
         return Response(status_code=HTTPStatus.NOT_MODIFIED, headers=headers)
-    return Response(body, media_type="application/json", headers=headers)
+    return Response(body, media_type=_JSON, headers=headers)

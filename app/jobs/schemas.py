@@ -16,7 +16,6 @@ from app.tables.design_columns import MAX_MAGNITUDE
 from app.tables.design_encoding import Floats, LabelKind, Transform
 from app.tables.design_ids import IdMatch
 
-MAX_LAMBDAS = 1000
 AUTO = "auto"
 DEFAULT_RIDGE = 0.01
 
@@ -56,10 +55,8 @@ Flag = Annotated[bool, Field(strict=True)]
 NonNegative = Annotated[float, Field(ge=0, strict=True, allow_inf_nan=False)]
 Positive = Annotated[float, Field(gt=0, strict=True, allow_inf_nan=False)]
 Lambda = Annotated[
-    NonNegative
-    | Annotated[list[NonNegative], Field(min_length=1, max_length=MAX_LAMBDAS)]
-    | Literal["path", "auto"],
-    _or_else(f'Give a number, 0 or more; a list of 1 to {MAX_LAMBDAS:,} such numbers; "path"; or "auto"'),
+    NonNegative | Annotated[list[NonNegative], Field(min_length=1)] | Literal["path", "auto"],
+    _or_else('Give a number, 0 or more; a list of one or more such numbers; "path"; or "auto"'),
 ]
 _End = Annotated[float, Field(ge=-MAX_MAGNITUDE, le=MAX_MAGNITUDE, strict=True)] | None
 Bounds = Annotated[

@@ -1,45 +1,46 @@
 """What clients can do with jobs."""
 
+import threading
 from uuid import UUID
 
 import sqlalchemy as sa
 
 from app import queue
-from app.db import transaction
+from app.db import autocommit, transaction
 from app.errors import Conflict, Invalid
-from app.jobs import planning, store
+from app.jobs import limits, planning, store
 from app.jobs.schemas import Job, JobSpec
 from app.jobs.states import State
+from app.metrics import store as metrics
 from app.paging import Page, page_of
 from app.results import store as results
 from app.work.endings import endings
 
+# Of two submissions to this process, only one can take the queue's last place.
+_admitting = threading.Lock()
+
 
 def submit(spec: JobSpec, idempotency_key: str | None) -> Job:
+    limits.check_path(spec)
     sent = spec.model_dump(mode="json", by_alias=True, exclude_unset=True)
-    with transaction() as connection:
+    with autocommit() as connection:
         if earlier := _replay(connection, spec, idempotency_key):
             return earlier
+        limits.check_queue(connection)  # Planning may take seconds.
         resolved = planning.resolve(connection, spec).model_dump(mode="json", by_alias=True)
-        while (created := store.create(connection, sent, resolved, idempotency_key)) is None:
-            if earlier := _replay(connection, spec, idempotency_key):
-                return earlier
-    job = Job.model_validate(created)
-    queue.publish(store.ledger.name, job.id)
-    return job
-
-
-def get(job_id: UUID) -> Job:
-    with transaction() as connection:
-        return Job.model_validate(store.get(connection, job_id))
-
-
-async def wait_for(job_id: UUID, seconds: float) -> Job:
-    return await endings.wait_for(job_id, get, seconds)
+        with _admitting:
+            created = None
+            while created is None:
+                if earlier := _replay(connection, spec, idempotency_key):
+                    return earlier
+                limits.check_queue(connection)
+                created = store.create(connection, sent, resolved, idempotency_key)
+    queue.publish(store.ledger.name, created["id"])
+    return Job.model_validate(created)
 
 
 def find(state: State | None, name: str | None, limit: int, cursor: str | None) -> Page[Job]:
-    with transaction() as connection:
+    with autocommit() as connection:
         jobs = [Job.model_validate(job) for job in store.find(connection, state, name, limit, cursor)]
     return page_of(jobs, limit, key=lambda job: (job.created_at, job.id))
 
@@ -57,9 +58,11 @@ def cancel(job_id: UUID) -> Job:
 
 def delete(job_id: UUID) -> None:
     with transaction() as connection:
-        result_id = store.delete(connection, job_id)
-        if result_id is not None:
-            results.delete(connection, result_id)
+        store.lock(connection, job_id)
+        store.cancel(connection, job_id)
+        with metrics.keeping_counted(connection, job_id):
+            if (result_id := store.delete(connection, job_id)) is not None:
+                results.delete(connection, result_id)
     # Postgres tells every API process, but the client's next request could outrun the notice.
     endings.epoch += 1
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from uuid import UUID
 
 import sqlalchemy as sa
-from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy.dialects.postgresql import ARRAY, insert
 
 from app.errors import Conflict, NotFound
 from app.jobs.states import ACTIVE, State
@@ -37,17 +37,20 @@ _SHOWN = jobs.c[
     "finished_at",
 ]
 _GET = sa.select(*_SHOWN).where(jobs.c.id == sa.bindparam("id"))
+_WANTED = sa.select(*_SHOWN).where(jobs.c.id == sa.any_(sa.bindparam("ids", type_=ARRAY(sa.Uuid)))).subquery()
+_GET_AS_JSON = sa.select(_WANTED.c.id, sa.cast(sa.func.row_to_json(_WANTED.table_valued()), sa.Text))
+_COUNT_QUEUED = sa.select(sa.func.count()).where(jobs.c.state == State.QUEUED)
 _GET_RESULT_ID = sa.select(jobs.c.state, jobs.c.result_id).where(jobs.c.id == sa.bindparam("id"))
 
 
-def _not_found(job_id: UUID) -> NotFound:
+def not_found(job_id: UUID) -> NotFound:
     return NotFound(f"There is no job {job_id}. GET /v1/jobs lists them.")
 
 
 def _one(connection: sa.Connection, query: sa.Executable, job_id: UUID) -> sa.RowMapping:
     job = connection.execute(query, {"id": job_id}).mappings().one_or_none()
     if job is None:
-        raise _not_found(job_id)
+        raise not_found(job_id)
     return job
 
 
@@ -71,6 +74,15 @@ def create(
 
 def get(connection: sa.Connection, job_id: UUID) -> sa.RowMapping:
     return _one(connection, _GET, job_id)
+
+
+def get_as_json(connection: sa.Connection, job_ids: list[UUID]) -> Sequence[sa.Row[UUID, str]]:
+    """The id and the text of each job that exists."""
+    return connection.execute(_GET_AS_JSON, {"ids": job_ids}).all()
+
+
+def count_queued(connection: sa.Connection) -> int:
+    return connection.execute(_COUNT_QUEUED).scalar_one()
 
 
 def get_result_id(connection: sa.Connection, job_id: UUID) -> tuple[State, int | None]:

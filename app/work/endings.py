@@ -3,13 +3,12 @@
 import asyncio
 import logging
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Protocol, TypeVar
 from uuid import UUID
 
 import psycopg
-from fastapi.concurrency import run_in_threadpool
 
 from app.jobs.states import ACTIVE, State
 from app.work import store
@@ -34,20 +33,28 @@ class Endings:
         # Changes whenever any job may have ended or been deleted.
         self.epoch = 0
 
-    async def wait_for(self, job_id: UUID, read: Callable[[UUID], _Work], seconds: float) -> _Work:
-        """A job or its task once it has ended, or after `seconds`. It holds no thread or connection."""
+    async def wait_for(
+        self, job_id: UUID, read: Callable[[], Awaitable[_Work]], seconds: float, active_in: int | None = None
+    ) -> _Work:
+        """A job or its task once it has ended, or after `seconds`. It holds no thread or connection.
+
+        `active_in` is an epoch in which the work was seen to be active, which may spare the first read.
+        """
+        if not seconds:
+            return await read()
         clock = asyncio.get_running_loop().time
         deadline = clock() + seconds
         with self._watch(job_id) as may_have_ended:
+            if active_in != self.epoch:
+                may_have_ended.set()
             while True:
-                may_have_ended.clear()
-                work = await run_in_threadpool(read, job_id)
-                remaining = deadline - clock()
-                if work.state not in ACTIVE or remaining <= 0:
-                    return work
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(min(remaining, _RECHECK_SECONDS)):
+                    async with asyncio.timeout(min(deadline - clock(), _RECHECK_SECONDS)):
                         await may_have_ended.wait()
+                may_have_ended.clear()
+                work = await read()
+                if work.state not in ACTIVE or clock() >= deadline:
+                    return work
 
     @contextmanager
     def _watch(self, job_id: UUID) -> Iterator[asyncio.Event]:
@@ -80,7 +87,8 @@ class Endings:
                     async for notice in notices:
                         self._wake(notice.payload)
             except psycopg.OperationalError as error:
-                self.epoch += 1
+                # They look for themselves, and find their work or that the database is away.
+                self._wake(*self._waiting)
                 logger.warning("Not listening for work that ends: %s", error)
             await asyncio.sleep(_RECONNECT_SECONDS)
 

@@ -132,7 +132,7 @@ def test_n_clusters_finds_its_lambda_or_says_how_near_it_came(client, stairs):
 @pytest.mark.parametrize(
     ("change", "field", "words"),
     [
-        ({"lambda": []}, "lambda", "a list of 1 to 1,000"),
+        ({"lambda": []}, "lambda", "a list of one or more"),
         ({"lambda": [1] * 1001}, "lambda", "a list of 1 to 1,000"),
         ({"lambda": [1, -1]}, "lambda", "0 or more"),
         ({"n_clusters": 2}, "n_clusters", "only one of the two"),

@@ -1,0 +1,26 @@
+"""How much work may be asked for."""
+
+import sqlalchemy as sa
+
+from app.config import settings
+from app.errors import Invalid, TooMany
+from app.jobs import store
+from app.jobs.schemas import JobSpec
+
+
+def check_path(spec: JobSpec) -> None:
+    if isinstance(spec.lambda_, list) and len(spec.lambda_) > (limit := settings().max_lambdas):
+        raise Invalid(
+            f"lambda: Give a list of 1 to {limit:,} numbers, or raise NETLASSO_MAX_LAMBDAS.",
+            field="lambda",
+            limit=limit,
+        )
+
+
+def check_queue(connection: sa.Connection) -> None:
+    if store.count_queued(connection) >= (limit := settings().max_queued_jobs):
+        raise TooMany(
+            f"The queue is at its limit of {limit:,} jobs. Try again later, cancel some, add workers, "
+            "or raise NETLASSO_MAX_QUEUED_JOBS.",
+            limit=limit,
+        )
