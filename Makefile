@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV := uv==0.14.0
 
-.PHONY: run test prepare lint bench reproduce compose install
+.PHONY: run test prepare lint chaos bench reproduce compose install
 
 ## Run the whole stack here. Options of `netlasso serve` go in ARGS, as in `make run ARGS="--port 9000"`.
 run: install
@@ -21,6 +21,10 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+## Run jobs while workers, the API, Redis and Postgres fail. Options go in ARGS, as in `make chaos ARGS="--seed 1"`.
+chaos: prepare
+	@$(BIN)/python -m benchmarks.chaos $(ARGS)
 
 ## Time the solver and its peers. Names of cases and options go in ARGS, as in `make bench ARGS=--help`.
 CUT_PURSUIT_PYTHON ?= .bench/cut-pursuit/bin/python

@@ -1,0 +1,158 @@
+"""A calm run, then the same jobs under faults, then the audit."""
+
+import logging
+import shutil
+import signal
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+from itertools import cycle, islice
+from pathlib import Path
+
+import numpy as np
+
+from app.jobs.states import ACTIVE
+from app.local.child import wait_until
+from benchmarks.chaos import faults, workload
+from benchmarks.chaos.client import PATIENCE_SECONDS, BrokenPromiseError, Client, Json
+from benchmarks.chaos.faults import LEASE_SECONDS, Scene, Victim
+from benchmarks.chaos.schedule import Round
+from benchmarks.chaos.store import Database
+from benchmarks.reproduce.service import own_stack
+
+_AIMING_SECONDS = 15.0
+_ARRIVAL_SECONDS = 3.0
+_POLL_SECONDS = 0.05
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Summary:
+    jobs: Counter[str]
+    faults: Counter[str]
+    lost_attempts: Counter[str]
+
+
+@contextmanager
+def staged(n_workers: int, logs: Path) -> Iterator[Scene]:
+    """A stack of its own, whose logs are copied to `logs` in the end."""
+    with own_stack(lease_seconds=LEASE_SECONDS) as stack:
+        first = stack.children["worker"]
+        others = [
+            stack.supervisor.start(f"worker-{number}", first.command, **first.options)
+            for number in range(2, n_workers + 1)
+        ]
+        scene = Scene(stack, Client(stack.url), Database(stack.database_url), [first, *others])
+        scene.database.start_journal()
+        try:
+            yield scene
+        finally:
+            shutil.copytree(stack.supervisor.logs, logs, dirs_exist_ok=True)
+
+
+def run(
+    scene: Scene, rounds: Sequence[Round], n_jobs: int, random: np.random.Generator, *, killer: bool
+) -> Summary:
+    """Raises `BrokenPromiseError` unless all went as it should."""
+    jobs = workload.upload(scene.client, random)
+    specs = [*jobs.quick, *(jobs.lingering[phase] for phase in sorted({each.phase for each in rounds}))]
+    outcomes: list[tuple[str, Future[Json]]] = []
+
+    def arrive(spec: Json, delay: float) -> Json:
+        time.sleep(delay)
+        return scene.client.outcome(spec)
+
+    with ThreadPoolExecutor(n_jobs + len(rounds)) as threads:
+        try:
+            log.info("A calm run of %d kinds of job", len(specs))
+            calm = dict(
+                zip((spec["name"] for spec in specs), threads.map(scene.client.outcome, specs), strict=True)
+            )
+            if killer:
+                log.info("A job whose process is killed whenever it runs")
+                _fail_a_killer(scene, jobs.endless)
+            lost_before = scene.database.lost_attempts_by_phase()
+            quick = cycle(jobs.quick)
+            for number, (each, share) in enumerate(
+                zip(rounds, np.array_split(range(n_jobs), len(rounds)), strict=True), 1
+            ):
+                log.info("Round %d of %d: %s", number, len(rounds), each)
+                delays = [0.0, *random.uniform(0, _ARRIVAL_SECONDS, len(share))]
+                for spec, delay in zip(
+                    [jobs.lingering[each.phase], *islice(quick, len(share) - 1)], delays, strict=False
+                ):
+                    outcomes.append((spec["name"], threads.submit(arrive, spec, delay)))
+                _play(scene, each, threads)
+            for name, outcome in outcomes:
+                _compare(name, outcome.result(), calm[name])
+        finally:
+            scene.client.close()
+    _audit(scene.database, len(specs) + killer + len(outcomes))
+    return Summary(
+        jobs=Counter(name for name, _ in outcomes),
+        faults=Counter(fault for each in rounds for fault in (each.blow, each.nuisance)),
+        lost_attempts=scene.database.lost_attempts_by_phase() - lost_before,
+    )
+
+
+def _play(scene: Scene, this: Round, threads: ThreadPoolExecutor) -> None:
+    def disturb() -> None:
+        time.sleep(this.delay)
+        faults.NUISANCES[this.nuisance](scene)
+
+    nuisance = threads.submit(disturb)
+    faults.BLOWS[this.blow](scene, _aim(scene, this.phase))
+    # Three blows to one job would rightly fail it, so the next round waits for work that has taken two.
+    unrenewed = scene.database.now() + timedelta(seconds=LEASE_SECONDS)
+    nuisance.result()
+    if not wait_until(lambda: not scene.database.count_endangered(unrenewed), PATIENCE_SECONDS, 0.2):
+        raise BrokenPromiseError("Work that had lost two attempts never ended.")
+    for child in scene.stack.children.values():
+        if not child.running:
+            raise BrokenPromiseError(f"The {child.name} process exited by itself: {child.last_words()}")
+
+
+def _aim(scene: Scene, phase: str) -> Victim:
+    """A worker with work in that phase. If the phase slips by unseen, the first worker."""
+    deadline = time.monotonic() + _AIMING_SECONDS
+    while time.monotonic() < deadline:
+        for name in scene.database.workers_in(phase):
+            for child in scene.workers:
+                if name in child.log_file.read_text(errors="replace"):
+                    return Victim(child, name)
+        time.sleep(_POLL_SECONDS)
+    log.info("No job was seen %s", phase)
+    return Victim(scene.workers[0], "")
+
+
+def _fail_a_killer(scene: Scene, spec: Json) -> None:
+    """Do to a job what the kernel does to one that runs out of memory."""
+    job_id, killed = scene.client.submit(spec), 0
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while (job := scene.client.job(job_id))["state"] in ACTIVE and time.monotonic() < deadline:
+        if (attempt := scene.database.attempts(job_id)) > killed:
+            faults.send(signal.SIGKILL, faults.descendants(_aim(scene, "solving").child))
+            killed = attempt
+        time.sleep(_POLL_SECONDS)
+    if (job["state"], (job["error"] or {}).get("code"), killed) != ("failed", "worker_lost", 3):
+        raise BrokenPromiseError(f"After {killed} kills, job {job_id} is {job['state']}: {job['error']}")
+
+
+def _compare(name: str, found: Json, calm: Json) -> None:
+    if changes := [f"{key} is {found[key]}, not {calm[key]}" for key in calm if found[key] != calm[key]]:
+        raise BrokenPromiseError(f"A job, {name}, differs from its calm run: {'; '.join(changes)}")
+
+
+def _audit(database: Database, n_submitted: int) -> None:
+    if (endings := Counter(database.endings_of_jobs())) != {1: n_submitted}:
+        counts = ", ".join(f"{count} ended {times} times" for times, count in endings.items())
+        raise BrokenPromiseError(f"Of {n_submitted} submitted jobs, {counts}.")
+    if count := database.count_unfinished():
+        raise BrokenPromiseError(f"{count} tasks have outlived their jobs.")
+    if tables := database.tables_with_orphans():
+        raise BrokenPromiseError(f"Results that no job owns are in {', '.join(tables)}.")
