@@ -28,7 +28,8 @@ def create_celery() -> Celery:
         task_default_queue=QUEUE,
         task_ignore_result=True,
         task_publish_retry=False,
-        broker_transport_options=_TIMEOUTS,
+        # Leases bring lost work back. An acknowledgement that Redis missed would hold its slot for good.
+        broker_transport_options=_TIMEOUTS | {"ack_emulation": False},
     )
     return celery
 

@@ -1,6 +1,7 @@
 """Real Postgres, Redis, workers and API, started on demand by the code of `netlasso serve`."""
 
 import os
+import signal
 import tempfile
 import uuid
 from contextlib import ExitStack, contextmanager
@@ -29,6 +30,8 @@ def pytest_configure(config):
     # Keep the tests away from any deployment that the developer's environment points at.
     for name in Settings.model_fields.keys() - {"programs_dir", "conda_channel"}:
         os.environ.pop(f"NETLASSO_{name.upper()}", None)
+    # A run that is told to stop takes its stacks down with it.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     if config.getoption("numprocesses", None):
         # These libraries' idle threads spin, on cores that the other processes need.
         os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_WAIT_POLICY="passive")

@@ -5,6 +5,7 @@ It runs in the worker's main process, where no job can starve or kill it. Any nu
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from datetime import timedelta
 from typing import Self
@@ -34,6 +35,7 @@ class Reconciler:
         self._worker = worker
         self._lease = timedelta(seconds=settings().lease_seconds)
         self._pause = min(self._lease / 4, _LONGEST_PAUSE)
+        self._last_contact = time.monotonic()
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._run, name="reconciler", daemon=True)
 
@@ -70,11 +72,18 @@ class Reconciler:
         with db.transaction() as connection:
             store.limit_lock_time(connection, self._lease)
             store.announce_worker(connection, self._worker, 4 * self._pause)
+            if self._was_cut_off():
+                return
             for name, ledger in LEDGERS.items():
                 for work_id in ledger.fail_exhausted(connection, MAX_ATTEMPTS, _WORKER_LOST):
                     logger.error("%s in %s lost its last attempt", work_id, name)
                 for work_id in ledger.requeue_expired(connection, MAX_ATTEMPTS):
                     logger.warning("%s in %s lost its lease and is queued again", work_id, name)
+
+    def _was_cut_off(self) -> bool:
+        """Nobody could renew a lease while the database was away, so they get one pause in which to do so."""
+        previous, self._last_contact = self._last_contact, time.monotonic()
+        return self._last_contact - previous > (self._lease - self._pause).total_seconds()
 
     def _republish(self) -> None:
         waiting = queue.length()

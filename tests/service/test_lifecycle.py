@@ -1,8 +1,8 @@
 """Every accepted job ends, and commits once, whatever happens to workers and the broker."""
 
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 
 import httpx
 import psutil
@@ -11,6 +11,7 @@ import pytest
 import redis
 
 from app.local.child import wait_until
+from benchmarks.chaos.faults import frozen_whole
 from tests.conftest import isolated_stack
 from tests.service.jobs import (
     WAIT,
@@ -27,11 +28,13 @@ from tests.service.jobs import (
     uploads,
 )
 
+LEASE_SECONDS = 2
+
 
 @pytest.fixture(scope="module")
 def stack(services):
     """With a Postgres of its own, and leases that run out soon."""
-    with isolated_stack(services, lease_seconds=1.5, database_url=None) as stack:
+    with isolated_stack(services, lease_seconds=LEASE_SECONDS, database_url=None) as stack:
         yield stack
 
 
@@ -58,15 +61,6 @@ def worker(stack):
     yield child
     if child.process.poll() is not None:
         child.restart()
-
-
-@contextmanager
-def frozen(child):
-    child.send_signal(signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        child.send_signal(signal.SIGCONT)
 
 
 def kill_pool(worker):
@@ -119,7 +113,7 @@ def test_a_job_that_kills_its_process_three_times_fails_with_the_cause(stack, cl
 
 def test_a_frozen_worker_that_wakes_cannot_commit(stack, client, worker, slow, chain):
     job = until(client, ok(submit(client, slow | {"time_limit": 1.5}), 202), is_solving)
-    with frozen(worker):
+    with frozen_whole(worker):
         rival = stack.supervisor.start("rival", worker.command, **worker.options)
         finished = ended(client, job)
         rival.stop()
@@ -154,13 +148,30 @@ def test_jobs_lost_in_a_flush_of_redis_are_sent_again(stack, client, slow, chain
 
 def test_jobs_are_accepted_while_redis_hangs_or_is_down(stack, client, chain):
     broker = stack.children["redis"]
-    with frozen(broker):
+    with frozen_whole(broker):
         first = ok(submit(client, chain), 202)
         assert ok(client.get("/readyz"), 503)["broker"] is False
     broker.stop()
     second = ok(submit(client, chain), 202)
     broker.restart()
     assert [ended(client, job)["state"] for job in (first, second)] == ["succeeded"] * 2
+
+
+def test_a_worker_whose_job_ends_while_redis_hangs_takes_the_next(stack, client, slow, chain):
+    job = until(client, ok(submit(client, slow), 202), is_solving)
+    with frozen_whole(stack.children["redis"]):
+        ok(client.post(f"/v1/jobs/{job['id']}/cancel"))
+        time.sleep(2)  # Longer than a worker waits for Redis.
+    fit(client, chain)
+
+
+def test_a_frozen_postgres_costs_a_running_job_nothing(stack, client, slow):
+    job = until(client, ok(submit(client, slow), 202), is_solving)
+    with frozen_whole(stack.children["postgres"]):
+        time.sleep(1.2 * LEASE_SECONDS)
+    time.sleep(LEASE_SECONDS / 2)
+    assert attempts(stack, job) == (1, 0)
+    ok(client.post(f"/v1/jobs/{job['id']}/cancel"))
 
 
 def test_a_running_job_survives_a_restart_of_postgres(stack, client, slow):
