@@ -45,6 +45,9 @@ class Settings(BaseSettings):
     model_cache_bytes: PositiveInt = 512 * 1024**2
     # Jobs that one worker runs at a time. Its cores are divided among them.
     concurrency: PositiveInt = 1
+    # By default, those of the machine or the container.
+    threads: PositiveInt | None = None
+    worker_memory_bytes: PositiveInt | None = None
     lease_seconds: PositiveFloat = 30.0
 
 

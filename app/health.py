@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from app import db, queue
 from app.errors import Unavailable
-from app.work import store as work
+from app.work import workers
 
 router = APIRouter(tags=["health"])
 
@@ -31,12 +31,12 @@ async def liveness() -> Liveness:
 @router.get("/readyz")
 def readiness() -> Readiness:
     """A job submitted now would run. Otherwise a 503 names the part that is away."""
-    workers = _count_workers()
-    state = Readiness(database=workers is not None, broker=queue.broker_is_up(), workers=workers or 0)
+    live = _count_workers()
+    state = Readiness(database=live is not None, broker=queue.broker_is_up(), workers=live or 0)
     faults = {
         "The database does not answer.": not state.database,
         "The broker does not answer.": not state.broker,
-        "No worker is running.": workers == 0,
+        "No worker is running.": live == 0,
     }
     if any(faults.values()):
         raise Unavailable(" ".join(fault for fault, holds in faults.items() if holds), **state.model_dump())
@@ -46,6 +46,6 @@ def readiness() -> Readiness:
 def _count_workers() -> int | None:
     try:
         with db.autocommit() as connection:
-            return work.count_live_workers(connection)
+            return workers.count_live(connection)
     except db.AWAY:
         return None

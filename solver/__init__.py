@@ -30,8 +30,8 @@ from solver.path import Path, path
 from solver.path_search import critical_lambda, solve_for_clusters
 from solver.penalties import L1, L2, PENALTIES, Laplacian, Log, Penalty
 from solver.problem import Problem, Rows
-from solver.result import Progress, Solution, StopReason
-from solver.selection import LEAST_LABELS_TO_SELECT, Choice, Interval, select
+from solver.result import Progress, Solution, Start, StopReason
+from solver.selection import LEAST_LABELS_TO_SELECT, TRIAL_TOLERANCE, Choice, Interval, Study, select
 from solver.shared import Axis, Columns, Effect, SharedEffects, fit_shared
 from solver.warmup import warm_up, warm_up_scoring
 from solver.weber import neighbor_mean, weber
@@ -43,6 +43,7 @@ __all__ = [
     "LOSSES",
     "METHODS",
     "PENALTIES",
+    "TRIAL_TOLERANCE",
     "Absolute",
     "Axis",
     "Choice",
@@ -73,7 +74,9 @@ __all__ = [
     "SharedEffects",
     "Solution",
     "Squared",
+    "Start",
     "StopReason",
+    "Study",
     "Verdict",
     "choose_method",
     "closeness",

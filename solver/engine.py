@@ -6,11 +6,11 @@ from solver import checks, clusters
 from solver.arrays import pad
 from solver.errors import ProblemError
 from solver.local_fits import local_answer
-from solver.methods import choose_method, run_method
-from solver.methods.base import Answer, Start, Task
+from solver.methods import base, choose_method, run_method
+from solver.methods.base import Answer, Task
 from solver.monitor import Callback, Monitor
 from solver.problem import Problem
-from solver.result import Solution, StopReason
+from solver.result import Solution, Start, StopReason
 from solver.team import Team, usable_cores
 
 
@@ -22,7 +22,7 @@ def solve(
     tolerance: float = 1e-6,
     time_limit: float | None = None,
     threads: int | None = None,
-    warm_start: Solution | None = None,
+    warm_start: Solution | Start | None = None,
     callback: Callback | None = None,
 ) -> Solution:
     """Minimize the problem's objective at `lam`, until the proven relative gap is within `tolerance`.
@@ -45,7 +45,7 @@ def _solve(
     method: str,
     team: Team,
     monitor: Monitor,
-    warm_start: Solution | None = None,
+    warm_start: Solution | Start | None = None,
 ) -> Solution:
     name = choose_method(method, problem)
     if lam == 0:
@@ -59,12 +59,14 @@ def _solve(
     return _in_callers_order(problem, answer, lam, name, monitor)
 
 
-def _start(problem: Problem, earlier: Solution) -> Start:
-    graph = problem.graph
-    if earlier.x.shape != (graph.n_nodes, len(problem.origin)) or len(earlier.flow) != graph.n_edges:
+def _start(problem: Problem, earlier: Solution | Start) -> base.Start:
+    graph, size = problem.graph, len(problem.origin)
+    flow = np.zeros((graph.n_edges, size)) if earlier.flow is None else earlier.flow
+    if earlier.x.shape != (graph.n_nodes, size) or len(flow) != graph.n_edges:
         raise ProblemError("warm_start must come from the same graph, with as many parameters per node.")
-    flow = pad(problem.layout.renumbering.sum_flow(earlier.flow))
-    return Start(problem.laid_out(earlier.x), flow, earlier.memory)
+    return base.Start(
+        problem.laid_out(earlier.x), pad(problem.layout.renumbering.sum_flow(flow)), earlier.memory
+    )
 
 
 def _in_callers_order(

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import TypedDict
 
@@ -53,12 +54,15 @@ class Run:
         *,
         tolerance: float | None = None,
         problem: Problem | None = None,
+        is_abandoned: Callable[[], bool] = lambda: False,
     ) -> Solution:
+        """`is_abandoned` stops this solve and no other."""
         span = self._share * (self._goal - self._fraction)
 
         def report(progress: Progress) -> bool:
             fraction = min(self._fraction + span * progress.fraction, self._goal)
-            return self._should_stop(Progress(fraction, progress.gap, self._iterations + progress.iterations))
+            so_far = Progress(fraction, progress.gap, self._iterations + progress.iterations)
+            return self._should_stop(so_far) or is_abandoned()
 
         if self._started is None:
             self._started = time.monotonic()

@@ -32,6 +32,15 @@ class Memory:
 
 
 @dataclass(frozen=True, eq=False)
+class Start:
+    """A point to start from, in the form of a `Solution`'s. Rows of `x` that are NaN are not known."""
+
+    x: Floats
+    flow: Floats | None = None
+    memory: Memory | None = None
+
+
+@dataclass(frozen=True, eq=False)
 class Solution:
     """`x` has a row per node: slopes then intercept, or one value per target column.
 

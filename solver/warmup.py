@@ -8,7 +8,7 @@ from solver.graph import Graph
 from solver.losses import Absolute, Logistic, Poisson
 from solver.penalties import L1, Laplacian, Log
 from solver.problem import Problem, Rows
-from solver.selection import select
+from solver.selection import Study, select
 from solver.shared import Axis, Columns, Effect, SharedEffects
 
 
@@ -35,7 +35,7 @@ def warm_up() -> None:
     log.projection()
     solve(Problem(chain, values, penalty=log), 0.1, threads=1)
     diagnose(problems[0], solve(problems[0], 1.0, threads=1), nodes // 10, n_suggestions=0)
-    select(problems[1], columns=Columns(np.hstack([features, features**2])), threads=1)
+    select(Study(problems[1], columns=Columns(np.hstack([features, features**2])), threads=1))
     warm_up_scoring()
 
 

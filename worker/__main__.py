@@ -2,7 +2,7 @@
 
 import os
 
-from worker.cores import threads_per_job
+from worker.machine import threads_per_job
 
 
 def main() -> None:

@@ -4,22 +4,23 @@ import logging
 from collections.abc import Callable
 from uuid import UUID
 
-import psycopg
-import sqlalchemy as sa
-
 import solver
 from app import db, logs
 from app.diagnostics.schemas import KIND as DIAGNOSTICS
 from app.errors import Invalid
 from app.jobs.schemas import Notice
 from app.jobs.states import State
+from app.tasks.store import PIECE
 from app.work.store import Ledger
-from worker import diagnosis, tasks
+from worker import diagnosis, pieces, tasks
 from worker.lease import Lease, LeaseLostError
 
 # By kind of work. Each ends with `Lease.finish`, in the transaction that stores what it found.
-_HANDLERS: dict[str, Callable[[Lease], None]] = {"job": tasks.fit, DIAGNOSTICS: diagnosis.diagnose}
-_DATABASE_AWAY = (psycopg.OperationalError, sa.exc.OperationalError, sa.exc.TimeoutError)
+_HANDLERS: dict[str, Callable[[Lease], None]] = {
+    "job": tasks.fit,
+    DIAGNOSTICS: diagnosis.diagnose,
+    PIECE: pieces.help_with,
+}
 
 logger = logging.getLogger(__name__)
 
@@ -29,6 +30,8 @@ def run(ledger: Ledger, work_id: UUID, worker: str) -> None:
     lease = Lease.acquire(ledger, work_id, worker)
     if lease is None:
         return
+    if lease.claim.kind != PIECE:
+        pieces.free_memory()
     with logs.about_job(lease.claim.job_id, attempt=lease.claim.attempt):
         try:
             with lease:
@@ -41,7 +44,7 @@ def run(ledger: Ledger, work_id: UUID, worker: str) -> None:
 def _do_or_fail(lease: Lease) -> None:
     try:
         _HANDLERS[lease.claim.kind](lease)
-    except (LeaseLostError, *_DATABASE_AWAY):
+    except (LeaseLostError, *db.AWAY):
         raise
     except Exception as error:
         with db.transaction() as connection:

@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 import solver
 from app.jobs.schemas import Progress, ResolvedSpec
-from worker.cores import threads_per_job
 from worker.lease import Lease
+from worker.machine import threads_per_job
 from worker.trail import finite
 
 # The solver takes only a positive limit. With this one it returns its start.
@@ -17,7 +17,7 @@ class Budget:
     """Its clock starts when it is made, and its stretches lead from one fraction of the job to another."""
 
     def __init__(self, lease: Lease, spec: ResolvedSpec, first: float, last: float) -> None:
-        self._lease, self._spec = lease, spec
+        self._lease, self._spec, self.job_id = lease, spec, lease.claim.job_id
         self._reached, self._last = first, last
         self._deadline = time.monotonic() + spec.time_limit
 
@@ -52,3 +52,6 @@ class Budget:
 
     def is_lost(self) -> bool:
         return self._lease.lost
+
+    def is_over(self) -> bool:
+        return self._lease.lost or self.seconds_left <= 0

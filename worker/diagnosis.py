@@ -20,7 +20,7 @@ from app.results.models import load_model, read_graph
 from app.results.points import rows_of
 from app.tables.design_encoding import Floats
 from app.tasks import store
-from worker import findings, fitting
+from worker import findings, loading
 from worker.lease import Lease
 
 _EXAMINING, _STORING = 0.05, 0.95
@@ -50,7 +50,7 @@ def diagnose(lease: Lease) -> None:
         else:
             cluster, names = partitions.from_column(connection, fit.spec, design, spec.partition)
     found = solver.diagnose(
-        posing.pose(fit.spec, design, fitting.graph_of(fit.spec, design, graph)),
+        posing.pose(fit.spec, design, loading.graph_of(fit.spec, design, graph)),
         _Stored(x, model.clusters, lam),
         cluster,
         sigma=spec.sigma,

@@ -1,18 +1,18 @@
 """Solves a job: at one lambda, along a path, for a number of clusters, or at a lambda that it chooses."""
 
+import math
 from dataclasses import dataclass, replace
 
 import solver
-from app.graphs.store import StoredGraph
 from app.jobs import posing
 from app.jobs.schemas import ResolvedSpec
 from app.tables.design import Design
-from worker import tuning
+from solver.pool import Helpers, Pool
+from worker import points, tuning, warm_starts
 from worker.budget import Budget
+from worker.loading import Inputs
 from worker.trail import Trail
 
-# Enough for the other points of an automatic lambda's path, which are there to be looked at.
-_LOOSE = 1e-3
 _CHOSEN_SHARE = 0.6
 
 
@@ -26,36 +26,22 @@ class Fitted:
     lambda_critical: float | None = None
 
 
-def graph_of(spec: ResolvedSpec, design: Design, graph: StoredGraph) -> solver.Graph:
-    ends = design.graph_nodes[graph.source], design.graph_nodes[graph.target]
-    return solver.Graph(len(design.nodes), *ends, spec.edge_weights(graph.weight))
-
-
-def fit(
-    spec: ResolvedSpec,
-    design: Design,
-    graph: solver.Graph,
-    neighbors: solver.Neighbors | None,
-    budget: Budget,
-    trail: Trail,
-) -> Fitted:
-    choice = None
+def fit(spec: ResolvedSpec, inputs: Inputs, budget: Budget, helpers: Helpers, trail: Trail) -> Fitted:
     if spec.chooses_lambda:
-        choice = tuning.choose(spec, design, graph, neighbors, budget)
-        spec, design = tuning.adopt(spec, design, choice)
-    design = _with_shared_effects(spec, design, graph, budget)
-    problem = posing.pose(spec, design, graph)
-    if choice is None:
-        return Fitted(spec, design, None, _solve_as_asked(spec, problem, budget, trail))
-    _solve_around(choice, spec, problem, budget, trail)
-    return Fitted(spec, design, choice)
+        choice = tuning.choose(spec, inputs, budget, helpers)
+        spec, design = tuning.adopt(spec, inputs.design, choice)
+        _solve_around(choice, spec, inputs._replace(design=design), budget, helpers, trail)
+        return Fitted(spec, design, choice)
+    design = _with_shared_effects(spec, inputs, budget)
+    return Fitted(spec, design, None, _solve_as_asked(spec, inputs._replace(design=design), budget, trail))
 
 
-def _with_shared_effects(spec: ResolvedSpec, design: Design, graph: solver.Graph, budget: Budget) -> Design:
+def _with_shared_effects(spec: ResolvedSpec, inputs: Inputs, budget: Budget) -> Design:
+    design = inputs.design
     if (columns := posing.shared_columns(design)) is None:
         return design
     effects = solver.fit_shared(
-        posing.pose(spec, design, graph),
+        posing.pose(spec, design, inputs.graph),
         columns,
         interactions=bool(spec.interactions),
         should_stop=budget.is_lost,
@@ -63,43 +49,48 @@ def _with_shared_effects(spec: ResolvedSpec, design: Design, graph: solver.Graph
     return replace(design, encoding=design.encoding.changed(plain_effects=effects.to_plain()))
 
 
-def _solve_as_asked(
-    spec: ResolvedSpec, problem: solver.Problem, budget: Budget, trail: Trail
-) -> float | None:
+def _solve_as_asked(spec: ResolvedSpec, inputs: Inputs, budget: Budget, trail: Trail) -> float | None:
     """Returns the critical lambda if it is known."""
-    options, lambdas = budget.stretch("solving"), spec.lambda_
+    lambdas = spec.lambda_
+    if isinstance(lambdas, float):
+        trail.add(_solve_at(lambdas, spec, inputs, budget))
+        return None
+    problem, options = posing.pose(spec, inputs.design, inputs.graph), budget.stretch("solving")
     if spec.n_clusters is not None:
         trail.add(solver.solve_for_clusters(problem, spec.n_clusters, **options))
-    elif isinstance(lambdas, float):
-        trail.add(solver.solve(problem, lambdas, **options))
-    else:
-        path = solver.path(problem, lambdas if isinstance(lambdas, list) else None, **options)
-        for solution in path:
-            budget.check()
-            trail.add(solution)
-        return path.lambda_critical
-    return None
+        return None
+    path = solver.path(problem, lambdas if isinstance(lambdas, list) else None, **options)
+    for solution in path:
+        budget.check()
+        trail.add(solution)
+    return path.lambda_critical
+
+
+def _solve_at(
+    lam: float, spec: ResolvedSpec, inputs: Inputs, budget: Budget, share: float = 1.0
+) -> solver.Solution:
+    problem, nodes = posing.pose(spec, inputs.design, inputs.graph), inputs.design.nodes
+    start = warm_starts.find(spec, nodes, problem)
+    solution = solver.solve(problem, lam, warm_start=start, **budget.stretch("solving", share))
+    warm_starts.keep(budget.job_id, nodes, solution)
+    return solution
 
 
 def _solve_around(
-    choice: solver.Choice, spec: ResolvedSpec, problem: solver.Problem, budget: Budget, trail: Trail
+    choice: solver.Choice, spec: ResolvedSpec, inputs: Inputs, budget: Budget, helpers: Helpers, trail: Trail
 ) -> None:
-    """The chosen point comes first and from no warm start, just as a job with its values would solve it.
+    """The chosen point is solved just as a job with its values would solve it.
 
-    The others follow outward from it, while there is time.
+    The others follow outward from it while there is time. Helpers start on them at once.
     """
     scores = dict(choice.curve)
-    chosen = solver.solve(problem, choice.lam, **budget.stretch("solving", _CHOSEN_SHARE))
-    trail.add(chosen, scores[choice.lam])
-    trail.search_stop_reason = choice.stop_reason
-    below = [lam for lam in reversed(scores) if lam < choice.lam]
-    above = [lam for lam in scores if lam > choice.lam]
-    for side in (below, above):
-        solution = chosen
-        for lam in side:
-            if budget.seconds_left <= 0:
-                return
-            options = budget.stretch("solving", 1 / (len(scores) - len(trail.steps)))
-            options["tolerance"] = max(spec.tolerance, _LOOSE)
-            solution = solver.solve(problem, lam, warm_start=solution, **options)
-            trail.add_beside(solution, scores[lam])
+    others = sorted(scores.keys() - {choice.lam}, key=lambda lam: abs(math.log(lam / choice.lam)))
+    pieces = points.pieces(spec, inputs.design.encoding, others)
+    with Pool(points.Points(inputs, budget.is_over).work, 1, helpers) as pool:
+        helpers.offer(pieces if helpers.look().room else [])
+        trail.add(_solve_at(choice.lam, spec, inputs, budget, _CHOSEN_SHARE), scores[choice.lam])
+        trail.search_stop_reason = choice.stop_reason
+        while pieces and not budget.is_over():
+            budget.stretch("solving", 1 / len(pieces))
+            solution = points.solution_of(*pool.gather([pieces.pop(0)], lambda: pieces))
+            trail.add_beside(solution, scores[solution.lam])

@@ -12,10 +12,14 @@ from app import db
 from app.config import settings
 from app.jobs.schemas import Progress
 from app.jobs.states import State
+from app.tasks.store import PIECE
 from app.work import store
+from worker.machine import memory_bytes
 
 # A cancel is noticed at the next beat.
 _BEAT_SECONDS = 0.25
+# A job withdraws the pieces that it turns out not to need, and has better ones waiting.
+_PIECE_BEAT_SECONDS = 0.05
 
 logger = logging.getLogger(__name__)
 
@@ -36,12 +40,12 @@ class Lease:
 
     @classmethod
     def acquire(cls, ledger: store.Ledger, work_id: UUID, worker: str) -> Self | None:
-        """Claim work, unless it is no longer queued."""
+        """Claim work, unless it is no longer queued or needs a larger worker."""
         duration = timedelta(seconds=settings().lease_seconds)
         progress = Progress(fraction=0.0, phase="loading")
         with db.transaction() as connection:
             store.limit_lock_time(connection, duration)
-            claim = ledger.claim(connection, work_id, worker, duration, progress.model_dump())
+            claim = ledger.claim(connection, work_id, worker, memory_bytes(), duration, progress.model_dump())
         return None if claim is None else cls(claim, duration, progress)
 
     def __enter__(self) -> Self:
@@ -62,7 +66,8 @@ class Lease:
             raise LeaseLostError
 
     def _beat(self) -> None:
-        pause = min(_BEAT_SECONDS, self._duration.total_seconds() / 4)
+        usual = _PIECE_BEAT_SECONDS if self.claim.kind == PIECE else _BEAT_SECONDS
+        pause = min(usual, self._duration.total_seconds() / 4)
         while not self.lost and not self._released.wait(pause):
             try:
                 with db.transaction() as connection:

@@ -4,27 +4,31 @@ from collections.abc import Callable
 from typing import NamedTuple
 from uuid import UUID
 
+import solver
 from app import db
 from app.graphs import store as graphs
 from app.jobs import planning
 from app.jobs.schemas import ResolvedSpec
 from app.places import building
+from app.results.cache import cached, size_of
 from app.tables.design import Design
-from worker.cores import threads_per_job
+from worker.machine import threads_per_job
 
 
 class Inputs(NamedTuple):
     design: Design
-    graph: graphs.StoredGraph
+    graph: solver.Graph
     # For an automatic lambda, its `neighbors` have as many spares as the graph takes.
     built: building.BuiltGraph | None
 
 
 def load(spec: ResolvedSpec, check: Callable[[], None]) -> Inputs:
+    if isinstance(spec.graph, UUID):
+        graph = _read_graph(spec.graph).graph
+        with db.transaction() as connection:
+            design = planning.load_design(connection, spec, graph.nodes)
+        return Inputs(design, graph_of(spec, design, graph), None)
     with db.transaction() as connection:
-        if isinstance(spec.graph, UUID):
-            graph = graphs.load(connection, spec.graph)
-            return Inputs(planning.load_design(connection, spec, graph.nodes), graph, None)
         design = planning.load_design(connection, spec)
         points = planning.load_points(connection, spec, spec.graph, design)
     built = building.build(
@@ -36,4 +40,26 @@ def load(spec: ResolvedSpec, check: Callable[[], None]) -> Inputs:
         threads=threads_per_job(),
         check=check,
     )
-    return Inputs(design, built.graph, built)
+    return Inputs(design, graph_of(spec, design, built.graph), built)
+
+
+def graph_of(spec: ResolvedSpec, design: Design, graph: graphs.StoredGraph) -> solver.Graph:
+    # Both lists of ids are sorted, so the positions are the same unless the dataset adds nodes.
+    is_same = len(design.nodes) == len(graph.nodes)
+    source, target = (end if is_same else design.graph_nodes[end] for end in (graph.source, graph.target))
+    return solver.Graph(len(design.nodes), source, target, spec.edge_weights(graph.weight))
+
+
+class _Upload(NamedTuple):
+    graph: graphs.StoredGraph
+
+    def estimated_size(self) -> float:
+        graph = self.graph
+        return size_of(graph.nodes) + graph.source.nbytes + graph.target.nbytes + graph.weight.nbytes
+
+
+@cached
+def _read_graph(graph_id: UUID) -> _Upload:
+    """Uploads never change."""
+    with db.transaction() as connection:
+        return _Upload(graphs.load(connection, graph_id))

@@ -6,7 +6,8 @@ Only the pool's processes import the solver, which keeps the main one small and 
 import os
 import signal
 import socket
-from typing import Any
+from functools import cache
+from typing import TYPE_CHECKING, Any
 from uuid import UUID, uuid4
 
 from celery import signals
@@ -15,6 +16,9 @@ from celery.worker import state
 from app import logs, queue
 from app.config import settings
 from worker.recovery import LEDGERS, Reconciler
+
+if TYPE_CHECKING:
+    from worker.express import ExpressLane
 
 celery = queue.create_celery()
 celery.conf.update(
@@ -40,10 +44,12 @@ celery.conf.update(
 def run_work(task: Any, ledger: str, work_id: str) -> None:
     from worker import attempts
 
+    worker = task.request.hostname
     # The pool's handler raises SystemExit, which Numba can turn into an error that would fail the job.
     handler = signal.signal(signal.SIGTERM, signal.SIG_DFL)
     try:
-        attempts.run(LEDGERS[ledger], UUID(work_id), worker=task.request.hostname)
+        with _express_lane(worker).open():
+            attempts.run(LEDGERS[ledger], UUID(work_id), worker)
     finally:
         signal.signal(signal.SIGTERM, handler)
 
@@ -52,6 +58,13 @@ def run_work(task: Any, ledger: str, work_id: str) -> None:
 def _set_up_logs(**_: object) -> None:
     """In place of Celery's own set-up, in each of the pool's processes too."""
     logs.configure()
+
+
+@cache
+def _express_lane(worker: str) -> "ExpressLane":
+    from worker.express import ExpressLane
+
+    return ExpressLane(worker)
 
 
 @signals.worker_process_init.connect

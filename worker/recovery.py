@@ -14,7 +14,8 @@ from app import db, queue
 from app.config import settings
 from app.jobs import store as jobs
 from app.tasks import store as tasks
-from app.work import store
+from app.work import store, workers
+from worker.machine import memory_bytes
 
 MAX_ATTEMPTS = 3
 LEDGERS = {ledger.name: ledger for ledger in (jobs.ledger, tasks.ledger)}
@@ -31,8 +32,8 @@ logger = logging.getLogger(__name__)
 
 
 class Reconciler:
-    def __init__(self, worker: str) -> None:
-        self._worker = worker
+    def __init__(self, name: str) -> None:
+        self._worker = workers.Worker(name, settings().concurrency, memory_bytes())
         self._lease = timedelta(seconds=settings().lease_seconds)
         self._pause = min(self._lease / 4, _LONGEST_PAUSE)
         self._last_contact = time.monotonic()
@@ -49,6 +50,7 @@ class Reconciler:
         self._thread.join(_FAREWELL_SECONDS)
 
     def _run(self) -> None:
+        logger.info("Worker %s has %d slots and %d bytes of memory", *self._worker)
         while not self._stopped.is_set():
             self._try(self._recover_leases)
             self._try(self._republish)
@@ -63,15 +65,15 @@ class Reconciler:
 
     def _withdraw(self) -> None:
         with db.transaction() as connection:
-            store.announce_worker(connection, self._worker, timedelta(0))
+            workers.announce(connection, self._worker, timedelta(0))
             for name, ledger in LEDGERS.items():
-                for work_id in ledger.hand_back(connection, self._worker):
+                for work_id in ledger.hand_back(connection, self._worker.name):
                     logger.info("%s in %s is handed back", work_id, name)
 
     def _recover_leases(self) -> None:
         with db.transaction() as connection:
             store.limit_lock_time(connection, self._lease)
-            store.announce_worker(connection, self._worker, 4 * self._pause)
+            workers.announce(connection, self._worker, 4 * self._pause)
             if self._was_cut_off():
                 return
             for name, ledger in LEDGERS.items():
@@ -79,6 +81,8 @@ class Reconciler:
                     logger.error("%s in %s lost its last attempt", work_id, name)
                 for work_id in ledger.requeue_expired(connection, MAX_ATTEMPTS):
                     logger.warning("%s in %s lost its lease and is queued again", work_id, name)
+                ledger.fail_too_large(connection, workers.most_memory(connection) or 0)
+            tasks.delete_orphaned_pieces(connection)
 
     def _was_cut_off(self) -> bool:
         """Nobody could renew a lease while the database was away, so they get one pause in which to do so."""

@@ -11,6 +11,7 @@ from app.jobs.schemas import Feature, Progress, ResolvedSpec, Result, Timings
 from app.jobs.states import State
 from worker import fitting, loading, notices, storing, tuning
 from worker.budget import Budget
+from worker.helpers import FreeWorkers
 from worker.lease import Lease
 from worker.trail import Trail, finite
 
@@ -36,17 +37,16 @@ def fit(lease: Lease) -> None:
 
 def _fit(lease: Lease, spool: IO[bytes]) -> None:
     spec = ResolvedSpec.model_validate(lease.claim.resolved)
-    started = time.perf_counter()
-    design, graph, built = loading.load(spec, lease.check)
-    network = fitting.graph_of(spec, design, graph)
+    started, helpers = time.perf_counter(), FreeWorkers(lease.claim.job_id)
+    inputs = loading.load(spec, lease.check)
     loaded = time.perf_counter()
     trail, budget = Trail(spool), Budget(lease, spec, _SOLVING, storing.START)
-    fitted = fitting.fit(spec, design, network, None if built is None else built.neighbors, budget, trail)
+    fitted = fitting.fit(spec, inputs, budget, helpers, trail)
     lease.check()
     solved = time.perf_counter() - trail.seconds_spooling
     spec, encoding, shown = fitted.spec, fitted.design.encoding, trail.shown
     with db.transaction() as connection:
-        result_id = storing.store(lease, connection, spec, fitted.design, trail, built)
+        result_id = storing.store(lease, connection, spec, fitted.design, trail, inputs.built)
         result = Result(
             lambda_=shown.lambda_,
             objective=shown.objective,
@@ -61,7 +61,7 @@ def _fit(lease: Lease, spool: IO[bytes]) -> None:
             classes=encoding.classes,
             features=[Feature(name=n, fill=f) for n, f in zip(encoding.features, encoding.fill, strict=True)],
             validation=None if fitted.choice is None else tuning.validation(fitted.choice),
-            warnings=list(notices.about(fitted, network, built, trail)),
+            warnings=list(notices.about(fitted, inputs.graph, inputs.built, trail)),
             timings=Timings(load=loaded - started, solve=solved - loaded, store=time.perf_counter() - solved),
         )
         lease.finish(
@@ -71,5 +71,6 @@ def _fit(lease: Lease, spool: IO[bytes]) -> None:
             result=result.model_dump(by_alias=True),
             result_id=result_id,
             encoding=encoding.model_dump(),
-            resolved=spec.model_dump(mode="json", by_alias=True),
+            # Submitted again, it must not depend on a job that may be gone by then.
+            resolved=spec.model_dump(mode="json", by_alias=True) | {"warm_start": None},
         )

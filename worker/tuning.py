@@ -1,39 +1,43 @@
 """An automatic lambda: choose what the spec leaves open on held-out labels, and report how it scored."""
 
 from dataclasses import replace
+from typing import Any
 
 import solver
 from app.jobs import posing
 from app.jobs.schemas import Baselines, ResolvedSpec, Validation
 from app.tables.design import Design
+from solver.pool import Helpers
 from worker.budget import Budget
+from worker.loading import Inputs
 from worker.trail import finite
 
 # The search's share of the progress, and the most that it gets of the time. The rest is for the fit itself.
 _SHARE = 0.75
 
 
-def choose(
-    spec: ResolvedSpec,
-    design: Design,
-    graph: solver.Graph,
-    neighbors: solver.Neighbors | None,
-    budget: Budget,
-) -> solver.Choice:
+def study_of(spec: ResolvedSpec, inputs: Inputs, **options: Any) -> solver.Study:
+    return solver.Study(
+        posing.pose(spec, inputs.design, inputs.graph),
+        columns=posing.shared_columns(inputs.design),
+        neighbors=None if inputs.built is None else inputs.built.neighbors,
+        sqrt_weights=spec.sqrt_weights,
+        penalties=posing.penalties_of(spec),
+        seed=spec.seed,
+        **options,
+    )
+
+
+def choose(spec: ResolvedSpec, inputs: Inputs, budget: Budget, helpers: Helpers) -> solver.Choice:
     options = budget.stretch("tuning", _SHARE)
     options["time_limit"] *= _SHARE
     choice = solver.select(
-        posing.pose(spec, design, graph),
-        columns=posing.shared_columns(design),
+        study_of(spec, inputs, **options),
         may_drop_columns=spec.shared is None,
         interactions=spec.interactions,
-        neighbors=neighbors,
-        sqrt_weights=spec.sqrt_weights,
-        penalties=posing.penalties_of(spec),
         tune_ridge=spec.ridge is None,
         tune_slope_scale=spec.slope_scale is None,
-        seed=spec.seed,
-        **options,
+        helpers=helpers,
     )
     budget.check()
     return choice
@@ -47,13 +51,14 @@ def adopt(spec: ResolvedSpec, design: Design, choice: solver.Choice) -> tuple[Re
         "ridge": choice.ridge,
         # A given scale was in the features already.
         "slope_scale": choice.slope_scale if spec.slope_scale is None else spec.slope_scale,
-        "shared": spec.shared_columns if choice.uses_columns else [],
+        "shared": spec.shared_columns if choice.shared else [],
         "interactions": choice.interactions,
     }
     spec = ResolvedSpec.model_validate(spec.model_dump(by_alias=True) | tuned)
     encoding = design.encoding.changed(
         slope_scale=spec.slope_scale,
-        shared=design.encoding.shared if choice.uses_columns else [],
+        shared=design.encoding.shared if choice.shared else [],
+        plain_effects=choice.shared and choice.shared.to_plain(),
         plain_interval=None if choice.interval is None else choice.interval.to_plain(),
     )
     return spec, replace(design, encoding=encoding)

@@ -12,7 +12,7 @@ from app.datasets import store as datasets
 from app.datasets.schemas import Dataset
 from app.errors import Invalid, NotFound, quoted
 from app.graphs import store as graphs
-from app.jobs import options, posing, targets
+from app.jobs import demands, options, posing, store, targets
 from app.jobs.schemas import JobSpec, ResolvedSpec
 from app.places import points
 from app.places.schemas import Recipe, Space
@@ -20,11 +20,12 @@ from app.tables import design_ids
 from app.tables.design import Design, build_design
 from app.tables.design_encoding import INTERCEPT, Floats, target_columns
 from app.tables.table import require_column
+from app.work.store import Demand
 
 _NODE_COLUMNS = ("node", "id")
 
 
-def resolve(connection: sa.Connection, spec: JobSpec) -> ResolvedSpec:
+def resolve(connection: sa.Connection, spec: JobSpec) -> tuple[ResolvedSpec, Demand]:
     """Build the job's design just as a worker will, so that bad input is refused now and not later."""
     _refuse_graph_of_labels(spec)
     implied = options.settle(spec)
@@ -32,6 +33,8 @@ def resolve(connection: sa.Connection, spec: JobSpec) -> ResolvedSpec:
         dataset = datasets.get(connection, spec.dataset)
     with _blaming("graph"):
         graph_ids = _load_graph_ids(connection, spec)
+    with _blaming("warm_start"):
+        _check_warm_start(connection, spec)
     _require_columns(spec, dataset)
     node = spec.node if spec.node is not None else _find_node_column(connection, spec, dataset, graph_ids)
     target = spec.target if spec.target is not None else _find_target(spec, dataset, node)
@@ -51,8 +54,10 @@ def resolve(connection: sa.Connection, spec: JobSpec) -> ResolvedSpec:
     if spec.recipe is not None:
         load_points(connection, resolved, spec.recipe, design)
     targets.check_labels(spec, resolved, design)
+    demand = demands.estimate(resolved, design, _count_edges(connection, spec, design))
+    demands.refuse_if_too_large(connection, demand)
     posing.check(resolved, design)
-    return resolved
+    return resolved, demand
 
 
 def load_design(connection: sa.Connection, spec: ResolvedSpec, graph_ids: pl.Series | None = None) -> Design:
@@ -68,6 +73,13 @@ def load_points(connection: sa.Connection, spec: ResolvedSpec, recipe: Recipe, d
 
 def _load_graph_ids(connection: sa.Connection, spec: JobSpec) -> pl.Series | None:
     return graphs.load_nodes(connection, spec.graph) if isinstance(spec.graph, UUID) else None
+
+
+def _count_edges(connection: sa.Connection, spec: JobSpec, design: Design) -> int:
+    """At most, for a graph that is yet to be built."""
+    if isinstance(spec.graph, UUID):
+        return graphs.get(connection, spec.graph).n_edges
+    return len(design.nodes) * min(spec.graph.k, len(design.nodes))
 
 
 def _design(
@@ -160,6 +172,14 @@ def _find_target(spec: JobSpec, dataset: Dataset, node: str | None) -> str | lis
         return others[0]
     finding = f"it could be any of {quoted(others)}" if others else "no column is left for it"
     raise Invalid(f"Name the column of labels in `target`: {finding}.", field="target")
+
+
+def _check_warm_start(connection: sa.Connection, spec: JobSpec) -> None:
+    if spec.warm_start is None:
+        return
+    earlier = JobSpec.model_validate(store.get(connection, spec.warm_start)["resolved"])
+    if earlier.graph != spec.graph:
+        raise Invalid(f"Job {spec.warm_start} has another graph. Name a job on this one, or leave it out.")
 
 
 def _refuse_graph_of_labels(spec: JobSpec) -> None:

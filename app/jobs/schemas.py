@@ -190,6 +190,11 @@ class JobSpec(BaseModel):
     )
     seed: int = Field(0, ge=0, lt=2**32, strict=True, description="Picks the labels that are held out.")
     name: Label | None = Field(None, description="A label to filter jobs by.")
+    warm_start: UUID | None = Field(
+        None,
+        description="A job on the same graph, whose solution to start from. It changes only the speed, "
+        "and serves a single or automatic lambda under a convex penalty.",
+    )
     id_match: IdMatch | None = Field(
         None,
         description="`loose` ignores case, leading zeros and a trailing `.0` in node ids. "

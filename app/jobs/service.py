@@ -27,14 +27,15 @@ def submit(spec: JobSpec, idempotency_key: str | None) -> Job:
         if earlier := _replay(connection, spec, idempotency_key):
             return earlier
         limits.check_queue(connection)  # Planning may take seconds.
-        resolved = planning.resolve(connection, spec).model_dump(mode="json", by_alias=True)
+        planned, demand = planning.resolve(connection, spec)
+        resolved = planned.model_dump(mode="json", by_alias=True)
         with _admitting:
             created = None
             while created is None:
                 if earlier := _replay(connection, spec, idempotency_key):
                     return earlier
                 limits.check_queue(connection)
-                created = store.create(connection, sent, resolved, idempotency_key)
+                created = store.create(connection, sent, resolved, demand, idempotency_key)
     queue.publish(store.ledger.name, created["id"])
     return Job.model_validate(created)
 

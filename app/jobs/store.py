@@ -9,7 +9,7 @@ from sqlalchemy.dialects.postgresql import ARRAY, insert
 from app.errors import Conflict, NotFound
 from app.jobs.states import ACTIVE, State
 from app.paging import newest_first
-from app.work.store import Json, Ledger, newly_queued
+from app.work.store import Demand, Json, Ledger, newly_queued
 
 ledger = Ledger(
     "jobs",
@@ -55,7 +55,7 @@ def _one(connection: sa.Connection, query: sa.Executable, job_id: UUID) -> sa.Ro
 
 
 def create(
-    connection: sa.Connection, spec: Json, resolved: Json, idempotency_key: str | None
+    connection: sa.Connection, spec: Json, resolved: Json, demand: Demand, idempotency_key: str | None
 ) -> sa.RowMapping | None:
     """Queue a job. None if another has the key."""
     values = newly_queued(resolved) | {
@@ -64,6 +64,8 @@ def create(
         "graph_id": UUID(resolved["graph"]) if isinstance(resolved["graph"], str) else None,
         "dataset_id": UUID(resolved["dataset"]),
         "spec": spec,
+        "expected_seconds": demand.seconds,
+        "expected_bytes": demand.bytes,
     }
     statement = insert(jobs).values(values).on_conflict_do_nothing(index_elements=["idempotency_key"])
     try:

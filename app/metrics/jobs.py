@@ -13,7 +13,7 @@ from app.jobs import store as jobs
 from app.jobs.states import ACTIVE, State
 from app.metrics import store
 from app.tasks import store as tasks
-from app.work import store as work
+from app.work import workers
 
 _ENDED = [state for state in State if state not in ACTIVE]
 _STAGES = {
@@ -36,7 +36,7 @@ class JobCollector(Collector):
 
 def _workers(connection: sa.Connection) -> Metric:
     return GaugeMetricFamily(
-        "netlasso_workers", "Workers with a recent heartbeat.", work.count_live_workers(connection)
+        "netlasso_workers", "Workers with a recent heartbeat.", workers.count_live(connection)
     )
 
 

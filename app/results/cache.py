@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from typing import ParamSpec, Protocol, TypeVar, cast
 
 import cachetools
@@ -45,3 +46,9 @@ def peek(loader: Callable[..., _Loaded], *arguments: Hashable) -> _Loaded | None
     """What a `cached` function would return, if it need not load it."""
     with _loading:
         return cast(_Loaded | None, _cache.get((loader, *arguments)))
+
+
+def remember(entry: _Loaded, loader: Callable[..., _Loaded], *arguments: Hashable) -> None:
+    """Have a `cached` function return `entry`, unless that is larger than the cache."""
+    with _loading, suppress(ValueError):
+        _cache[loader, *arguments] = entry

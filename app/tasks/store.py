@@ -7,7 +7,12 @@ import polars as pl
 import sqlalchemy as sa
 
 from app.db import metadata
+from app.jobs.states import State
+from app.jobs.store import jobs
 from app.work.store import Json, Ledger, newly_queued
+
+# The kind of a task that does part of a running job.
+PIECE = "piece"
 
 _ROWS_PER_CHUNK = 10_000
 
@@ -22,12 +27,21 @@ chunks = sa.Table(
     metadata,
     sa.Column("task_id", sa.ForeignKey(tasks.c.id, ondelete="CASCADE"), primary_key=True),
     sa.Column("position", sa.Integer, primary_key=True),
-    sa.Column("parquet", sa.LargeBinary, nullable=False),
+    sa.Column("content", sa.LargeBinary, nullable=False),
 )
 
 
-def create(connection: sa.Connection, job_id: UUID, kind: str, resolved: Json) -> sa.RowMapping:
-    statement = tasks.insert().values(newly_queued(resolved) | {"job_id": job_id, "kind": kind})
+def create(
+    connection: sa.Connection, job_id: UUID, kind: str, resolved: Json, **values: object
+) -> sa.RowMapping:
+    """Unless `values` say otherwise, it is expected to take what its job did."""
+    demand = {
+        column.name: sa.select(column).where(jobs.c.id == job_id).scalar_subquery()
+        for column in jobs.c["expected_seconds", "expected_bytes"]
+    }
+    statement = tasks.insert().values(
+        newly_queued(resolved) | demand | values | {"job_id": job_id, "kind": kind}
+    )
     return connection.execute(statement.returning(tasks)).mappings().one()
 
 
@@ -41,19 +55,27 @@ def delete(connection: sa.Connection, task_id: UUID) -> None:
     connection.execute(tasks.delete().where(tasks.c.id == task_id).returning(ledger.notice))
 
 
+def delete_orphaned_pieces(connection: sa.Connection) -> None:
+    """Those that a job's worker could not withdraw."""
+    is_running = sa.exists().where(jobs.c.id == tasks.c.job_id, jobs.c.state == State.RUNNING)
+    connection.execute(
+        tasks.delete().where(ledger.unlocked(tasks.c.kind == PIECE, ~is_running.correlate(tasks)))
+    )
+
+
 def write_output(connection: sa.Connection, task_id: UUID, frame: pl.DataFrame) -> None:
     for position, rows in enumerate(frame.iter_slices(_ROWS_PER_CHUNK)):
         parquet = io.BytesIO()
         rows.write_parquet(parquet, statistics=False)
         connection.execute(
-            chunks.insert().values(task_id=task_id, position=position, parquet=parquet.getvalue())
+            chunks.insert().values(task_id=task_id, position=position, content=parquet.getvalue())
         )
 
 
 def read_output(connection: sa.Connection, task_id: UUID, start: int, limit: int) -> pl.DataFrame | None:
     """Up to `limit` rows from the one at `start`. None if the task has no output, or is gone."""
     first, last = start // _ROWS_PER_CHUNK, (start + limit - 1) // _ROWS_PER_CHUNK
-    own = sa.select(chunks.c.parquet).where(chunks.c.task_id == task_id).order_by(chunks.c.position)
+    own = sa.select(chunks.c.content).where(chunks.c.task_id == task_id).order_by(chunks.c.position)
     if found := connection.scalars(own.where(chunks.c.position.between(first, last))).all():
         return pl.concat(map(pl.read_parquet, found)).slice(start % _ROWS_PER_CHUNK, limit)
     # Past the end, any chunk gives the columns.

@@ -4,15 +4,15 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID, uuid4
 
 import psycopg
 import sqlalchemy as sa
-from sqlalchemy.dialects.postgresql import insert
 
 from app.db import ENGINE_OPTIONS, engine, metadata
 from app.jobs.states import State
+from app.work import workers
 
 # A job's id is sent here when the job, or a task of it, ends or is deleted.
 _ENDED_CHANNEL = "work_ended"
@@ -23,12 +23,12 @@ _Moment = sa.DateTime(timezone=True)
 _now = sa.func.clock_timestamp(type_=_Moment)
 _WAITING = {"fraction": 0.0, "phase": "queued", "gap": None}
 
-workers = sa.Table(
-    "workers",
-    metadata,
-    sa.Column("name", sa.Text, primary_key=True),
-    sa.Column("expires_at", _Moment, nullable=False),
-)
+
+class Demand(NamedTuple):
+    """What a piece of work is expected to take."""
+
+    seconds: float
+    bytes: int
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,9 @@ class Ledger:
             # Raised by every claim, so that only the latest holder of the lease can write.
             sa.Column("attempt", sa.Integer, nullable=False, server_default="0"),
             sa.Column("lost_attempts", sa.Integer, nullable=False, server_default="0"),
+            # Null for work that is known not to be short.
+            sa.Column("expected_seconds", sa.Double),
+            sa.Column("expected_bytes", sa.BigInteger, nullable=False, server_default="0"),
             sa.Column("worker", sa.Text),
             sa.Column("lease_expires_at", _Moment),
             sa.Column("published_at", _Moment),
@@ -82,13 +85,19 @@ class Ledger:
         self.notice = sa.func.pg_notify(_ENDED_CHANNEL, sa.cast(self._job_id, sa.Text))
 
     def claim(
-        self, connection: sa.Connection, work_id: UUID, worker: str, lease: timedelta, progress: Json
+        self,
+        connection: sa.Connection,
+        work_id: UUID,
+        worker: str,
+        memory: int,
+        lease: timedelta,
+        progress: Json,
     ) -> Claim | None:
-        """Take queued work. None for any other, so a duplicate message does nothing."""
+        """Take queued work that fits in `memory`. None for any other, so a duplicate message does nothing."""
         row = self._row
         claimed = connection.execute(
             sa.update(self.table)
-            .where(row.id == work_id, row.state == State.QUEUED)
+            .where(row.id == work_id, row.state == State.QUEUED, row.expected_bytes <= memory)
             .values(
                 state=State.RUNNING,
                 attempt=row.attempt + 1,
@@ -121,19 +130,43 @@ class Ledger:
     def fail_exhausted(self, connection: sa.Connection, max_attempts: int, error: Json) -> list[UUID]:
         """Fail the work whose last attempt has lost its lease."""
         lost = self._row.lost_attempts + 1
-        exhausted = self._unlocked(self._expired, lost >= max_attempts)
+        exhausted = self.unlocked(self._expired, lost >= max_attempts)
         return self.end(connection, exhausted, State.FAILED, error=error, lost_attempts=lost)
 
     def requeue_expired(self, connection: sa.Connection, max_attempts: int) -> list[UUID]:
         lost = self._row.lost_attempts + 1
         return self._requeue(
-            connection, self._unlocked(self._expired, lost < max_attempts), lost_attempts=lost
+            connection, self.unlocked(self._expired, lost < max_attempts), lost_attempts=lost
         )
 
     def hand_back(self, connection: sa.Connection, worker: str) -> list[UUID]:
         """Requeue what a worker holds, at no cost to its attempts."""
-        held = self._unlocked(self._row.state == State.RUNNING, self._row.worker == worker)
+        held = self.unlocked(self._row.state == State.RUNNING, self._row.worker == worker)
         return self._requeue(connection, held)
+
+    def hand_back_as_long(self, connection: sa.Connection, work_id: UUID, worker: str) -> None:
+        row = self._row
+        held = self.unlocked(row.id == work_id, row.state == State.RUNNING, row.worker == worker)
+        self._requeue(connection, held, expected_seconds=None)
+
+    def shortest(self, connection: sa.Connection, most_seconds: float, memory: int) -> UUID | None:
+        """Of the queued work. That which has lost an attempt could take other work down with it."""
+        row = self._row
+        query = sa.select(row.id).where(
+            row.state == State.QUEUED,
+            row.expected_seconds <= most_seconds,
+            row.expected_bytes <= memory,
+            row.lost_attempts == 0,
+        )
+        return connection.scalars(query.order_by(row.expected_seconds, row.created_at).limit(1)).first()
+
+    def fail_too_large(self, connection: sa.Connection, most_bytes: int) -> None:
+        """Fail what was queued while no worker was known, or when a larger one was."""
+        row = self._row
+        large = (row.state == State.QUEUED) & (row.expected_bytes > most_bytes)
+        for work_id, expected in connection.execute(sa.select(row.id, row.expected_bytes).where(large)).all():
+            error = {"code": "out_of_memory", "message": workers.too_large(expected, most_bytes)}
+            self.end(connection, self.unlocked(large, row.id == work_id), State.FAILED, error=error)
 
     def take_unpublished(self, connection: sa.Connection, stale_after: timedelta) -> list[UUID]:
         """The queued work that has no message, or perhaps no longer, oldest first. The caller sends it."""
@@ -141,7 +174,7 @@ class Ledger:
         stale = row.published_at.is_(None) | (row.published_at < _now - stale_after)
         taken = connection.execute(
             sa.update(self.table)
-            .where(self._unlocked(row.state == State.QUEUED, stale))
+            .where(self.unlocked(row.state == State.QUEUED, stale))
             .values(published_at=_now)
             .returning(row.created_at, row.id)
         )
@@ -151,7 +184,7 @@ class Ledger:
         row = self._row
         return (row.id == claim.id) & (row.attempt == claim.attempt) & (row.state == State.RUNNING)
 
-    def _unlocked(self, *conditions: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
+    def unlocked(self, *conditions: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
         """Pass over rows that another transaction holds, so that reconcilers never wait or deadlock."""
         free = sa.select(self._row.id).where(*conditions).with_for_update(skip_locked=True).correlate(None)
         return self._row.id.in_(free)
@@ -192,17 +225,3 @@ def limit_lock_time(connection: sa.Connection, limit: timedelta) -> None:
     connection.execute(
         sa.select(sa.func.set_config("idle_in_transaction_session_timeout", milliseconds, True))
     )
-
-
-def announce_worker(connection: sa.Connection, name: str, lifetime: timedelta) -> None:
-    """Count a worker as live for `lifetime`, and forget those that have fallen silent."""
-    statement = insert(workers).values(name=name, expires_at=_now + lifetime)
-    renewal = {"expires_at": statement.excluded.expires_at}
-    connection.execute(statement.on_conflict_do_update(index_elements=["name"], set_=renewal))
-    silent = sa.select(workers.c.name).where(workers.c.expires_at <= _now).with_for_update(skip_locked=True)
-    connection.execute(sa.delete(workers).where(workers.c.name.in_(silent)))
-
-
-def count_live_workers(connection: sa.Connection) -> int:
-    query = sa.select(sa.func.count()).where(workers.c.expires_at > _now)
-    return connection.execute(query).scalar_one()

@@ -3,5 +3,6 @@
 from solver.selection.choice import Choice, select
 from solver.selection.folds import LEAST_LABELS_TO_SELECT
 from solver.selection.interval import Interval
+from solver.selection.study import TRIAL_TOLERANCE, Study
 
-__all__ = ["LEAST_LABELS_TO_SELECT", "Choice", "Interval", "select"]
+__all__ = ["LEAST_LABELS_TO_SELECT", "TRIAL_TOLERANCE", "Choice", "Interval", "Study", "select"]

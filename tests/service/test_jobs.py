@@ -196,7 +196,7 @@ def test_a_job_can_be_watched_and_cancelled(client, slow, chain):
     assert 0 < running["progress"]["fraction"] < 1
     assert refusal(client.get(f"{url}/nodes"), 409)["state"] == "running"
 
-    queued = ok(submit(client, chain), 202)
+    queued = ok(submit(client, running["spec"] | {"lambda": [1.0] * 100}), 202)
     assert ok(client.post(f"/v1/jobs/{queued['id']}/cancel"))["state"] == "cancelled"
     # More requests wait than the API has threads or connections, and it still answers.
     with ThreadPoolExecutor(60) as pool:

@@ -6,11 +6,15 @@ import numpy as np
 import pytest
 
 import solver
-from solver import Columns, NeighborIndex, Neighbors, Problem, Rows, fit_shared, select, solve
+from solver import Columns, NeighborIndex, Neighbors, Problem, Rows, Study, fit_shared, select, solve
 from solver.path_run import Run
 from solver.selection.fold import Fold, Settings
 from solver.selection.folds import Scheme, splits
 from tests.solver.problems import LOSSES, chain, labels_for
+
+
+def choose(problem, **options):
+    return select(Study(problem, **options))
 
 
 def town(seed, n, loss="squared", place=1.0):
@@ -34,7 +38,7 @@ def posed(points, values, target, loss="squared"):
 def test_every_loss_beats_the_global_model(loss):
     points, values, target = town(0, 600, loss)
     problem, neighbors = posed(points, values, target, loss)
-    choice = select(problem, columns=Columns(values), neighbors=neighbors)
+    choice = choose(problem, columns=Columns(values), neighbors=neighbors)
     assert (choice.scheme, choice.n_held_out, choice.graph_helps) == ("new_nodes", 600, True)
     assert choice.score < 0.9 * choice.baselines["global"]
     assert choice.score < 1.05 * min(choice.baselines.values())
@@ -46,8 +50,8 @@ def test_the_score_and_the_interval_hold_on_new_places():
     points, values, target = town(1, 6000)
     old, new = slice(2000), slice(2000, None)
     problem, neighbors = posed(points[old], values[old], target[old])
-    choice = select(problem, columns=Columns(values[old]), neighbors=neighbors, tune_slope_scale=False)
-    offset = fit_shared(problem, Columns(values[old])).offset(values)
+    choice = select(Study(problem, columns=Columns(values[old]), neighbors=neighbors), tune_slope_scale=False)
+    offset = choice.shared.offset(values)
     final = replace(
         problem, rows=Rows(problem.rows.node, target[old], values[old], offset[old]), ridge=choice.ridge
     )
@@ -63,7 +67,7 @@ def test_the_score_and_the_interval_hold_on_new_places():
 def test_says_when_the_graph_does_not_help():
     points, values, target = town(2, 1000, place=0.0)
     problem, neighbors = posed(points, values, target)
-    choice = select(problem, columns=Columns(values), neighbors=neighbors)
+    choice = choose(problem, columns=Columns(values), neighbors=neighbors)
     assert not choice.graph_helps
     assert choice.score < 1.03 * choice.baselines["global"] < choice.baselines["local"]
 
@@ -77,9 +81,9 @@ def test_held_out_labels_change_no_prediction(scheme):
     spoiled[split.held] = 1e6
     predictions = []
     for each in (problem, posed(points, values, spoiled)[0]):
-        fold = Fold(each, split, Columns(values), True, Run(each))
-        overall = fold.prepare()
-        fit = fold.predict(Settings(solver.L2(), 0.5, 0.01), 0.3)
+        fold = Fold(each, split, Columns(values), Run(each))
+        overall = fold.predict_globally(True, True, bool)
+        fit = fold.predict(Settings(solver.L2(), 0.5, 0.01), fit_shared(fold.plain, fold.columns), 0.3, bool)
         predictions.append(np.hstack([fit, overall, fold.neighbor_mean()]))
     assert np.array_equal(*predictions)
     ends = np.append(split.graph.source, split.graph.target)
@@ -90,7 +94,7 @@ def test_nodes_with_many_rows_get_slopes_of_their_own():
     random = np.random.default_rng(4)
     node, features = np.repeat(np.arange(60), 8), random.normal(size=(480, 3))
     target = (features * np.array([[1, 0, 2], [-1, 1, -2]])[node // 30]).sum(axis=1) + random.normal(size=480)
-    choice = select(Problem(chain(60), Rows(node, target, features)), columns=Columns(features))
+    choice = choose(Problem(chain(60), Rows(node, target, features)), columns=Columns(features))
     assert choice.scheme == "held_out_rows"
     assert choice.slope_scale > 0
     assert choice.score < 1.35 < choice.baselines["local"] < choice.baselines["global"]
@@ -102,7 +106,7 @@ def test_the_penalty_follows_the_signal(signal, expected):
     node = np.flatnonzero(random.random(3000) < 0.7)
     truth = node // 150 % 2 * 4.0 if signal == "steps" else np.sin(node / 15)
     problem = Problem(chain(3000), Rows(node, truth + 0.7 * random.normal(size=len(node))))
-    choice = select(problem, penalties=[solver.L2(), solver.Laplacian()])
+    choice = choose(problem, penalties=[solver.L2(), solver.Laplacian()])
     assert (choice.scheme, choice.penalty) == ("hidden_labels", expected)
 
 
@@ -110,7 +114,7 @@ def test_the_penalty_follows_the_signal(signal, expected):
 def test_the_choice_follows_the_units(scale):
     points, values, target = town(6, 500)
     plain, scaled = (
-        select(posed(points, values, labels)[0], columns=Columns(values))
+        choose(posed(points, values, labels)[0], columns=Columns(values))
         for labels in (target, scale * target)
     )
     assert scaled.lam == pytest.approx(scale * plain.lam, rel=0.02)
@@ -119,18 +123,18 @@ def test_the_choice_follows_the_units(scale):
 
 def test_equal_labels_a_cancel_and_too_few_labels():
     equal = Problem(chain(30), Rows(np.arange(0, 30, 2), np.full(15, 3.0)))
-    assert (select(equal).score, select(equal).graph_helps) == (0, False)
+    assert (choose(equal).score, choose(equal).graph_helps) == (0, False)
     problem, _ = posed(*town(7, 300))
-    assert select(problem, callback=lambda progress: progress.fraction > 0.2).stop_reason == "cancelled"
-    assert select(problem, callback=lambda _: True).lam > 0
+    assert choose(problem, callback=lambda progress: progress.fraction > 0.2).stop_reason == "cancelled"
+    assert choose(problem, callback=lambda _: True).lam > 0
     with pytest.raises(solver.ProblemError, match="needs 10 labeled rows; there are 2"):
-        select(Problem(chain(3), Rows([0, 2], [0, 1])))
+        choose(Problem(chain(3), Rows([0, 2], [0, 1])))
 
 
 def test_shared_effects_that_only_fit_noise_are_dropped():
     random = np.random.default_rng(8)
     values = random.normal(size=(20, 6))
     problem, neighbors = posed(random.random((20, 2)), values, random.integers(2, size=20), "logistic")
-    choice = select(problem, columns=Columns(values), neighbors=neighbors)
-    assert choice.score <= 1.001 * select(problem, neighbors=neighbors).score
-    assert not choice.uses_columns
+    choice = choose(problem, columns=Columns(values), neighbors=neighbors)
+    assert choice.score <= 1.001 * choose(problem, neighbors=neighbors).score
+    assert choice.shared is None

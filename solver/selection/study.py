@@ -1,0 +1,103 @@
+"""The folds of a problem, and the pieces of work that a search asks of them."""
+
+import json
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any, Unpack
+
+import numpy as np
+
+from solver.neighbors import Neighbors
+from solver.path_run import Options, Run
+from solver.penalties import Penalty
+from solver.pool import Output, Piece
+from solver.problem import Problem
+from solver.selection.fold import Fold, Settings
+from solver.selection.folds import choose_scheme, splits
+from solver.shared import Columns, SharedEffects, fit_shared
+from solver.team import one_blas_thread, usable_cores
+
+# Enough to rank models by their held-out scores.
+TRIAL_TOLERANCE = 1e-3
+
+
+class Study:
+    """Built from the same arguments in another process, it does the same pieces with the same outputs.
+
+    `columns` get shared effects, fitted anew in each fold. `neighbors` says that the graph was built from
+    them, with `sqrt_weights` or not, so that held-out nodes are scored as new ones.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        *,
+        columns: Columns | None = None,
+        neighbors: Neighbors | None = None,
+        sqrt_weights: bool = False,
+        penalties: Sequence[Penalty] | None = None,
+        seed: int = 0,
+        **options: Unpack[Options],
+    ) -> None:
+        self.problem, self.columns, self.penalties = problem, columns, list(penalties or [problem.penalty])
+        self.run = run = Run(problem, **options)
+        run.tolerance = max(run.tolerance, TRIAL_TOLERANCE)
+        self.scheme = choose_scheme(problem, neighbors)
+        parts = splits(problem, self.scheme, neighbors, sqrt_weights, seed)
+        self.folds = [Fold(problem, split, columns, run) for split in parts]
+        # Folds share no memory, so a thread each gains more than two threads on one.
+        cores = run.threads or usable_cores()
+        run.threads, self.pieces_at_once = max(1, cores // len(parts)), min(cores, len(parts))
+        self._effects = lru_cache(len(parts))(effects_from)
+
+    def shared_fits(self, interactions: bool) -> list[Piece]:
+        return [Piece("shared", (fold, interactions)) for fold in range(len(self.folds))]
+
+    def whole_shared_fit(self, interactions: bool) -> Piece:
+        return Piece("shared", (None, interactions))
+
+    def global_fits(self, uses_shared: bool, interactions: bool) -> list[Piece]:
+        return [Piece("global", (fold, uses_shared, interactions)) for fold in range(len(self.folds))]
+
+    def neighbor_means(self) -> list[Piece]:
+        return [Piece("neighbor_mean", (fold,)) for fold in range(len(self.folds))]
+
+    def trials(self, settings: Settings, lam: float, effects: Sequence[str | None]) -> list[Piece]:
+        """`effects` are the folds' own, as text."""
+        plain = self.penalties.index(settings.penalty), settings.slope_scale, settings.ridge, lam
+        return [
+            Piece("trial", (fold, *plain, text if settings.uses_shared else None))
+            for fold, text in enumerate(effects)
+        ]
+
+    @one_blas_thread()
+    def work(self, piece: Piece, is_abandoned: Callable[[], bool]) -> Output:
+        """A shared fit gives `effects`, as text. The others give a fold's held-out `prediction`."""
+
+        arguments: Sequence[Any] = piece.arguments
+        number, *arguments = arguments
+
+        def should_stop() -> bool:
+            # The fit on all labels is the answer's own, so the search's time limit does not cut it short.
+            is_cut = self.run.should_stop() and (number is not None or self.run.interruption == "cancelled")
+            return is_cut or is_abandoned()
+
+        if piece.name == "shared":
+            fold = None if number is None else self.folds[number]
+            problem, columns = (fold.plain, fold.columns) if fold else (self.problem, self.columns)
+            assert columns is not None
+            effects = fit_shared(problem, columns, interactions=arguments[0], should_stop=should_stop)
+            return {"effects": np.array(json.dumps(effects.to_plain()))}
+        fold = self.folds[number]
+        if piece.name == "global":
+            uses_shared, interactions = arguments
+            return {"prediction": fold.predict_globally(uses_shared, interactions, should_stop)}
+        if piece.name == "neighbor_mean":
+            return {"prediction": fold.neighbor_mean()}
+        penalty, slope_scale, ridge, lam, text = arguments
+        settings = Settings(self.penalties[penalty], slope_scale, ridge)
+        return {"prediction": fold.predict(settings, self._effects(text), lam, is_abandoned)}
+
+
+def effects_from(text: str | None) -> SharedEffects | None:
+    return None if text is None else SharedEffects.from_plain(json.loads(text))

@@ -1,0 +1,116 @@
+"""The order in which settings are tried. Given the same scores, it asks for the same trials."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from solver.methods.stiffness import StiffnessLimits
+from solver.penalties import Penalty
+from solver.problem import Problem
+from solver.selection.fold import Settings
+from solver.selection.folds import Scheme
+from solver.selection.search import Search
+from solver.selection.study import Study
+from solver.shared import SharedEffects
+
+# The variance of all scaled features together, where the intercept's 1 has 1.
+_FIRST_VARIANCE = 1.0
+_LARGER_VARIANCES, _SMALLER_VARIANCES = (4.0, 16.0, 64.0), (0.25,)
+# The ridge, relative to the curvature that a node's rows give a slope.
+_FIRST_RIDGE, _LARGER_RIDGES = 0.05, (0.4, 3.0)
+# Beside shared effects, more local slopes than this take long and add nothing.
+_MOST_SLOPES_PER_ROW = 64
+
+
+class Tuner:
+    """Scales come from the study's first fold, whose shared effects are `shared`."""
+
+    def __init__(
+        self,
+        study: Study,
+        shared: SharedEffects | None,
+        *,
+        may_drop_shared: bool,
+        tune_ridge: bool,
+        tune_slope_scale: bool,
+    ) -> None:
+        self._study, self._shared, self._may_drop_shared = study, shared, may_drop_shared
+        problem = study.problem
+        # Under l1, group or bounds, scaling the slopes would change what the caller asked for.
+        self._tune_ridge, self._tune_slope_scale = tune_ridge, tune_slope_scale and not problem.has_kinks
+        self._ridge, rows = problem.ridge, problem.rows
+        self._n_features = rows.n_features
+        self._variance = 1.0 if rows.features is None else float(rows.features.var(axis=0).sum()) or 1.0
+        n_slopes = rows.n_features * len(np.unique(rows.node))
+        self._has_too_many_slopes = shared is not None and n_slopes > _MOST_SLOPES_PER_ROW * len(rows.node)
+        # Looking ahead runs the search many times over.
+        self._first_lambda, self._curvature = cache(self._find_first_lambda), cache(self._find_curvature)
+
+    def tune(self, search: Search) -> Settings:
+        tuned = (self._tune_penalty(search, penalty) for penalty in self._study.penalties)
+        best = min(tuned, key=search.best_score)
+        search.refine(best, self._study.scheme is Scheme.new_nodes)
+        return best
+
+    def _tune_penalty(self, search: Search, penalty: Penalty) -> Settings:
+        flat = Settings(penalty, 0.0, self._ridge)
+        best = self._tune_slopes(search, flat)
+        if not self._may_drop_shared:
+            return best
+        plain = self._tune_slopes(search, flat._replace(uses_shared=False))
+        return best if search.is_better(best, plain) else plain
+
+    def _tune_slopes(self, search: Search, flat: Settings) -> Settings:
+        """Intercepts alone come first, since they solve far sooner and give the scale of lambda."""
+        if not self._n_features or not self._tune_slope_scale:
+            best = self._scaled(flat, 1.0)
+            search.walk(best, self._first_lambda(best))
+            return self._with_best_ridge(search, flat, best) if self._n_features else best
+        search.walk(flat, self._first_lambda(flat))
+        if self._has_too_many_slopes:
+            return flat
+
+        def rungs(variances: Sequence[float]) -> tuple[list[Settings], list[float]]:
+            # The force that a row exerts grows with its length.
+            pulls = [math.sqrt((1 + variance) / (1 + _FIRST_VARIANCE)) for variance in variances]
+            return [self._scaled(flat, math.sqrt(each / self._variance)) for each in variances], pulls
+
+        [first], _ = rungs([_FIRST_VARIANCE])
+        search.walk(
+            first, min(search.best_lambda(flat), self._first_lambda(flat)) * math.sqrt(1 + _FIRST_VARIANCE)
+        )
+        best = search.climb(first, *rungs(_LARGER_VARIANCES))
+        if best == first:
+            best = search.climb(first, *rungs(_SMALLER_VARIANCES))
+        best = self._with_best_ridge(search, flat, best)
+        return best if search.is_better(best, flat) else flat
+
+    def _scaled(self, flat: Settings, slope_scale: float, ridge: float = _FIRST_RIDGE) -> Settings:
+        scaled = flat._replace(slope_scale=_short(slope_scale))
+        if not (self._tune_ridge and self._n_features):
+            return scaled
+        curvature = self._curvature(flat) * slope_scale**2 * self._variance
+        return scaled._replace(ridge=_short(ridge * curvature / 2 / self._n_features))
+
+    def _with_best_ridge(self, search: Search, flat: Settings, best: Settings) -> Settings:
+        ladder = [self._scaled(flat, best.slope_scale, ridge) for ridge in _LARGER_RIDGES]
+        return search.climb(best, ladder) if self._tune_ridge else best
+
+    def _find_curvature(self, flat: Settings) -> float:
+        cost = self._posed(flat).cost
+        return float(cost.curvature()[cost.labeled].mean())
+
+    def _find_first_lambda(self, settings: Settings) -> float:
+        """Where the edges together can pull about as hard as the labels do."""
+        problem = self._posed(settings)
+        limits, weight = StiffnessLimits.of(problem), float(problem.graph.weight.sum()) or 1.0
+        return limits.most_flow / (2 * weight * limits.flow_per_capacity)
+
+    def _posed(self, settings: Settings) -> Problem:
+        return self._study.folds[0].problem(settings, self._shared if settings.uses_shared else None)
+
+
+def _short(value: float) -> float:
+    return float(f"{value:.2g}")
