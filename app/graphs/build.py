@@ -3,11 +3,12 @@
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from app.errors import Invalid, quoted
 from app.graphs.columns import choose_columns
+from app.graphs.ids import index_ids
 from app.graphs.schemas import EdgeColumns, GraphOptions, GraphReport, Merge
 from app.graphs.store import StoredGraph
 from app.tables import Table
@@ -23,31 +24,36 @@ def build_graph(table: Table, options: GraphOptions) -> tuple[StoredGraph, Graph
         _refuse_uncut_ids(table, columns)
     nodes, source, target = _index_ends(table, columns)
     weight = _weights(table, columns.weight)
+    doubts_about_first_edge = _doubts_about_first_edge(table, columns) if options.header is None else []
+    n_rows, reading, first_node = table.n_rows, table.reading, source[0]
+    del table  # The text is the largest thing in memory.
 
-    is_loop = source == target
-    is_edge = ~is_loop & (weight > 0)
-    graph, n_reversed = _merge_pairs(
-        nodes, source[is_edge], target[is_edge], weight[is_edge], options.duplicates
-    )
+    is_edge = source != target
+    n_loops = n_rows - int(np.count_nonzero(is_edge))
+    is_edge &= weight > 0
+    pairs, weight = _directed_pairs(source, target)[is_edge], weight[is_edge]
+    del source, target
+    graph, n_reversed = _merge_pairs(nodes, pairs, weight, options.duplicates)
+    n_kept = len(pairs)
+    del pairs, weight
 
     component = _label_components(graph)
     sizes = np.bincount(component)
     warnings = _doubts_about_lookalikes(nodes)
-    first_edge_stands_alone = len(sizes) > 1 and sizes[component[source[0]]] == 2
-    if first_edge_stands_alone and options.header is None:
-        warnings += _doubts_about_first_edge(table, columns)
+    if len(sizes) > 1 and sizes[component[first_node]] == 2:
+        warnings += doubts_about_first_edge
     report = GraphReport(
-        rows=table.n_rows,
-        self_loops=int(is_loop.sum()),
-        zero_weights=int((~is_loop & ~is_edge).sum()),
-        repeated=int(is_edge.sum()) - n_reversed - len(graph.weight),
+        rows=n_rows,
+        self_loops=n_loops,
+        zero_weights=n_rows - n_loops - n_kept,
+        repeated=n_kept - n_reversed - len(graph.weight),
         reversed=n_reversed,
         duplicates=options.duplicates,
         n_components=len(sizes),
         component_sizes=np.sort(sizes)[::-1][:_LISTED_COMPONENTS].tolist(),
         isolated_nodes=int((sizes == 1).sum()),
         columns=columns,
-        read=table.reading,
+        read=reading,
         warnings=warnings,
     )
     return graph, report
@@ -72,10 +78,9 @@ def _index_ends(table: Table, columns: EdgeColumns) -> tuple[pl.Series, NDArray[
         if table.text(column).has_nulls():
             row = table.text(column).is_null().arg_true()[0]
             raise table.refusal(column, row, "the node id is empty. Fill it in, or remove the row.")
-    ids = pl.concat([table.text(columns.source), table.text(columns.target)]).alias("node")
-    nodes = (ids if table.nodes is None else pl.concat([ids, table.nodes])).unique().sort()
-    index = ids.cast(pl.Enum(nodes)).to_physical().cast(pl.Int32).to_numpy()
-    return nodes, index[: table.n_rows], index[table.n_rows :]
+    ids = [table.text(columns.source), table.text(columns.target)]
+    nodes, index = index_ids(pl.concat(ids if table.nodes is None else [*ids, table.nodes]))
+    return nodes.alias("node"), index[: table.n_rows], index[table.n_rows : 2 * table.n_rows]
 
 
 def _weights(table: Table, column: str | None) -> NDArray[np.float64]:
@@ -89,34 +94,61 @@ def _weights(table: Table, column: str | None) -> NDArray[np.float64]:
     return weight
 
 
+def _directed_pairs(source: NDArray[np.int32], target: NDArray[np.int32]) -> NDArray[np.int64]:
+    """The lower end, the higher end, and a last bit for the direction."""
+    pairs = np.minimum(source, target).astype(np.int64)
+    pairs <<= 31
+    pairs |= np.maximum(source, target)
+    pairs <<= 1
+    pairs |= source < target
+    return pairs
+
+
 def _merge_pairs(
-    nodes: pl.Series,
-    source: NDArray[np.int32],
-    target: NDArray[np.int32],
-    weight: NDArray[np.float64],
-    merge: Merge,
+    nodes: pl.Series, pairs: NDArray[np.int64], weight: NDArray[np.float64], merge: Merge
 ) -> tuple[StoredGraph, int]:
-    """Make one edge of each pair, and count the pairs that came in both directions."""
-    low, high = np.minimum(source, target), np.maximum(source, target)
-    pair = low.astype(np.int64) << 32 | high
-    # Rounding makes a sum depend on its order, and the order of the file must not matter.
-    order = np.argsort(pair) if merge == "max" else np.lexsort((weight, pair))
-    starts = np.flatnonzero(np.diff(pair[order], prepend=-1))
+    """Make one edge of each pair, and count the pairs that came in both directions. Overwrites the arrays."""
+    if weight.size and weight.min() < weight.max():
+        weight[:] = weight[np.argsort(pairs)]
+    pairs.sort()
+    change = pairs[1:] ^ pairs[:-1]
+    n_reversed = int(np.count_nonzero(change == 1))
+    repeats = np.flatnonzero(change <= 1) + 1
+    del change
+    if len(repeats):
+        _merge_weights(pairs, weight, repeats, merge)
+        pairs, weight = np.delete(pairs, repeats), np.delete(weight, repeats)
+    pairs >>= 1
+    high = pairs.astype(np.int32) & (2**31 - 1)
+    pairs >>= 31
+    return StoredGraph(nodes, pairs.astype(np.int32), high, weight), n_reversed
+
+
+def _merge_weights(
+    pairs: NDArray[np.int64], weight: NDArray[np.float64], repeats: NDArray[np.intp], merge: Merge
+) -> None:
+    """Put each repeated pair's weight in the place of its first."""
+    is_involved = np.zeros(len(pairs), bool)
+    is_involved[repeats] = is_involved[repeats - 1] = True
+    weights = weight[is_involved]
+    is_first = is_involved.copy()
+    is_first[repeats] = False
+    starts = np.flatnonzero(is_first[is_involved])
+    if merge != "max":
+        # Rounding makes a sum depend on its order, and the order of the file must not matter.
+        weights = weights[np.lexsort((weights, pairs[is_involved] >> 1))]
     with np.errstate(over="ignore"):
-        merged = (np.maximum if merge == "max" else np.add).reduceat(weight[order], starts)
+        merged = (np.maximum if merge == "max" else np.add).reduceat(weights, starts)
     if not np.isfinite(merged).all():
         raise Invalid("The weights of a repeated pair overflow. Scale them down.", field="duplicates")
-    if merge == "mean":
-        merged /= np.diff(starts, append=len(order))
-    is_forward = (source < target)[order]
-    is_two_way = np.logical_or.reduceat(is_forward, starts) & np.logical_or.reduceat(~is_forward, starts)
-    return StoredGraph(nodes, low[order[starts]], high[order[starts]], merged), int(is_two_way.sum())
+    weight[is_first] = merged / np.diff(starts, append=len(weights)) if merge == "mean" else merged
 
 
 def _label_components(graph: StoredGraph) -> NDArray[np.int32]:
     n_nodes = len(graph.nodes)
-    adjacency = coo_array((graph.weight, (graph.source, graph.target)), shape=(n_nodes, n_nodes))
-    return connected_components(adjacency.tocsr(), directed=False)[1]
+    starts = np.searchsorted(graph.source, np.arange(n_nodes + 1, dtype=np.int32)).astype(np.int32)
+    adjacency = csr_array((graph.weight, graph.target, starts), shape=(n_nodes, n_nodes))
+    return connected_components(adjacency, directed=False)[1]
 
 
 def _doubts_about_first_edge(table: Table, columns: EdgeColumns) -> list[str]:

@@ -1,38 +1,48 @@
 """CSV, TSV and columns parted by spaces: find the table among its titles and comments."""
 
 from collections import Counter
+from typing import NamedTuple
 
 import polars as pl
 
 from app.errors import Invalid, quoted
 from app.tables import numbers
-from app.tables.encoding import decode
-from app.tables.records import MARKED, REMARK, WHITESPACE, Records, detect_delimiter, number_lines
+from app.tables.encoding import decode_in_blocks, detect_encoding
+from app.tables.records import WHITESPACE, Records, detect_delimiter, number_lines
 from app.tables.schemas import DELIMITERS, Reading, ReadOptions
 from app.tables.shape import Header, Shape, check_names
 from app.tables.table import Table
+from app.threads import map_blocks
 
 _DELIMITER_NAMES = {delimiter: name for name, delimiter in DELIMITERS.items()}
 _MAX_TITLE_ROWS = 20
 
 
+class _Parsed(NamedTuple):
+    """What is left of records once their text has gone, which takes as much memory as their cells."""
+
+    cells: pl.DataFrame
+    # The `line` of each row of cells, and whether it is a `remark`.
+    rows: pl.DataFrame
+    # The `line` and `text` of the rows that are the same as one that may be the header.
+    echoes: pl.DataFrame
+    misfits: pl.DataFrame
+
+
 def read(data: bytes, options: ReadOptions, shape: Shape) -> Table:
     records, delimiter, encoding = _cut(data, options)
-    width = records.usual_width()
-    fits = (pl.col("extent") <= width) & (pl.col("width") >= width)
-    # A remark that has the table's width may yet be a header, such as `# of rooms,price`.
-    comment = (MARKED & ~fits) | (REMARK & (delimiter == WHITESPACE))
-    frame = records.frame.filter(~comment).with_columns(fits=fits, remark=REMARK)
-    rows = frame.filter("fits")
-    cells = records.cells(rows, width)
+    n_records, width = len(records), records.usual_width()
+    opening, (cells, rows, echoes, misfits) = _parse(records, width, delimiter)
 
-    header = None if options.header is False else _find_header(frame, cells, shape, options.header)
+    header = None if options.header is False else _find_header(opening, cells, shape, options.header)
     header_line = 0 if header is None else rows["line"][header]
-    _refuse_misfits(frame.filter(~pl.col("fits"), pl.col("line") > header_line), width, delimiter)
+    _refuse_misfits(misfits.filter(pl.col("line") > header_line), width, delimiter)
 
     is_data = (pl.col("line") > header_line) & ~(pl.col("remark") & shape.is_edge_list)
     if header is not None:
-        is_data &= pl.col("text") != rows["text"][header]
+        repeats = echoes.filter(pl.col("text") == opening.filter("fits")["text"][header])["line"]
+        if len(repeats) > 1:
+            is_data &= ~pl.col("line").is_in(repeats.implode())
     keep = rows.select(is_data).to_series()
     if not keep.any():
         raise Invalid(
@@ -40,7 +50,7 @@ def read(data: bytes, options: ReadOptions, shape: Shape) -> Table:
             "`-d` drops the line ends.",
             field="file",
         )
-    body = cells.filter(keep)
+    body = _where(keep, cells)
     if header is not None:
         body = _name_columns(body, cells.row(header), header_line)
     elif options.header is None and not shape.is_edge_list:
@@ -56,21 +66,56 @@ def read(data: bytes, options: ReadOptions, shape: Shape) -> Table:
         delimiter=_DELIMITER_NAMES[delimiter],
         decimal=options.decimal or numbers.decimal_mark(body, delimiter),
         header=header is not None,
-        skipped_lines=records.frame.height - body.height - (header is not None),
+        skipped_lines=n_records - body.height - (header is not None),
     )
-    return Table(body, rows["line"].filter(keep), reading)
+    return Table(body, _where(keep, rows)["line"], reading)
 
 
 def _cut(data: bytes, options: ReadOptions) -> tuple[Records, str, str]:
-    text, encoding = decode(data)
-    lines = number_lines(text)
-    delimiter = DELIMITERS[options.delimiter] if options.delimiter else detect_delimiter(lines)
-    records = Records.cut(lines, delimiter)
-    if records.frame.is_empty():
-        raise Invalid(
-            "The file is empty. Send it as the body, or as the form field `file`.", field="file", line=1
+    encoding = detect_encoding(data)
+    if blocks := number_lines(decode_in_blocks(data, encoding)):
+        delimiter = (
+            DELIMITERS[options.delimiter] if options.delimiter else detect_delimiter(pl.concat(blocks))
         )
-    return records, delimiter, encoding
+        if records := Records.cut(blocks, delimiter):
+            return records, delimiter, encoding.lower()
+    raise Invalid("The file is empty. Send it as the body, or as the form field `file`.", field="file", line=1)
+
+
+def _parse(records: Records, width: int, delimiter: str) -> tuple[pl.DataFrame, _Parsed]:
+    """The records among which the header is to be found, and all of them parsed. Comments are left out."""
+    fits = (pl.col("extent") <= width) & (pl.col("width") >= width)
+    # A remark that has the table's width may yet be a header, such as `# of rooms,price`.
+    comment = (pl.col("marked") & ~fits) | (pl.col("remark") & (delimiter == WHITESPACE))
+
+    def without_comments(block: pl.DataFrame) -> pl.DataFrame:
+        return _where(block.select(~comment).to_series(), block).with_columns(fits=fits)
+
+    opening = pl.DataFrame()
+    for block in records.blocks:
+        opening = pl.concat([opening, without_comments(block)])
+        if len(top := (~opening["remark"]).arg_true()) >= _MAX_TITLE_ROWS:
+            opening = opening.head(top[_MAX_TITLE_ROWS - 1] + 1)
+            break
+    is_echo = pl.col("text").is_in(opening["text"].implode())
+
+    def parse(block: pl.DataFrame) -> _Parsed:
+        block = without_comments(block)
+        rows = _where(block["fits"], block)
+        return _Parsed(
+            records.cells(rows, width),
+            rows.select("line", "remark"),
+            rows.select("line", "text").filter(is_echo),
+            block.filter(~pl.col("fits")),
+        )
+
+    return opening, _Parsed(*map(pl.concat, zip(*map_blocks(parse, records.drain()), strict=True)))
+
+
+def _where(keep: pl.Series, frame: pl.DataFrame) -> pl.DataFrame:
+    """A filter that copies nothing if it drops only the first rows."""
+    n_dropped = len(keep) - int(keep.sum())
+    return frame.slice(n_dropped) if keep.slice(n_dropped).all() else frame.filter(keep)
 
 
 def _find_header(
