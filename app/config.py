@@ -41,6 +41,8 @@ class Settings(BaseSettings):
     max_columns: PositiveInt = 10_000
     # Python's JSON parser recurses, and gives up near 1,000 levels.
     max_nesting: Annotated[int, Field(ge=8, le=500)] = 100
+    # Large uploads that an API process reads at a time. The others wait on disk.
+    large_uploads: PositiveInt = 2
     # Memory that an API process may spend on fitted models, for `predict`, `edges` and the steps of paths.
     model_cache_bytes: PositiveInt = 512 * 1024**2
     # Jobs that one worker runs at a time. Its cores are divided among them.

@@ -1,10 +1,12 @@
+from functools import partial
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 
 from app.datasets import service, store
 from app.datasets.schemas import Dataset
-from app.tables.request import FileBody, describe_body
+from app.tables.request import describe_body, received_file
+from app.uploads import intake
 from app.uploads.routes import add_list_read_delete
 from app.uploads.schemas import UploadOptions
 
@@ -17,9 +19,10 @@ _BODY = describe_body(
 
 
 @router.post("", status_code=201, openapi_extra=_BODY)
-def upload_dataset(options: Annotated[UploadOptions, Query()], data: FileBody, response: Response) -> Dataset:
+async def upload_dataset(options: Annotated[UploadOptions, Query()], request: Request, response: Response) -> Dataset:
     """Store a table of labels, features and coordinates. A row with an empty target is unlabeled."""
-    dataset = service.create(data, options)
+    async with received_file(request) as file:
+        dataset = await intake.take(partial(service.create, options=options), file)
     response.headers["Location"] = f"{router.prefix}/{dataset.id}"
     return dataset
 

@@ -1,5 +1,6 @@
 import re
 from collections.abc import Iterator, Sequence
+from typing import BinaryIO
 
 from app.datasets import store
 from app.datasets.schemas import Dataset, DatasetReport
@@ -12,8 +13,8 @@ from app.uploads.schemas import UploadOptions
 _TOTALS = re.compile(r"(?:grand )?(?:totals?|sum):?", re.IGNORECASE)
 
 
-def create(data: bytes, options: UploadOptions) -> Dataset:
-    table = read_table(data, options)
+def create(file: BinaryIO, options: UploadOptions) -> Dataset:
+    table = read_table(file.read(), options)
     summaries = [table.summary(column) for column in table.columns]
     report = DatasetReport(read=table.reading, warnings=list(_warnings(table, summaries)))
     with transaction() as connection:

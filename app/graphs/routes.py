@@ -1,10 +1,12 @@
+from functools import partial
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 
 from app.graphs import service, store
 from app.graphs.schemas import Graph, GraphOptions
-from app.tables.request import FileBody, describe_body
+from app.tables.request import describe_body, received_file
+from app.uploads import intake
 from app.uploads.routes import add_list_read_delete
 
 router = APIRouter(prefix="/v1/graphs", tags=["graphs"])
@@ -16,9 +18,10 @@ _BODY = describe_body(
 
 
 @router.post("", status_code=201, openapi_extra=_BODY)
-def upload_graph(options: Annotated[GraphOptions, Query()], data: FileBody, response: Response) -> Graph:
+async def upload_graph(options: Annotated[GraphOptions, Query()], request: Request, response: Response) -> Graph:
     """Store an edge list. The graph is undirected, and a larger weight means more alike."""
-    graph = service.create(data, options)
+    async with received_file(request) as file:
+        graph = await intake.take(partial(service.create, options=options), file)
     response.headers["Location"] = f"{router.prefix}/{graph.id}"
     return graph
 

@@ -1,3 +1,5 @@
+from typing import BinaryIO
+
 from app.db import transaction
 from app.graphs import store
 from app.graphs.build import build_graph
@@ -6,7 +8,7 @@ from app.graphs.schemas import Graph, GraphOptions
 from app.tables import read_table
 
 
-def create(data: bytes, options: GraphOptions) -> Graph:
-    graph, report = build_graph(read_table(data, options, edge_list_shape(options)), options)
+def create(file: BinaryIO, options: GraphOptions) -> Graph:
+    graph, report = build_graph(read_table(file.read(), options, edge_list_shape(options)), options)
     with transaction() as connection:
         return store.insert(connection, options.name, graph, report)

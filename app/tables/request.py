@@ -1,31 +1,75 @@
 """Take a table's file from a request."""
 
-from typing import Annotated, Any
+import errno
+import io
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from tempfile import SpooledTemporaryFile
+from typing import Annotated, Any, BinaryIO, cast
 
 from fastapi import Depends, Request
 from starlette.datastructures import UploadFile
 
-from app.errors import Invalid, quoted
+from app.errors import Invalid, TooLarge, quoted
+
+SMALL_FILE_BYTES = 1024**2
+
+
+@asynccontextmanager
+async def received_file(request: Request) -> AsyncIterator[UploadFile]:
+    """The multipart field `file`, or else the raw body, whatever type the client gave it.
+
+    Unless it is small, it waits in a temporary file without a name, which nothing can leave behind.
+    """
+    try:
+        async with (_form_file if _is_form(request) else _raw_file)(request) as file:
+            yield file
+    except OSError as error:
+        if error.errno != errno.ENOSPC:
+            raise
+        detail = "The API's temporary folder has no room for this file. Make room, or move it with TMPDIR."
+        raise TooLarge(detail, field="file") from None
 
 
 async def file_body(request: Request) -> bytes:
-    """The multipart field `file`, or else the raw body, whatever type the client gave it."""
-    if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+    """The same file, in memory."""
+    if not _is_form(request):
         return b"".join([chunk async for chunk in request.stream()])
+    async with received_file(request) as file:
+        return await file.read()
+
+
+FileBody = Annotated[bytes, Depends(file_body)]
+
+
+def _is_form(request: Request) -> bool:
+    return request.headers.get("content-type", "").lower().startswith("multipart/form-data")
+
+
+@asynccontextmanager
+async def _raw_file(request: Request) -> AsyncIterator[UploadFile]:
+    with SpooledTemporaryFile(SMALL_FILE_BYTES) as spool:
+        file = UploadFile(cast(BinaryIO, spool), size=0)
+        async for chunk in request.stream():
+            await file.write(chunk)
+        await file.seek(0)
+        yield file
+
+
+@asynccontextmanager
+async def _form_file(request: Request) -> AsyncIterator[UploadFile]:
     async with request.form() as form:
         fields = [field for field, _ in form.multi_items()]
         if fields != ["file"]:
             detail = f"The form must have one field, `file`, but has {quoted(fields) or 'none'}."
             raise Invalid(f"{detail} Options go in the query.", field="file")
         file = form["file"]
-        return await file.read() if isinstance(file, UploadFile) else file.encode()
-
-
-FileBody = Annotated[bytes, Depends(file_body)]
+        # Starlette holds a field without a file name as text, and only if it is small.
+        yield file if isinstance(file, UploadFile) else UploadFile(io.BytesIO(file.encode()))
 
 
 def describe_body(csv_example: str, json_example: dict[str, list[dict[str, Any]]]) -> dict[str, Any]:
-    """The `openapi_extra` of a route that takes a `FileBody`."""
+    """The `openapi_extra` of a route that takes a table's file."""
     (key,) = json_example
     rows = {"type": "array", "minItems": 1, "items": {"type": "object"}}
     file = {"type": "string", "contentMediaType": "application/octet-stream"}

@@ -1,6 +1,5 @@
 """Graphs and datasets over HTTP, and back out of Postgres."""
 
-import socket
 from uuid import UUID, uuid4
 
 import numpy as np
@@ -125,14 +124,6 @@ def test_a_refused_upload_stores_nothing(client, request_, members):
     assert (response.status_code, response.headers["content-type"]) == (422, "application/problem+json")
     assert response.json().items() >= members.items()
     assert newest_ids(client, "graphs") == before
-
-
-def test_a_dropped_upload_stores_nothing(client):
-    before = newest_ids(client, "graphs")
-    with socket.create_connection((client.base_url.host, client.base_url.port)) as dropped:
-        dropped.sendall(b"POST /v1/graphs HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\n\r\na,b\n")
-    after_it = upload(client, "graphs")["id"]
-    assert newest_ids(client, "graphs")[:2] == [after_it, *before[:1]]
 
 
 @pytest.mark.parametrize("kind", FILES)

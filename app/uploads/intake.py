@@ -1,0 +1,106 @@
+"""Where an upload is read and stored: a small one on a thread, a large one in a process of its own.
+
+That process shares neither the GIL nor polars' threads with the API. Its memory goes back when it ends,
+and if there is too little, it is the one that is killed.
+"""
+
+import multiprocessing
+import os
+import re
+import signal
+import threading
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from multiprocessing.connection import Connection
+from multiprocessing.context import ForkServerContext
+from multiprocessing.reduction import recv_handle, send_handle
+from pathlib import Path
+from typing import BinaryIO, TypeVar
+
+from anyio import CapacityLimiter, to_thread
+from starlette.datastructures import UploadFile
+
+from app.config import settings
+from app.errors import TooLarge
+from app.tables.request import SMALL_FILE_BYTES
+
+Stored = TypeVar("Stored")
+
+# Compressed and binary formats have such a byte in their header, and may unpack to far more than their size.
+_PACKED = re.compile(rb"[\x00-\x08]")
+_HEADER_BYTES = 64
+_PACKING_RATIO = 1000
+# From the kernel when memory runs out, and from polars when it is refused some.
+_OUT_OF_MEMORY = (-signal.SIGKILL, -signal.SIGABRT)
+
+
+async def take(create: Callable[[BinaryIO], Stored], upload: UploadFile) -> Stored:
+    """`create` and what it returns must pickle."""
+    ratio = _PACKING_RATIO if _PACKED.search(await upload.read(_HEADER_BYTES)) else 1
+    await upload.seek(0)
+    if (upload.size or 0) * ratio <= SMALL_FILE_BYTES:
+        return await to_thread.run_sync(create, upload.file)
+    return await to_thread.run_sync(_create_apart, create, upload.file, limiter=_turns())
+
+
+@cache
+def _turns() -> CapacityLimiter:
+    return CapacityLimiter(settings().large_uploads)
+
+
+@cache
+def _processes() -> ForkServerContext:
+    """Forked from a server that has imported polars, but never used it, a process starts in milliseconds."""
+    os.environ["PYTHONSAFEPATH"] = "1"  # The server must not import an `app` from the working directory.
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload([__name__, "app.graphs.service", "app.datasets.service"])
+    return context
+
+
+def _create_apart(create: Callable[[BinaryIO], Stored], file: BinaryIO) -> Stored:
+    descriptor = file.fileno()
+    file.flush()
+    ours, theirs = _processes().Pipe()
+    process = _processes().Process(target=_serve, args=(create, theirs), daemon=True)
+    outcome: Stored | Exception | None = None
+    with ours, theirs:
+        process.start()
+        theirs.close()
+        with suppress(EOFError, ConnectionError):
+            send_handle(ours, descriptor, process.pid)
+            outcome = ours.recv()
+    process.join()
+    status = process.exitcode
+    process.close()
+    if isinstance(outcome, MemoryError) or (outcome is None and status in _OUT_OF_MEMORY):
+        raise TooLarge(
+            "The service ran out of memory while it read this file. Send a smaller one, "
+            "or give the API more memory: about five times the size of the file as CSV.",
+            field="file",
+        )
+    if outcome is None:
+        raise RuntimeError(f"The process that read the upload ended with status {status}.")
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome
+
+
+def _serve(create: Callable[[BinaryIO], object], api: Connection) -> None:
+    with suppress(OSError):  # Only Linux has it.
+        Path("/proc/self/oom_score_adj").write_text("1000")
+    with os.fdopen(recv_handle(api), "rb") as file:
+        threading.Thread(target=_end_with, args=[api], daemon=True).start()
+        file.seek(0)
+        try:
+            api.send(create(file))
+        except Exception as error:
+            error.add_note(traceback.format_exc())  # A pickle leaves the traceback behind.
+            api.send(error)
+
+
+def _end_with(api: Connection) -> None:
+    """Nobody would learn the upload's id once the API has gone."""
+    api.poll(None)
+    os._exit(0)
