@@ -19,7 +19,9 @@ _BODY = describe_body(
 
 
 @router.post("", status_code=201, openapi_extra=_BODY)
-async def upload_dataset(options: Annotated[UploadOptions, Query()], request: Request, response: Response) -> Dataset:
+async def upload_dataset(
+    options: Annotated[UploadOptions, Query()], request: Request, response: Response
+) -> Dataset:
     """Store a table of labels, features and coordinates. A row with an empty target is unlabeled."""
     async with received_file(request) as file:
         dataset = await intake.take(partial(service.create, options=options), file)

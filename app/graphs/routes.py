@@ -18,7 +18,9 @@ _BODY = describe_body(
 
 
 @router.post("", status_code=201, openapi_extra=_BODY)
-async def upload_graph(options: Annotated[GraphOptions, Query()], request: Request, response: Response) -> Graph:
+async def upload_graph(
+    options: Annotated[GraphOptions, Query()], request: Request, response: Response
+) -> Graph:
     """Store an edge list. The graph is undirected, and a larger weight means more alike."""
     async with received_file(request) as file:
         graph = await intake.take(partial(service.create, options=options), file)

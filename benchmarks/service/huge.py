@@ -47,7 +47,9 @@ def measure(seed: int, n_edges: int = 50_000_000) -> list[Figure]:
 @contextmanager
 def _recorded(what: str, stack: Stack, children: list[str], figures: list[Figure]) -> Iterator[None]:
     with ExitStack() as watches:
-        peaks = [watches.enter_context(memory.watch(stack.children[name].pid, _PAUSE_SECONDS)) for name in children]
+        peaks = [
+            watches.enter_context(memory.watch(stack.children[name].pid, _PAUSE_SECONDS)) for name in children
+        ]
         started = time.perf_counter()
         yield
         figures.append(Figure(what, time.perf_counter() - started, "s"))

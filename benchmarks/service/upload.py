@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from benchmarks.reproduce.service import Service, connect, own_stack
 from benchmarks.service import memory
@@ -29,7 +30,10 @@ def measure(seed: int, n_edges: int = 10_000_000, rounds: int = _ROUNDS) -> list
         edges, rows = Path(folder) / "edges.csv", Path(folder) / "rows.csv"
         _edges(rng, n_nodes, n_edges).write_csv(edges)
         _rows(rng, n_nodes).write_csv(rows)
-        send_edges, send_rows = partial(send, service, "graphs", edges), partial(send, service, "datasets", rows)
+        send_edges, send_rows = (
+            partial(send, service, "graphs", edges),
+            partial(send, service, "datasets", rows),
+        )
         job = _tiny_job(service)
 
         api = stack.children["api"].pid
@@ -68,7 +72,7 @@ def send(service: Service, kind: str, path: Path) -> str:
         return str(service.create(f"/v1/{kind}", content=pieces, timeout=None)["id"])
 
 
-def _ids(numbers: object) -> pl.Series:
+def _ids(numbers: NDArray[np.int64]) -> pl.Series:
     return "user" + pl.Series(numbers).cast(pl.String)
 
 

@@ -46,13 +46,17 @@ def test_where_the_blocks_end_makes_no_difference(seed, monkeypatch):
     rows += rng.sample(["", header, "# a remark", delimiter * 2, "short"], 2)
     rng.shuffle(rows)
     titles = rng.sample(["Title", '# one " quote', ""], 2)
-    data = rng.choice(["\n", "\r\n", "\r"]).join([*titles, header, *rows]).encode(rng.choice(["utf-8", "utf-16"]))
+    data = (
+        rng.choice(["\n", "\r\n", "\r"])
+        .join([*titles, header, *rows])
+        .encode(rng.choice(["utf-8", "utf-16"]))
+    )
     at_once = reading_of(data)
     monkeypatch.setattr(encoding, "BLOCK_CHARACTERS", rng.randint(5, 60))
     assert reading_of(data) == at_once
 
 
-@pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16", "windows-1252"])
 def test_one_accent_at_the_end_of_a_long_file_is_read(codec):
     table = read_table(f"{CHAIN}Zoë,n0,1\n".encode(codec))
     assert (table.reading.encoding, table.text("source")[-1], table.line(-1)) == (codec, "Zoë", N_EDGES + 2)
@@ -61,7 +65,9 @@ def test_one_accent_at_the_end_of_a_long_file_is_read(codec):
 @pytest.mark.parametrize("n_distinct", [1, 1000, 10**9])
 def test_ids_that_share_a_slot_stay_apart(n_distinct):
     numbers = pl.Series(np.random.default_rng(0).integers(n_distinct, size=3 * ids.BLOCK_IDS + 1))
-    typed = numbers.cast(pl.String) + pl.Series(["", " is too long to be held inline", "é"]).gather(numbers % 3)
+    typed = numbers.cast(pl.String) + pl.Series(["", " is too long to be held inline", "é"]).gather(
+        numbers % 3
+    )
     nodes, index = ids.index_ids(typed)
     assert nodes.equals(typed.unique().sort())
     assert nodes.gather(index).equals(typed)
@@ -77,7 +83,9 @@ def test_a_large_graph_is_stored_whole(client, stack, body):
     with sa.create_engine(psycopg_url(stack.database_url), poolclass=sa.NullPool).connect() as connection:
         stored = graphs.load(connection, UUID(graph["id"]))
     steps = np.arange(N_EDGES)
-    np.testing.assert_array_equal([stored.source, stored.target, stored.weight], [steps, steps + 1, steps % 7 + 1])
+    np.testing.assert_array_equal(
+        [stored.source, stored.target, stored.weight], [steps, steps + 1, steps % 7 + 1]
+    )
     assert graph["report"]["component_sizes"] == [N_EDGES + 1]
 
 

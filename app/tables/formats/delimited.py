@@ -79,7 +79,9 @@ def _cut(data: bytes, options: ReadOptions) -> tuple[Records, str, str]:
         )
         if records := Records.cut(blocks, delimiter):
             return records, delimiter, encoding.lower()
-    raise Invalid("The file is empty. Send it as the body, or as the form field `file`.", field="file", line=1)
+    raise Invalid(
+        "The file is empty. Send it as the body, or as the form field `file`.", field="file", line=1
+    )
 
 
 def _parse(records: Records, width: int, delimiter: str) -> tuple[pl.DataFrame, _Parsed]:
