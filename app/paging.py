@@ -24,7 +24,9 @@ Key = TypeVar("Key")
 
 class Page(BaseModel, Generic[Item]):
     items: list[Item]
-    next: str | None = Field(description="Pass it as `cursor` for the next page; null on the last.")
+    next: str | None = Field(
+        description="Pass it as `cursor` for the next page; null on the last.", examples=[None]
+    )
 
 
 def page_of(items: Sequence[Item], limit: int, key: Callable[[Item], object]) -> Page[Item]:

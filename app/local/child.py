@@ -7,6 +7,7 @@ a stranger that was given the same number. That is how a launcher finds the orph
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import time
@@ -21,6 +22,8 @@ from app.local.signals import uninterrupted
 
 GRACE_SECONDS = 10.0
 POLL_SECONDS = 0.02
+MAX_LOG_BYTES = 100 * 1024**2
+PREVIOUS_LOG = ".previous.log"
 
 
 @dataclass
@@ -60,6 +63,13 @@ class Child:
         self.stop()
         with uninterrupted():
             self._start()
+
+    def rotate_log(self) -> None:
+        """Copied and not renamed, since the child goes on appending to the file that it has open."""
+        with suppress(OSError):  # A log that was deleted, or a full disk, must not stop the stack.
+            if self.log_file.stat().st_size > MAX_LOG_BYTES:
+                shutil.copyfile(self.log_file, self.log_file.with_suffix(PREVIOUS_LOG))
+                os.truncate(self.log_file, 0)
 
     def last_words(self) -> str:
         lines = self.log_file.read_text(errors="replace").strip().splitlines()

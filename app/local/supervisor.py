@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
 
-from app.local.child import Child, stop_recorded, wait_until
+from app.local.child import PREVIOUS_LOG, Child, stop_recorded, wait_until
 from app.local.errors import LaunchError
 from app.local.locks import locked
 from app.local.signals import uninterrupted
@@ -41,7 +41,7 @@ class Supervisor:
         """Start a child, with `options` for `subprocess.Popen`. Children stop in reverse order."""
         log_file = self.logs / f"{name}.log"
         if log_file.exists():
-            log_file.replace(log_file.with_suffix(".previous.log"))
+            log_file.replace(log_file.with_suffix(PREVIOUS_LOG))
         pid_file = self._pids / f"{len(self.children):02}-{name}.pid"
         with uninterrupted():  # No child may run before its stop is arranged.
             child = self.children[name] = Child(name, command, pid_file, log_file, stop_signal, options)
@@ -71,6 +71,7 @@ class Supervisor:
         """Restart every child that exits, until interrupted."""
         while True:
             for child in self.children.values():
+                child.rotate_log()
                 if not child.running and time.monotonic() - child.started_at > RESTART_PAUSE_SECONDS:
                     log.warning(
                         "The %s process exited with status %s; restarting it. See %s.",

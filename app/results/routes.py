@@ -6,7 +6,7 @@ from typing import Annotated
 from uuid import UUID
 
 import polars as pl
-from fastapi import APIRouter, Depends, Query, Response
+from fastapi import APIRouter, Depends, Path, Query, Response
 
 from app.errors import Invalid
 from app.paging import DEFAULT_LIMIT, Cursor, Limit, Page
@@ -65,7 +65,7 @@ def list_nodes(
 
 
 @router.get("/nodes/{node:path}", response_model=Node)
-def get_node(job_id: UUID, node: str, step: Step = None) -> Response:
+def get_node(job_id: UUID, node: Annotated[str, Path(examples=["806"])], step: Step = None) -> Response:
     """One node. Percent-encode its id."""
     return render.json_value(service.node(open_fit(job_id, step), node))
 

@@ -1,11 +1,17 @@
 """Keys, the loopback rule, the body limit and health."""
 
 import re
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 from uuid import uuid4
 
 import httpx
+import psutil
+import psycopg
 import pytest
 
+from app.local.child import wait_until
 from tests.conftest import isolated_stack
 
 WRITE = {"Authorization": "Bearer second-key"}
@@ -59,7 +65,8 @@ def test_with_keys_any_host_is_served_and_preflights_need_none(keyed):
     preflight = keyed.options("/v1/jobs", headers={"Origin": "https://example.org", **asks})
     assert preflight.headers["access-control-allow-headers"] == "authorization"
     assert "access-control-allow-credentials" not in preflight.headers
-    assert keyed.get("/docs", headers={"Host": "example.org"}).status_code == 200
+    for path in ("/docs", "/docs/static/swagger-ui.css"):
+        assert keyed.get(path, headers={"Host": "example.org"}).status_code == 200
 
 
 @pytest.mark.parametrize(
@@ -92,6 +99,39 @@ def test_the_key_is_checked_before_the_body(keyed):
     assert keyed.post("/v1/graphs", content=b"a,b\n" * 300).status_code == 401
 
 
+def test_a_request_outwaits_a_busy_database_but_not_a_frozen_one(keyed_stack, keyed):
+    with ThreadPoolExecutor(60) as pool:
+        with psycopg.connect(keyed_stack.database_url) as connection:
+            connection.execute("LOCK TABLE graphs")
+            waiting = pool.submit(keyed.get, "/v1/graphs", headers=READ)
+            time.sleep(1.5)
+            assert not waiting.done()
+        assert waiting.result().status_code == 200
+
+        postmaster = psutil.Process(keyed_stack.children["postgres"].pid)
+        postmaster.suspend()
+        with ExitStack() as frozen:
+            frozen.callback(postmaster.resume)
+            for process in postmaster.children():
+                with suppress(psutil.NoSuchProcess):
+                    process.suspend()
+                    frozen.callback(process.resume)
+            paths = ["/v1/graphs", f"/v1/jobs/{uuid4()}", "/readyz"] * 20
+            responses = list(pool.map(lambda path: keyed.get(path, headers=READ), paths))
+    assert {(each.status_code, each.headers["retry-after"]) for each in responses} == {(503, "2")}
+    assert wait_until(lambda: keyed.get("/readyz").is_success, 20)
+
+
+def test_connections_that_postgres_has_closed_are_replaced_unnoticed(keyed_stack, keyed):
+    assert keyed.get("/v1/graphs", headers=READ).status_code == 200
+    with psycopg.connect(keyed_stack.database_url) as connection:
+        connection.execute(
+            "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE query LIKE 'COMMIT%'"
+        )
+    assert {keyed.get("/v1/graphs", headers=READ).status_code for _ in range(12)} == {200}
+    assert wait_until(lambda: keyed.get("/readyz").is_success, 20)
+
+
 def test_answers_are_503_while_the_database_is_away(keyed_stack, keyed):
     assert keyed.get("/readyz").json() == {"database": True, "broker": True, "workers": 1}
     keyed_stack.children["postgres"].stop()
@@ -100,3 +140,4 @@ def test_answers_are_503_while_the_database_is_away(keyed_stack, keyed):
         assert (response.status_code, response.headers["retry-after"]) == (503, "2")
         assert "database" in response.json()["detail"]
     assert keyed.get("/healthz").status_code == 200
+    assert "netlasso_database_up 0.0" in keyed.get("/metrics", headers=READ).text

@@ -18,6 +18,18 @@ def test_a_child_that_cannot_start_is_quoted(tmp_path):
             supervisor.wait_for("It", lambda: False)
 
 
+def test_a_child_s_json_log_is_quoted_by_its_message_and_set_aside_when_long(tmp_path, monkeypatch):
+    monkeypatch.setattr(child, "MAX_LOG_BYTES", 10)
+    line = '{"event": "no disk left"}'
+    with supervise(tmp_path) as supervisor:
+        broken = supervisor.start("broken", ["echo", line])
+        with pytest.raises(LaunchError, match=r"did not start \(no disk left\)"):
+            supervisor.wait_for("It", lambda: False)
+        broken.rotate_log()
+    assert broken.log_file.read_text() == ""
+    assert (tmp_path / "logs" / "broken.previous.log").read_text() == f"{line}\n"
+
+
 def test_a_child_that_ignores_its_signal_is_killed_with_all_that_it_started(tmp_path, monkeypatch):
     monkeypatch.setattr(child, "GRACE_SECONDS", 0.2)
     with supervise(tmp_path) as supervisor:

@@ -6,19 +6,16 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
+from app import json_limits
 from app.errors import Invalid, quoted
 from app.tables.encoding import decode
 from app.tables.formats import geojson
 from app.tables.formats.json_rows import require_objects, tabulate
-from app.tables.limits import check_nesting
 from app.tables.schemas import Reading, ReadOptions
 from app.tables.shape import Shape
 from app.tables.table import Table
 
 _CONTENT = re.compile(r"\S")
-_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 # What networkx and D3 write beside the edges.
 _NODE_LINK_KEYS = {"directed", "multigraph", "graph", "nodes"}
 
@@ -43,7 +40,7 @@ def _parse(text: str, options: ReadOptions) -> tuple[list[Any], list[int]]:
     """Each value at the top level, and the line on which it starts."""
     if "\n" not in text:
         text = text.replace("\r", "\n")
-    check_nesting(_depth(text))
+    json_limits.check(text.encode())
     # Numbers stay text, so that a 64-bit id is never rounded.
     decoder = json.JSONDecoder(
         parse_int=str,
@@ -62,15 +59,6 @@ def _parse(text: str, options: ReadOptions) -> tuple[list[Any], list[int]]:
         detail = f"Line {error.lineno}, character {error.colno} is not valid JSON: {error.msg}."
         raise Invalid(detail, field="body", line=error.lineno) from None
     return documents, lines
-
-
-def _depth(text: str) -> int:
-    unescaped = text.encode().replace(b"\\\\", b"").replace(b'\\"', b"")
-    marks = np.frombuffer(unescaped.translate(None, _NOT_STRUCTURE), np.uint8)
-    is_quote = marks == ord('"')
-    brackets = marks[~(np.logical_xor.accumulate(is_quote) | is_quote)]
-    opens = (brackets == ord("[")) | (brackets == ord("{"))
-    return int(np.where(opens, np.int8(1), np.int8(-1)).cumsum(dtype=np.int32).max(initial=0))
 
 
 def _with_clear_point(number: str) -> str:
