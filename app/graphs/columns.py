@@ -10,6 +10,7 @@ from app.errors import Invalid, quoted
 from app.graphs.schemas import EdgeColumns, GraphOptions
 from app.tables import Table
 from app.tables.numbers import is_number
+from app.tables.rounded_ids import refuse_rounded_ids
 from app.tables.shape import Header, Shape, judge_by_numbers
 from app.tables.table import is_missing_number, require_column
 
@@ -30,8 +31,6 @@ _HEADER_WORDS = re.compile(
     re.IGNORECASE,
 )
 _JSON = ("json", "json_lines")
-# How the readers of typed cells spell a float that is too large to hold every whole number.
-_ROUNDED = r"^-?(?:[0-9.]+e\+[0-9]+|[0-9]{8,16}\.0)$"
 
 
 def edge_list_shape(options: GraphOptions) -> Shape:
@@ -56,7 +55,8 @@ def choose_columns(table: Table, options: GraphOptions) -> EdgeColumns:
         raise Invalid("`source`, `target` and `weight` must name different columns.", field="target")
     weight = named["weight"] or _find("weight", [name for name in table.columns if name not in given])
     source, target = _choose_ends(table, named["source"], named["target"], weight)
-    _refuse_rounded_ids(table, source, target)
+    for end in (source, target):
+        refuse_rounded_ids(table, end)
     extra = [
         name for name in table.columns if name not in (source, target, weight) and table.text(name).count()
     ]
@@ -75,16 +75,6 @@ def choose_columns(table: Table, options: GraphOptions) -> EdgeColumns:
             field="weight",
         )
     return EdgeColumns(source=source, target=target, weight=weight, ignored=extra)
-
-
-def _refuse_rounded_ids(table: Table, *ends: str) -> None:
-    for end in ends if table.reading.format in ("excel", "parquet") else ():
-        if len(rows := table.text(end).str.contains(_ROUNDED).arg_true()):
-            reason = (
-                f"the id {quoted([table.text(end)[rows[0]]])} is stored as a floating-point number, which "
-                "may have lost its last digits. Export the ids as text."
-            )
-            raise table.refusal(end, rows[0], reason)
 
 
 def _named_column(table: Table, options: GraphOptions, field: str) -> str | None:

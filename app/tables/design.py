@@ -13,6 +13,7 @@ from app.tables.design_classes import read_classes
 from app.tables.design_columns import Column, read_columns, read_numbers
 from app.tables.design_encoding import Encoding, Floats, LabelKind, Transform, target_columns
 from app.tables.design_ids import EXAMPLES, UNKNOWN, IdMatch, Positions
+from app.tables.rounded_ids import refuse_rounded_ids
 from app.tables.table import Table
 
 # Postgres indexes keys of up to about 2,700 bytes.
@@ -90,6 +91,7 @@ def read_ids(table: Table, column: str) -> pl.Series:
         raise table.refusal(
             column, ids.is_null().arg_true()[0], "The node id is empty. Fill it in, or drop the row."
         )
+    refuse_rounded_ids(table, column)
     return ids
 
 

@@ -14,6 +14,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from app.errors import ServiceError
+from app.tables.design import read_ids
 from tests.service.files import feature, geojson, parquet, problem, read, read_graph, xls, xlsx
 
 TABLE = [["id", "y"], ["a", 1], ["b", 2.5]]
@@ -82,6 +84,35 @@ def test_parquet_is_read_however_it_is_laid_out(options):
 )
 def test_an_id_that_its_file_has_rounded_is_refused(data):
     assert "lost its last digits" in problem(read_graph, data)["detail"]
+    assert "lost its last digits" in problem(read_ids, read(data), "source")["detail"]
+
+
+@pytest.mark.parametrize(("name", "stop", "ids"), [("id", 7, ["3", "5"]), ("id", 9, None), (None, 7, None)])
+def test_an_index_that_pandas_only_describes_is_a_column(name, stop, ids):
+    note = {"index_columns": [{"kind": "range", "name": name, "start": 3, "stop": stop, "step": 2}]}
+    table = read(parquet(pa.table({"y": [1, 2]}, metadata={"pandas": json.dumps(note)})))
+    assert table.cells.to_dict(as_series=False).get("id") == ids
+
+
+def test_no_damaged_byte_of_a_parquet_footer_ends_the_process():
+    data = parquet({"id": [1]}, store_schema=False, write_statistics=True, write_page_index=True)
+    footer = int.from_bytes(data[-8:-4], "little")
+    refusals = 0
+    for place in range(len(data) - 8 - footer, len(data) - 8):
+        try:
+            read(data[:place] + b"\0" + data[place + 1 :])
+        except ServiceError:
+            refusals += 1
+    assert refusals > 10
+
+
+@pytest.mark.parametrize(
+    ("last", "n_rows"),
+    [("Total,3.5,", 2), ("Grand total:,3.50,", 2), ("Total,9,", 3), ("Total,,", 3), ("c,3.5,", 3)],
+)
+def test_a_last_row_is_skipped_if_it_is_called_a_total_and_is_one(last, n_rows):
+    table = read(f"id,y,town\na,1,Nice\nb,2.5,Nice\n{last}\n")
+    assert (table.n_rows, table.reading.skipped_lines) == (n_rows, 3 - n_rows)
 
 
 def test_a_weight_that_cannot_be_read_is_not_taken_for_1():

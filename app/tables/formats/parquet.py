@@ -1,10 +1,12 @@
 """Parquet: typed columns, each spelled as text that reads back as the same value."""
 
+from typing import Annotated
 from uuid import UUID
 
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pydantic import BaseModel, Field
 
 from app.errors import Invalid
 from app.tables import numbers
@@ -14,7 +16,7 @@ from app.tables.schemas import Reading, ReadOptions
 from app.tables.shape import Shape
 from app.tables.table import Table
 
-_BATCH_CELLS = 1_000_000
+_BATCH_ROWS = 2**18
 _SCALAR_KINDS = (
     pa.types.is_null,
     pa.types.is_boolean,
@@ -32,6 +34,18 @@ _SCALAR_KINDS = (
 )
 # From here on, a float no longer holds every whole number.
 _EXACT_BELOW = {16: 2**11, 32: 2**24, 64: 2**53}
+_Int64 = Annotated[int, Field(gt=-(2**63), lt=2**63)]
+
+
+class _NamedRange(BaseModel):
+    name: str
+    start: _Int64
+    stop: _Int64
+    step: _Int64
+
+
+class _PandasNote(BaseModel):
+    index_columns: list[_NamedRange]
 
 
 def read(data: bytes, options: ReadOptions, shape: Shape) -> Table:
@@ -49,45 +63,59 @@ def read(data: bytes, options: ReadOptions, shape: Shape) -> Table:
 
 
 def _read_cells(data: bytes, options: ReadOptions) -> tuple[pl.DataFrame, list[str]]:
+    # Arrow aborts the process when asked for a damaged column's metadata, so that is never looked at.
     file = pq.ParquetFile(pa.BufferReader(data))
     metadata, schema = file.metadata, file.schema_arrow
     check_grid(metadata.num_rows, len(schema))
     check_unpacked(sum(metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups)))
-    names = dict(zip(schema.names, clean_names(schema.names), strict=True))
+    index = _counted_index(schema, metadata.num_rows)
+    names = dict(zip([*index, *schema.names], clean_names([*index, *schema.names]), strict=True))
     wanted = [field.name for field in schema if _is_scalar(field.type)]
+    if not wanted or metadata.num_rows <= 0:
+        raise Invalid("The Parquet file has no rows, or no column of numbers, text or dates.", field="file")
 
     # Left as a dictionary, a long text that fills a column is measured before it is ever copied.
-    file = pq.ParquetFile(pa.BufferReader(data), read_dictionary=_dictionary_columns(metadata, wanted))
-    frames, size = [], 0
-    for batch in file.iter_batches(_BATCH_CELLS // max(1, len(wanted)), columns=wanted) if wanted else ():
+    compact = pq.ParquetFile(pa.BufferReader(data), read_dictionary=wanted)
+    columns, size = dict(index), 0
+    for name in wanted:
+        try:
+            cells, size = _read_column(compact, name, size, options)
+        except OSError:
+            # Arrow cannot read delta-encoded text as a dictionary.
+            cells, size = _read_column(file, name, size, options)
+        if len(cells) != metadata.num_rows:
+            raise pa.ArrowInvalid(f"{name!r} holds {len(cells):,} of {metadata.num_rows:,} rows")
+        columns[name] = clean_cells(cells)
+    skipped = [cleaned for name, cleaned in names.items() if name not in columns]
+    return pl.DataFrame({names[name]: cells for name, cells in columns.items()}), skipped
+
+
+def _read_column(file: pq.ParquetFile, name: str, size: int, options: ReadOptions) -> tuple[pl.Series, int]:
+    """The cells, and the `size` of all that has been read with them."""
+    parts = [pl.Series(dtype=pl.String)]
+    for batch in file.iter_batches(_BATCH_ROWS, columns=[name], use_threads=False):
         batch.validate(full=True)
-        columns = [_spell(batch[name], options).alias(names[name]) for name in wanted]
-        for column in columns:
-            size += int(column.str.len_bytes().fill_null(0).clip(CELL_BYTES).cast(pl.Int64).sum())
+        parts.append(_spell(batch[name], options))
+        size += int(parts[-1].str.len_bytes().fill_null(0).clip(CELL_BYTES).cast(pl.Int64).sum())
         check_unpacked(size)
-        frames.append(pl.DataFrame([clean_cells(column) for column in columns]))
-    n_rows = sum(frame.height for frame in frames)
-    if not n_rows:
-        raise Invalid("The Parquet file has no rows, or no column of numbers, text or dates.", field="file")
-    if n_rows != metadata.num_rows:
-        raise pa.ArrowInvalid(f"it holds {n_rows:,} of its {metadata.num_rows:,} rows")
-    kept = set(wanted)
-    return pl.concat(frames), [cleaned for name, cleaned in names.items() if name not in kept]
+    return pl.concat(parts).alias(name), size
+
+
+def _counted_index(schema: pa.Schema, n_rows: int) -> dict[str, pl.Series]:
+    """pandas stores an index of evenly spaced ids as a note, not as a column."""
+    try:
+        [index] = _PandasNote.model_validate_json((schema.metadata or {}).get(b"pandas", b"")).index_columns
+    except ValueError:
+        return {}
+    # Other programs pass the note on after they have filtered the rows.
+    if not index.step or index.name in schema.names or -((index.start - index.stop) // index.step) != n_rows:
+        return {}
+    return {index.name: pl.int_range(index.start, index.stop, index.step, eager=True).cast(pl.String)}
 
 
 def _is_scalar(kind: pa.DataType) -> bool:
     kind = kind.value_type if pa.types.is_dictionary(kind) else kind
     return any(is_kind(kind) for is_kind in _SCALAR_KINDS)
-
-
-def _dictionary_columns(metadata: pq.FileMetaData, wanted: list[str]) -> list[str]:
-    """Those with a dictionary, unless they go on in an encoding that Arrow cannot add to one."""
-    encodings: dict[str, set[str]] = {name: set() for name in wanted}
-    for group in map(metadata.row_group, range(metadata.num_row_groups)):
-        for chunk in map(group.column, range(group.num_columns)):
-            encodings.get(chunk.path_in_schema, set()).update(chunk.encodings)
-    used = {name: " ".join(each) for name, each in encodings.items()}
-    return [name for name in wanted if "DICTIONARY" in used[name] and "DELTA" not in used[name]]
 
 
 def _spell(values: pa.Array, options: ReadOptions) -> pl.Series:
