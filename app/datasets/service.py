@@ -1,4 +1,3 @@
-import re
 from collections.abc import Iterator, Sequence
 from typing import BinaryIO
 
@@ -6,11 +5,9 @@ from app.datasets import store
 from app.datasets.schemas import Dataset, DatasetReport
 from app.db import transaction
 from app.errors import Invalid
-from app.tables import Table, read_table
+from app.tables import Table, read_table, totals
 from app.tables.schemas import ColumnSummary
 from app.uploads.schemas import UploadOptions
-
-_TOTALS = re.compile(r"(?:grand )?(?:totals?|sum):?", re.IGNORECASE)
 
 
 def create(file: BinaryIO, options: UploadOptions) -> Dataset:
@@ -31,5 +28,5 @@ def _warnings(table: Table, summaries: Sequence[ColumnSummary]) -> Iterator[str]
                 table.numbers(summary.name)
         except Invalid as error:
             yield error.detail
-    if _TOTALS.fullmatch(table.cells.item(-1, 0) or ""):
+    if totals.is_announced(table):
         yield f"Line {table.line(-1)} was read as data. If it is a row of totals, remove it."
