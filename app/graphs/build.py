@@ -161,10 +161,12 @@ def _doubts_about_first_edge(table: Table, columns: EdgeColumns) -> list[str]:
 
 
 def _doubts_about_lookalikes(nodes: pl.Series) -> list[str]:
-    """Ids stay as typed, though a no-break space or a decomposed accent is seldom meant to tell two apart."""
+    """Ids stay as typed, though a no-break space, a decomposed accent or `.0` seldom tells two apart."""
     unusual = nodes.filter(nodes.str.len_bytes() > nodes.str.len_chars())
     usual = unusual.str.normalize("NFKC")
-    twins = nodes.filter(nodes.is_in(usual.filter(usual != unusual).implode()))
+    # pandas writes 7 as 7.0 in a column that has a gap.
+    whole = nodes.filter(nodes.str.ends_with(".0")).str.strip_suffix(".0")
+    twins = nodes.filter(nodes.is_in(pl.concat([usual.filter(usual != unusual), whole]).implode()))
     if twins.is_empty():
         return []
     return [

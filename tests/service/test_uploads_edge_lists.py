@@ -35,6 +35,7 @@ def build(text, **options):
         "id1,id2\n1,2\n2,3",
         "left,right\n1,2\n2,3",
         "My roads\n\nSource,Target,Weight\n1,2,1\n2,3,1",
+        "Ends,,Values\nsource,target,weight\n1,2,1\n2,3,1",
         "Weight,Target,Type,Source\n1,2,road,1\n1,3,road,2",
         ",source,target,weight\n0,1,2,1\n1,2,3,1",
         '[{"source": 1, "target": "2"}, {"source": 2, "target": 3, "weight": 1}]',
@@ -126,6 +127,7 @@ def test_ids_that_only_look_alike_stay_apart_with_a_warning():
     edges, report = build("from,to\nSan Jose,Köln\nSan\u00a0Jose,Köln")
     assert len(edges) == 2
     assert "'San Jose'" in report.warnings[0]
+    assert "'2'" in build("1,2.0\n2,3.0")[1].warnings[0]
 
 
 def test_nodes_outlive_their_dropped_edges():

@@ -130,7 +130,7 @@ def _find_header(
     def judge(place: int) -> Header:
         return shape.judge_header(pl.Series(cells.row(place), dtype=pl.String), cells.slice(place + 1))
 
-    verdicts = {place: judge(place) for place in _header_candidates(top, cells)}
+    verdicts = {place: judge(place) for place in _header_candidates(top, cells, shape)}
     likely = [place for place, verdict in verdicts.items() if verdict >= Header.LIKELY]
     if likely:
         return max(likely, key=lambda place: (verdicts[place], _count_filled(cells, place), place))
@@ -148,7 +148,7 @@ def _find_header(
     return fullest if is_plausible else None
 
 
-def _header_candidates(top: pl.DataFrame, cells: pl.DataFrame) -> list[int]:
+def _header_candidates(top: pl.DataFrame, cells: pl.DataFrame, shape: Shape) -> list[int]:
     """The rows that fit, down to the first that cannot be a title; and one below a block of notes."""
     rows = top.with_columns(follows_gap=pl.col("line").diff() > 1).filter(
         "fits", pl.col("text").is_first_distinct()
@@ -156,7 +156,9 @@ def _header_candidates(top: pl.DataFrame, cells: pl.DataFrame) -> list[int]:
     candidates = []
     for place in rows["place"]:
         candidates.append(place)
-        if _count_filled(cells, place) * 2 > cells.width:
+        # Headings that span columns, as in `Ends,,Values`, leave a gap where an edge has its second end.
+        spans_ends = shape.is_edge_list and cells.row(place)[1:2] == (None,)
+        if _count_filled(cells, place) * 2 > cells.width and not spans_ends:
             break
     # Notes such as `Exported,2024-01-31` start with a word and end at a blank line.
     for place in rows.filter("follows_gap")["place"].head(1):
