@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from app.local.errors import LaunchError
@@ -43,6 +44,14 @@ def _parser() -> argparse.ArgumentParser:
     api.set_defaults(run=_api)
 
     commands.add_parser("worker", help="run a worker alone").set_defaults(run=_worker)
+
+    archive = argparse.ArgumentParser(add_help=False)
+    archive.add_argument("file", type=Path, help="an archive in the custom format of pg_dump")
+    archive.add_argument("--data-dir", help="the folder of `netlasso serve`")
+    backup = commands.add_parser("backup", parents=[archive], help="write all data to a new file")
+    backup.set_defaults(run=_backup)
+    restore = commands.add_parser("restore", parents=[archive], help="read a backup into an empty database")
+    restore.set_defaults(run=_restore)
     return parser
 
 
@@ -117,6 +126,18 @@ def _api(arguments: argparse.Namespace) -> None:
 def _worker(arguments: argparse.Namespace) -> None:
     _settings(arguments, "database_url", "broker_url")
     os.execv(sys.executable, [sys.executable, "-P", "-m", "worker"])
+
+
+def _backup(arguments: argparse.Namespace) -> None:
+    from app.local.backup import back_up
+
+    back_up(_settings(arguments), arguments.file)
+
+
+def _restore(arguments: argparse.Namespace) -> None:
+    from app.local.backup import restore
+
+    restore(_settings(arguments), arguments.file)
 
 
 if __name__ == "__main__":

@@ -38,6 +38,7 @@ class Settings(BaseSettings):
     max_lambdas: PositiveInt = 1000
     max_predict_rows: PositiveInt = 5_000_000
     max_queued_jobs: PositiveInt = 10_000
+    max_result_bytes: PositiveInt = 100 * 1024**3
     max_columns: PositiveInt = 10_000
     # Python's JSON parser recurses, and gives up near 1,000 levels.
     max_nesting: Annotated[int, Field(ge=8, le=500)] = 100

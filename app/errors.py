@@ -51,6 +51,12 @@ class TooMany(ServiceError):
     headers: ClassVar[dict[str, str]] = {"Retry-After": "10"}
 
 
+class Full(ServiceError):
+    """Waiting does not mend it, so there is no `Retry-After`."""
+
+    status = HTTPStatus.TOO_MANY_REQUESTS
+
+
 class Unavailable(ServiceError):
     status = HTTPStatus.SERVICE_UNAVAILABLE
     headers: ClassVar[dict[str, str]] = {"Retry-After": "2"}

@@ -28,7 +28,7 @@ IdempotencyKey = Annotated[
 ]
 
 _UNCHANGED: dict[int | str, dict[str, Any]] = {304: {"description": "The answer still has that `ETag`."}}
-_FULL: dict[int | str, dict[str, Any]] = {429: {"description": "The queue is full; see `Retry-After`"}}
+_FULL: dict[int | str, dict[str, Any]] = {429: {"description": "The queue or the room for results is full"}}
 _JSON = "application/json"
 
 

@@ -5,7 +5,7 @@ from uuid import UUID
 
 import sqlalchemy as sa
 
-from app import queue
+from app import queue, space
 from app.db import autocommit, transaction
 from app.errors import Conflict, Invalid
 from app.jobs import limits, planning, store
@@ -13,6 +13,7 @@ from app.jobs.schemas import Job, JobSpec
 from app.jobs.states import State
 from app.metrics import store as metrics
 from app.paging import Page, page_of
+from app.results import quota
 from app.results import store as results
 from app.work.endings import endings
 
@@ -27,6 +28,7 @@ def submit(spec: JobSpec, idempotency_key: str | None) -> Job:
         if earlier := _replay(connection, spec, idempotency_key):
             return earlier
         limits.check_queue(connection)  # Planning may take seconds.
+        quota.check(connection)
         planned, demand = planning.resolve(connection, spec)
         resolved = planned.model_dump(mode="json", by_alias=True)
         with _admitting:
@@ -66,6 +68,7 @@ def delete(job_id: UUID) -> None:
                 results.delete(connection, result_id)
     # Postgres tells every API process, but the client's next request could outrun the notice.
     endings.epoch += 1
+    space.reclaim()
 
 
 def _replay(connection: sa.Connection, spec: JobSpec, idempotency_key: str | None) -> Job | None:

@@ -20,7 +20,7 @@ INITDB_OPTIONS = ["--encoding=UTF8", "--locale-provider=builtin", "--locale=C"]
 
 def start(supervisor: Supervisor, programs: Path, sockets: Path) -> str:
     """Start the server, and return the URL of the service's database."""
-    cluster = supervisor.folder / "postgres"
+    cluster = cluster_in(supervisor.folder)
     if not cluster.exists():
         _create_cluster(programs, cluster)
     supervisor.start(
@@ -29,9 +29,18 @@ def start(supervisor: Supervisor, programs: Path, sockets: Path) -> str:
         stop_signal=signal.SIGINT,  # SIGTERM would wait for every client to leave.
         **account.process_options(),
     )
-    server = _url(sockets, "postgres").encode()
-    supervisor.wait_for("Postgres", lambda: pq.PGconn.ping(server) == pq.Ping.OK)
+    supervisor.wait_for("Postgres", lambda: _answers(sockets))
     return ensure_database(sockets, DATABASE)
+
+
+def cluster_in(data: Path) -> Path:
+    return data / "postgres"
+
+
+def url_if_running(sockets: Path) -> str | None:
+    """The URL of the service's database, if another process has started the server."""
+    is_running = sockets.exists() and _answers(account.private_folder(sockets))
+    return _url(sockets, DATABASE) if is_running else None
 
 
 def ensure_database(sockets: Path, name: str) -> str:
@@ -40,6 +49,10 @@ def ensure_database(sockets: Path, name: str) -> str:
         if not connection.execute("SELECT FROM pg_database WHERE datname = %s", [name]).rowcount:
             connection.execute(sql.SQL("CREATE DATABASE {}").format(sql.Identifier(name)))
     return _url(sockets, name)
+
+
+def _answers(sockets: Path) -> bool:
+    return pq.PGconn.ping(_url(sockets, "postgres").encode()) == pq.Ping.OK
 
 
 def _url(sockets: Path, database: str) -> str:

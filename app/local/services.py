@@ -20,17 +20,23 @@ class Services:
 
 
 def start_services(supervisor: Supervisor, settings: Settings) -> Services:
-    if settings.database_url and settings.broker_url:
-        return Services(settings.database_url, settings.broker_url)
-    if not settings.database_url:
-        account.require_reachable(supervisor.folder, "--data-dir")
-    installed = install_services(settings)
-    sockets = account.private_folder(folders.sockets_folder(supervisor.folder))
-    supervisor.cleanup.callback(shutil.rmtree, sockets, ignore_errors=True)
     return Services(
-        settings.database_url or postgres.start(supervisor, installed, sockets),
-        settings.broker_url or broker.start(supervisor, installed, sockets),
+        settings.database_url or start_database(supervisor, settings),
+        settings.broker_url or broker.start(supervisor, install_services(settings), _sockets(supervisor)),
     )
+
+
+def start_database(supervisor: Supervisor, settings: Settings) -> str:
+    account.require_reachable(supervisor.folder, "--data-dir")
+    return postgres.start(supervisor, install_services(settings), _sockets(supervisor))
+
+
+def _sockets(supervisor: Supervisor) -> Path:
+    """The folder goes after the first server that uses it, which stops last."""
+    sockets = account.private_folder(folders.sockets_folder(supervisor.folder))
+    if not supervisor.children:
+        supervisor.cleanup.callback(shutil.rmtree, sockets, ignore_errors=True)
+    return sockets
 
 
 def install_services(settings: Settings) -> Path:

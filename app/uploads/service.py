@@ -1,5 +1,6 @@
 from uuid import UUID
 
+from app import space
 from app.db import transaction
 from app.errors import Conflict, quoted
 from app.jobs import store as jobs
@@ -25,3 +26,4 @@ def delete(store: UploadStore[Record], upload_id: UUID) -> None:
                 f"Jobs use this {store.kind}: {quoted(job_ids)}. Delete them first.", jobs=list(job_ids)
             )
         store.delete(connection, upload_id)
+    space.reclaim()

@@ -20,6 +20,7 @@ from app.local import account, programs
 from app.local.demo import show_demo
 from app.local.services import install_services
 from app.local.supervisor import supervise
+from tests.stack import backups
 
 ROOT = Path(__file__).parents[2]
 
@@ -91,7 +92,7 @@ def start_postgres_like_its_image(supervisor, installed, environment, port):
     supervisor.start("postgres", server, signal.SIGINT, **account.process_options())
 
 
-def test_the_services_own_commands_and_settings_solve_a_job(containers, folder):
+def test_the_services_own_commands_solve_a_job_and_restore_a_backup(containers, folder):
     containers, ports = on_this_machine(containers)
     installed = install_services(Settings())
     path = os.pathsep.join([str(Path(sys.executable).parent), str(installed), os.defpath])
@@ -120,3 +121,24 @@ def test_the_services_own_commands_and_settings_solve_a_job(containers, folder):
         show_demo(url, Settings(api_keys=api["NETLASSO_API_KEYS"]))
         with psycopg.connect(api["NETLASSO_DATABASE_URL"]) as connection:
             assert connection.execute("SELECT state FROM jobs").fetchall() == [("succeeded",)]
+
+        key = {"Authorization": f"Bearer {api['NETLASSO_API_KEYS']}"}
+        with httpx.Client(base_url=url, headers=key, timeout=120, trust_env=False) as client:
+            check = backups.prepare(client, supervisor.children["worker"])
+            back_up, restore = commands_in_postgres()
+            # Inside the container they would need no address and no password.
+            password = containers["postgres"]["environment"]["POSTGRES_PASSWORD"]
+            server = {"PGHOST": "127.0.0.1", "PGPORT": str(ports["5432"]), "PGPASSWORD": password}
+            new_volume = "dropdb -U netlasso --force netlasso && createdb -U netlasso netlasso"
+            for command in (back_up, new_volume, restore):
+                subprocess.run(command, shell=True, check=True, cwd=folder, env={"PATH": path} | server)
+            subprocess.run(containers["migrate"]["command"], check=True, **inside("migrate"))
+            for name in ("worker", "api"):
+                supervisor.children[name].restart()
+            wait_until_healthy("api")
+            check(client)
+
+
+def commands_in_postgres():
+    manual = (ROOT / "docs/operations.md").read_text()
+    return re.findall(r"^docker compose exec -T postgres (pg_.*)", manual, re.MULTILINE)
