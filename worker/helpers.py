@@ -37,7 +37,7 @@ class FreeWorkers:
     def look(self) -> News:
         is_due = time.monotonic() >= self._recount_at
         if is_due or self._offered:
-            with self._forgiving(), db.transaction() as connection:
+            with self._forgiving(), db.autocommit() as connection:
                 if is_due:
                     self._room = _OFFERS_PER_SLOT * store.count_free_slots(connection, self._job_id)
                     self._recount_at = time.monotonic() + _RECOUNT_SECONDS

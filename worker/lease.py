@@ -31,11 +31,10 @@ class LeaseLostError(Exception):
 class Lease:
     """Beats while its block runs. Set `progress`, and the next beat writes it."""
 
-    def __init__(self, claim: store.Claim, duration: timedelta, progress: Progress) -> None:
+    def __init__(self, claim: store.Claim, progress: Progress) -> None:
         self.claim = claim
         self.progress = progress
         self.lost = False
-        self._duration = duration
         self._released = threading.Event()
 
     @classmethod
@@ -43,10 +42,9 @@ class Lease:
         """Claim work, unless it is no longer queued or needs a larger worker."""
         duration = timedelta(seconds=settings().lease_seconds)
         progress = Progress(fraction=0.0, phase="loading")
-        with db.transaction() as connection:
-            store.limit_lock_time(connection, duration)
+        with db.autocommit() as connection:
             claim = ledger.claim(connection, work_id, worker, memory_bytes(), duration, progress.model_dump())
-        return None if claim is None else cls(claim, duration, progress)
+        return None if claim is None else cls(claim, progress)
 
     def __enter__(self) -> Self:
         threading.Thread(target=self._beat, name="heartbeat", daemon=True).start()
@@ -61,19 +59,17 @@ class Lease:
 
     def finish(self, connection: sa.Connection, state: State, **outcome: object) -> None:
         """End the work in the caller's transaction. If the lease is lost, raise, which rolls that back."""
-        store.limit_lock_time(connection, self._duration)
         if not self.claim.ledger.finish(connection, self.claim, state, **outcome):
             raise LeaseLostError
 
     def _beat(self) -> None:
         usual = _PIECE_BEAT_SECONDS if self.claim.kind == PIECE else _BEAT_SECONDS
-        pause = min(usual, self._duration.total_seconds() / 4)
+        pause = min(usual, self.claim.lease.total_seconds() / 4)
         while not self.lost and not self._released.wait(pause):
             try:
-                with db.transaction() as connection:
-                    store.limit_lock_time(connection, self._duration)
+                with db.autocommit() as connection:
                     self.lost = not self.claim.ledger.renew(
-                        connection, self.claim, self._duration, self.progress.model_dump()
+                        connection, self.claim, self.progress.model_dump()
                     )
             except sa.exc.SQLAlchemyError as error:
                 logger.warning("The %s could not renew its lease: %r", self.claim, error)

@@ -25,10 +25,10 @@ class Inputs(NamedTuple):
 def load(spec: ResolvedSpec, check: Callable[[], None]) -> Inputs:
     if isinstance(spec.graph, UUID):
         graph = _read_graph(spec.graph).graph
-        with db.transaction() as connection:
+        with db.autocommit() as connection:
             design = planning.load_design(connection, spec, graph.nodes)
         return Inputs(design, graph_of(spec, design, graph), None)
-    with db.transaction() as connection:
+    with db.autocommit() as connection:
         design = planning.load_design(connection, spec)
         points = planning.load_points(connection, spec, spec.graph, design)
     built = building.build(
@@ -61,5 +61,5 @@ class _Upload(NamedTuple):
 @cached
 def _read_graph(graph_id: UUID) -> _Upload:
     """Uploads never change."""
-    with db.transaction() as connection:
+    with db.autocommit() as connection:
         return _Upload(graphs.load(connection, graph_id))

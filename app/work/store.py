@@ -21,6 +21,9 @@ Json = Mapping[str, Any]
 
 _Moment = sa.DateTime(timezone=True)
 _now = sa.func.clock_timestamp(type_=_Moment)
+_LIMIT_LOCK_TIME = sa.func.set_config(
+    "idle_in_transaction_session_timeout", sa.bindparam("milliseconds"), True
+)
 _WAITING = {"fraction": 0.0, "phase": "queued", "gap": None}
 
 
@@ -37,6 +40,7 @@ class Claim:
 
     ledger: "Ledger"
     id: UUID
+    lease: timedelta
     attempt: int
     kind: str
     job_id: UUID
@@ -83,6 +87,22 @@ class Ledger:
         self._expired = (row.state == State.RUNNING) & (row.lease_expires_at < _now)
         # Return this from a statement that ends or deletes rows, to wake those who wait for them.
         self.notice = sa.func.pg_notify(_ENDED_CHANNEL, sa.cast(self._job_id, sa.Text))
+        # Built once, since building these takes longer than running them. Parameters name further columns.
+        one, until = row.id == sa.bindparam("work"), _now + sa.bindparam("lease", type_=sa.Interval)
+        held = one & (row.attempt == sa.bindparam("mine")) & (row.state == State.RUNNING)
+        self._claim = (
+            sa.update(self.table)
+            .where(one, row.state == State.QUEUED, row.expected_bytes <= sa.bindparam("memory"))
+            .values(state=State.RUNNING, attempt=row.attempt + 1, lease_expires_at=until, started_at=_now)
+            .returning(row.attempt, row.get("kind", sa.literal("job")), self._job_id, row.resolved)
+        )
+        self._renew = sa.update(self.table).where(held).values(lease_expires_at=until)
+        self._end = (
+            sa.update(self.table)
+            .values(finished_at=_now, lease_expires_at=None)
+            .returning(row.id, self.notice)
+        )
+        self._finish = self._end.where(held).returning(_LIMIT_LOCK_TIME)
 
     def claim(
         self,
@@ -94,38 +114,24 @@ class Ledger:
         progress: Json,
     ) -> Claim | None:
         """Take queued work that fits in `memory`. None for any other, so a duplicate message does nothing."""
-        row = self._row
-        claimed = connection.execute(
-            sa.update(self.table)
-            .where(row.id == work_id, row.state == State.QUEUED, row.expected_bytes <= memory)
-            .values(
-                state=State.RUNNING,
-                attempt=row.attempt + 1,
-                worker=worker,
-                lease_expires_at=_now + lease,
-                started_at=_now,
-                progress=progress,
-            )
-            .returning(row.attempt, row.get("kind", sa.literal("job")), self._job_id, row.resolved)
-        ).one_or_none()
-        return None if claimed is None else Claim(self, work_id, *claimed)
+        values = {"work": work_id, "memory": memory, "lease": lease, "worker": worker, "progress": progress}
+        claimed = connection.execute(self._claim, values).one_or_none()
+        return None if claimed is None else Claim(self, work_id, lease, *claimed)
 
-    def renew(self, connection: sa.Connection, claim: Claim, lease: timedelta, progress: Json) -> bool:
+    def renew(self, connection: sa.Connection, claim: Claim, progress: Json) -> bool:
         """Extend a lease. False once the work is cancelled, deleted or given to another attempt."""
-        statement = sa.update(self.table).where(self._held_by(claim))
-        renewed = connection.execute(statement.values(lease_expires_at=_now + lease, progress=progress))
-        return renewed.rowcount == 1
+        values = {"work": claim.id, "mine": claim.attempt, "lease": claim.lease, "progress": progress}
+        return connection.execute(self._renew, values).rowcount == 1
 
     def finish(self, connection: sa.Connection, claim: Claim, state: State, **outcome: object) -> bool:
         """End it and set the columns in `outcome`. False, with nothing changed, if the lease is lost."""
-        return bool(self.end(connection, self._held_by(claim), state, **outcome))
+        values = {"work": claim.id, "mine": claim.attempt, "state": state, **_lock_time(claim.lease)}
+        return connection.execute(self._finish, values | outcome).first() is not None
 
     def end(
         self, connection: sa.Connection, which: sa.ColumnElement[bool], state: State, **values: object
     ) -> list[UUID]:
-        statement = sa.update(self.table).where(which)
-        statement = statement.values(state=state, finished_at=_now, lease_expires_at=None, **values)
-        return list(connection.scalars(statement.returning(self._row.id, self.notice)))
+        return list(connection.scalars(self._end.where(which).values(state=state, **values)))
 
     def fail_exhausted(self, connection: sa.Connection, max_attempts: int, error: Json) -> list[UUID]:
         """Fail the work whose last attempt has lost its lease."""
@@ -180,10 +186,6 @@ class Ledger:
         )
         return [work_id for _, work_id in sorted(taken)]
 
-    def _held_by(self, claim: Claim) -> sa.ColumnElement[bool]:
-        row = self._row
-        return (row.id == claim.id) & (row.attempt == claim.attempt) & (row.state == State.RUNNING)
-
     def unlocked(self, *conditions: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
         """Pass over rows that another transaction holds, so that reconcilers never wait or deadlock."""
         free = sa.select(self._row.id).where(*conditions).with_for_update(skip_locked=True).correlate(None)
@@ -221,7 +223,8 @@ async def listen_for_endings() -> AsyncIterator[AsyncIterator[psycopg.Notify]]:
 
 def limit_lock_time(connection: sa.Connection, limit: timedelta) -> None:
     """Have Postgres end this transaction if its client freezes, which would keep a row locked."""
-    milliseconds = str(limit // timedelta(milliseconds=1))
-    connection.execute(
-        sa.select(sa.func.set_config("idle_in_transaction_session_timeout", milliseconds, True))
-    )
+    connection.execute(sa.select(_LIMIT_LOCK_TIME), _lock_time(limit))
+
+
+def _lock_time(limit: timedelta) -> dict[str, str]:
+    return {"milliseconds": str(limit // timedelta(milliseconds=1))}
