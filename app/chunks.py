@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 import polars as pl
 
+from app.threads import stream_blocks
+
 # Far below the 1 GB that a bytea holds, and large enough to compress well.
-CHUNK_BYTES = 32 * 1024**2
+CHUNK_BYTES = 16 * 1024**2
 
 
 class Chunk(NamedTuple):
@@ -18,12 +20,21 @@ class Chunk(NamedTuple):
 
 
 def split(parts: Mapping[str, pl.DataFrame]) -> Iterator[Chunk]:
+    """The next chunks are encoded while the caller writes one."""
+    return stream_blocks(lambda piece: _encode(*piece), _pieces(parts))
+
+
+def _pieces(parts: Mapping[str, pl.DataFrame]) -> Iterator[tuple[str, int, pl.DataFrame]]:
     for part, frame in parts.items():
         rows_per_chunk = max(1, int(CHUNK_BYTES * frame.height // (frame.estimated_size() + 1)))
         for position, start in enumerate(range(0, max(frame.height, 1), rows_per_chunk)):
-            parquet = io.BytesIO()
-            frame.slice(start, rows_per_chunk).write_parquet(parquet, compression="lz4", statistics=False)
-            yield Chunk(part, position, parquet.getbuffer())
+            yield part, position, frame.slice(start, rows_per_chunk)
+
+
+def _encode(part: str, position: int, frame: pl.DataFrame) -> Chunk:
+    parquet = io.BytesIO()
+    frame.write_parquet(parquet, compression="lz4", statistics=False)
+    return Chunk(part, position, parquet.getbuffer())
 
 
 def join(chunks: Iterable[tuple[str, bytes]]) -> dict[str, pl.DataFrame]:

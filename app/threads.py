@@ -1,7 +1,8 @@
 """Work on a large table a block at a time: a block stays in the cache, and its memory serves the next."""
 
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -10,12 +11,30 @@ import polars as pl
 Block = TypeVar("Block")
 Outcome = TypeVar("Outcome")
 
+BLOCK_ROWS = 2**17
+
+
+def slices(n_rows: int) -> list[slice]:
+    return [slice(start, min(start + BLOCK_ROWS, n_rows)) for start in range(0, n_rows, BLOCK_ROWS)]
+
 
 def map_blocks(work: Callable[[Block], Outcome], blocks: Iterable[Block]) -> list[Outcome]:
+    return list(stream_blocks(work, blocks))
+
+
+def stream_blocks(work: Callable[[Block], Outcome], blocks: Iterable[Block]) -> Iterator[Outcome]:
     """On as many threads as polars has. The outcomes keep their order, and the earliest error is raised."""
     blocks = iter(blocks)
     first = list(islice(blocks, 2))
     if len(first) < 2:
-        return [work(block) for block in first]
-    with ThreadPoolExecutor(pl.thread_pool_size()) as threads:
-        return list(threads.map(work, chain(first, blocks)))
+        yield from map(work, first)
+        return
+    n_threads = pl.thread_pool_size()
+    with ThreadPoolExecutor(n_threads) as threads:
+        begun: deque[Future[Outcome]] = deque()
+        for block in chain(first, blocks):
+            begun.append(threads.submit(work, block))
+            if len(begun) > 2 * n_threads:
+                yield begun.popleft().result()
+        while begun:
+            yield begun.popleft().result()

@@ -3,13 +3,12 @@
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
-from app.errors import Invalid, quoted
+from app.errors import quoted
 from app.graphs.columns import choose_columns
+from app.graphs.edges import label_components, merge_pairs, pack_pairs
 from app.graphs.ids import index_ids
-from app.graphs.schemas import EdgeColumns, GraphOptions, GraphReport, Merge
+from app.graphs.schemas import EdgeColumns, GraphOptions, GraphReport
 from app.graphs.store import StoredGraph
 from app.tables import Table
 from app.tables.numbers import is_number
@@ -31,13 +30,16 @@ def build_graph(table: Table, options: GraphOptions) -> tuple[StoredGraph, Graph
     is_edge = source != target
     n_loops = n_rows - int(np.count_nonzero(is_edge))
     is_edge &= weight > 0
-    pairs, weight = _directed_pairs(source, target)[is_edge], weight[is_edge]
+    n_kept = int(np.count_nonzero(is_edge))
+    pairs = pack_pairs(len(nodes), source, target)
     del source, target
-    graph, n_reversed = _merge_pairs(nodes, pairs, weight, options.duplicates)
-    n_kept = len(pairs)
+    if n_kept < n_rows:
+        pairs = pairs[is_edge]
+        weight = weight[is_edge]
+    graph, n_reversed = merge_pairs(nodes, pairs, weight, options.duplicates)
     del pairs, weight
 
-    component = _label_components(graph)
+    component = label_components(graph)
     sizes = np.bincount(component)
     warnings = _doubts_about_lookalikes(nodes)
     if len(sizes) > 1 and sizes[component[first_node]] == 2:
@@ -92,63 +94,6 @@ def _weights(table: Table, column: str | None) -> NDArray[np.float64]:
         mend = "Give a number of 0 or more, or pass an empty `weight=` for equal weights."
         raise table.refusal(column, rows[0], f"the weight is {fault}. {mend}")
     return weight
-
-
-def _directed_pairs(source: NDArray[np.int32], target: NDArray[np.int32]) -> NDArray[np.int64]:
-    """The lower end, the higher end, and a last bit for the direction."""
-    pairs = np.minimum(source, target).astype(np.int64)
-    pairs <<= 31
-    pairs |= np.maximum(source, target)
-    pairs <<= 1
-    pairs |= source < target
-    return pairs
-
-
-def _merge_pairs(
-    nodes: pl.Series, pairs: NDArray[np.int64], weight: NDArray[np.float64], merge: Merge
-) -> tuple[StoredGraph, int]:
-    """Make one edge of each pair, and count the pairs that came in both directions. Overwrites the arrays."""
-    if weight.size and weight.min() < weight.max():
-        weight[:] = weight[np.argsort(pairs)]
-    pairs.sort()
-    change = pairs[1:] ^ pairs[:-1]
-    n_reversed = int(np.count_nonzero(change == 1))
-    repeats = np.flatnonzero(change <= 1) + 1
-    del change
-    if len(repeats):
-        _merge_weights(pairs, weight, repeats, merge)
-        pairs, weight = np.delete(pairs, repeats), np.delete(weight, repeats)
-    pairs >>= 1
-    high = pairs.astype(np.int32) & (2**31 - 1)
-    pairs >>= 31
-    return StoredGraph(nodes, pairs.astype(np.int32), high, weight), n_reversed
-
-
-def _merge_weights(
-    pairs: NDArray[np.int64], weight: NDArray[np.float64], repeats: NDArray[np.intp], merge: Merge
-) -> None:
-    """Put each repeated pair's weight in the place of its first."""
-    is_involved = np.zeros(len(pairs), bool)
-    is_involved[repeats] = is_involved[repeats - 1] = True
-    weights = weight[is_involved]
-    is_first = is_involved.copy()
-    is_first[repeats] = False
-    starts = np.flatnonzero(is_first[is_involved])
-    if merge != "max":
-        # Rounding makes a sum depend on its order, and the order of the file must not matter.
-        weights = weights[np.lexsort((weights, pairs[is_involved] >> 1))]
-    with np.errstate(over="ignore"):
-        merged = (np.maximum if merge == "max" else np.add).reduceat(weights, starts)
-    if not np.isfinite(merged).all():
-        raise Invalid("The weights of a repeated pair overflow. Scale them down.", field="duplicates")
-    weight[is_first] = merged / np.diff(starts, append=len(weights)) if merge == "mean" else merged
-
-
-def _label_components(graph: StoredGraph) -> NDArray[np.int32]:
-    n_nodes = len(graph.nodes)
-    starts = np.searchsorted(graph.source, np.arange(n_nodes + 1, dtype=np.int32)).astype(np.int32)
-    adjacency = csr_array((graph.weight, graph.target, starts), shape=(n_nodes, n_nodes))
-    return connected_components(adjacency, directed=False)[1]
 
 
 def _doubts_about_first_edge(table: Table, columns: EdgeColumns) -> list[str]:

@@ -8,9 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from app.threads import map_blocks
-
-BLOCK_IDS = 2**17
+from app.threads import map_blocks, slices
 
 
 def index_ids(ids: pl.Series) -> tuple[pl.Series, NDArray[np.int32]]:
@@ -23,14 +21,14 @@ def index_ids(ids: pl.Series) -> tuple[pl.Series, NDArray[np.int32]]:
     def renumber(block: slice) -> None:
         index[block] = rank.take(index[block])
 
-    map_blocks(renumber, _blocks(len(ids)))
+    map_blocks(renumber, slices(len(ids)))
     return distinct.gather(order), index
 
 
 def _number(ids: pl.Series, seed: int) -> tuple[pl.Series, NDArray[np.int32]]:
     """One id wins each slot. Every id is compared with its slot's winner, and the losers play again."""
     n_slots = 2 ** max(len(ids).bit_length() - 2, 16)
-    blocks = _blocks(len(ids))
+    blocks = slices(len(ids))
     slots = np.full(n_slots, -1, np.int32)
     index = np.empty(len(ids), np.int32)
 
@@ -57,7 +55,3 @@ def _number(ids: pl.Series, seed: int) -> tuple[pl.Series, NDArray[np.int32]]:
     others, their_index = _number(losers, seed + 1)
     index[has_lost] = their_index + len(winners)
     return pl.concat([winners, others], rechunk=True), index
-
-
-def _blocks(n_ids: int) -> list[slice]:
-    return [slice(start, min(start + BLOCK_IDS, n_ids)) for start in range(0, n_ids, BLOCK_IDS)]

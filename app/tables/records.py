@@ -74,17 +74,18 @@ class Records:
     has_quotes: bool
 
     @classmethod
-    def cut(cls, blocks: list[pl.DataFrame], delimiter: str) -> Self:
-        """Takes the blocks of lines out of their list."""
+    def cut(cls, blocks: list[pl.DataFrame], delimiter: str, data: bytes) -> Self:
+        """Takes the blocks of lines out of their list. A sign that is not in `data` is not looked for."""
         separator = delimiter
         if delimiter == WHITESPACE:
             separator = "\t"
             blocks = map_blocks(_part_by_tabs, _drain(blocks))
         between = re.escape(separator) if separator == "|" else separator
-        has_quotes = any(map_blocks(lambda lines: _has_quoted_cell(lines, between), blocks))
+        has_quotes = b'"' in data and any(map_blocks(lambda lines: _has_quoted_cell(lines, between), blocks))
         if has_quotes:
             blocks = map_blocks(lambda lines: _tidy_quotes(lines, between), _join_broken_cells(blocks))
-        measured = map_blocks(lambda lines: _measure(lines, separator, has_quotes), _drain(blocks))
+        marked = _MARKED if b"#" in data or b"%" in data else pl.lit(False)
+        measured = map_blocks(lambda lines: _measure(lines, separator, has_quotes, marked), _drain(blocks))
         return cls(measured, separator, has_quotes)
 
     def __len__(self) -> int:
@@ -129,13 +130,8 @@ def _drain(blocks: list[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         yield blocks.pop(0)
 
 
-def _holds(lines: pl.DataFrame, pattern: str) -> bool:
-    """Looking for what a step would change costs far less than the step."""
-    return lines["text"].str.contains(pattern).any()
-
-
 def _part_by_tabs(lines: pl.DataFrame) -> pl.DataFrame:
-    if not _holds(lines, '"|^[ \t]|[ \t]$|[ \t]{2}'):
+    if not lines["text"].str.contains('"|^[ \t]|[ \t]$|[ \t]{2}').any():
         return lines.with_columns(_TEXT.str.replace_all(" ", "\t", literal=True))
     return lines.with_columns(_TEXT.str.extract_all(rf"{_QUOTED}|[^ \t]+").list.join("\t"))
 
@@ -143,14 +139,14 @@ def _part_by_tabs(lines: pl.DataFrame) -> pl.DataFrame:
 def _has_quoted_cell(lines: pl.DataFrame, between: str) -> bool:
     """Where no cell starts with a quote, a quote is just a character, as in 5" pipe."""
     starts_cell = _TEXT.str.contains(f'(?:^|{between}) *"') & ~_REMARK
-    return _holds(lines, '"') and lines.select(starts_cell.any()).item()
+    return bool(lines.select(starts_cell.any()).item())
 
 
-def _measure(records: pl.DataFrame, separator: str, has_quotes: bool) -> pl.DataFrame:
+def _measure(records: pl.DataFrame, separator: str, has_quotes: bool, marked: pl.Expr) -> pl.DataFrame:
     bare = _TEXT
     if has_quotes:
         bare = _TEXT.str.replace_all('""', "", literal=True).str.replace_all('"[^"]*"', "x")
-    frame = records.with_columns(bare=bare, marked=_MARKED).with_columns(
+    frame = records.with_columns(bare=bare, marked=marked).with_columns(
         width=pl.col("bare").str.count_matches(separator, literal=True) + 1
     )
     extent = pl.col("width")

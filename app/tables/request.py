@@ -50,8 +50,14 @@ def _is_form(request: Request) -> bool:
 async def _raw_file(request: Request) -> AsyncIterator[UploadFile]:
     with SpooledTemporaryFile(SMALL_FILE_BYTES) as spool:
         file = UploadFile(cast(BinaryIO, spool), size=0)
+        # Each write to disk changes threads, which costs more than a network's small chunk does.
+        waiting = bytearray()
         async for chunk in request.stream():
-            await file.write(chunk)
+            waiting += chunk
+            if len(waiting) > SMALL_FILE_BYTES:
+                await file.write(bytes(waiting))
+                waiting.clear()
+        await file.write(bytes(waiting))
         await file.seek(0)
         yield file
 

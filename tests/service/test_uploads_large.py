@@ -14,10 +14,13 @@ import psutil
 import psycopg
 import pytest
 import sqlalchemy as sa
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
+from app import threads
 from app.db import psycopg_url
 from app.errors import Invalid
-from app.graphs import ids
+from app.graphs import edges, ids
 from app.graphs import store as graphs
 from app.local.child import wait_until
 from app.tables import encoding, read_table
@@ -64,13 +67,45 @@ def test_one_accent_at_the_end_of_a_long_file_is_read(codec):
 
 @pytest.mark.parametrize("n_distinct", [1, 1000, 10**9])
 def test_ids_that_share_a_slot_stay_apart(n_distinct):
-    numbers = pl.Series(np.random.default_rng(0).integers(n_distinct, size=3 * ids.BLOCK_IDS + 1))
+    numbers = pl.Series(np.random.default_rng(0).integers(n_distinct, size=3 * threads.BLOCK_ROWS + 1))
     typed = numbers.cast(pl.String) + pl.Series(["", " is too long to be held inline", "é"]).gather(
         numbers % 3
     )
     nodes, index = ids.index_ids(typed)
     assert nodes.equals(typed.unique().sort())
     assert nodes.gather(index).equals(typed)
+
+
+@pytest.mark.parametrize("merge", ["max", "sum", "mean"])
+@pytest.mark.parametrize("n_nodes", [300, 2**30])
+def test_pairs_merge_as_a_group_by_would(merge, n_nodes):
+    """With many nodes, a pair and its row do not fit one key together."""
+    rng = np.random.default_rng(0)
+    source, target = n_nodes - 1 - rng.integers(300, size=(2, threads.BLOCK_ROWS + 9), dtype=np.int32)
+    rows = pl.DataFrame({"a": source, "b": target, "weight": rng.integers(1, 99, len(source)) / 4})
+    rows = rows.filter(pl.col("a") != pl.col("b"))
+    expected = (
+        rows.group_by(low=pl.min_horizontal("a", "b"), high=pl.max_horizontal("a", "b"))
+        .agg(getattr(pl.col("weight"), merge)(), two_way=pl.col("a").n_unique() == 2)
+        .sort("low", "high")
+    )
+    source, target, weight = (column.to_numpy(writable=True) for column in rows)
+    pairs = edges.pack_pairs(n_nodes, source, target)
+    graph, n_reversed = edges.merge_pairs(range(n_nodes), pairs, weight, merge)
+    np.testing.assert_array_equal([graph.source, graph.target, graph.weight], expected[:, :3].to_numpy().T)
+    assert n_reversed == expected["two_way"].sum()
+
+
+def test_components_count_the_edges_outside_the_sample():
+    rng = np.random.default_rng(0)
+    clique, thin = rng.integers(100, size=(2, 9000)), rng.integers(1000, size=(2, 500))
+    source, target = rng.permutation(np.hstack([clique, thin]), axis=1).astype(np.int32)
+    weight = np.ones(len(source))
+    count, expected = connected_components(
+        coo_array((weight, (source, target)), (1000, 1000)), directed=False
+    )
+    found = edges.label_components(graphs.StoredGraph(range(1000), source, target, weight))
+    assert len(set(found)) == len(set(zip(found, expected, strict=True))) == count
 
 
 @pytest.mark.parametrize(

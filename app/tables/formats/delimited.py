@@ -77,7 +77,7 @@ def _cut(data: bytes, options: ReadOptions) -> tuple[Records, str, str]:
         delimiter = (
             DELIMITERS[options.delimiter] if options.delimiter else detect_delimiter(pl.concat(blocks))
         )
-        if records := Records.cut(blocks, delimiter):
+        if records := Records.cut(blocks, delimiter, data):
             return records, delimiter, encoding.lower()
     raise Invalid(
         "The file is empty. Send it as the body, or as the form field `file`.", field="file", line=1
