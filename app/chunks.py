@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from app.threads import stream_blocks
+from app.threads import map_parts
 
 # Far below the 1 GB that a bytea holds, and large enough to compress well.
 CHUNK_BYTES = 16 * 1024**2
@@ -21,7 +21,8 @@ class Chunk(NamedTuple):
 
 def split(parts: Mapping[str, pl.DataFrame]) -> Iterator[Chunk]:
     """The next chunks are encoded while the caller writes one."""
-    return stream_blocks(lambda piece: _encode(*piece), _pieces(parts))
+    n_rows = sum(frame.height for frame in parts.values())
+    return map_parts(lambda piece: _encode(*piece), _pieces(parts), n_rows)
 
 
 def _pieces(parts: Mapping[str, pl.DataFrame]) -> Iterator[tuple[str, int, pl.DataFrame]]:

@@ -7,13 +7,13 @@ from app.db import transaction
 from app.errors import Invalid
 from app.tables import Table, read_table, totals
 from app.tables.schemas import ColumnSummary
-from app.threads import map_blocks
+from app.threads import map_parts
 from app.uploads.schemas import UploadOptions
 
 
 def create(file: BinaryIO, options: UploadOptions) -> Dataset:
     table = read_table(file.read(), options)
-    summaries = map_blocks(table.summary, table.columns)
+    summaries = list(map_parts(table.summary, table.columns, table.n_rows))
     report = DatasetReport(read=table.reading, warnings=list(_warnings(table, summaries)))
     with transaction() as connection:
         return store.insert(connection, options.name, table, summaries, report)

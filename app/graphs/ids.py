@@ -27,7 +27,7 @@ def index_ids(ids: pl.Series) -> tuple[pl.Series, NDArray[np.int32]]:
 
 def _number(ids: pl.Series, seed: int) -> tuple[pl.Series, NDArray[np.int32]]:
     """One id wins each slot. Every id is compared with its slot's winner, and the losers play again."""
-    n_slots = 2 ** max(len(ids).bit_length() - 2, 16)
+    n_slots = 2 ** max(len(ids).bit_length() - 2, 12)
     blocks = slices(len(ids))
     slots = np.full(n_slots, -1, np.int32)
     index = np.empty(len(ids), np.int32)

@@ -144,7 +144,8 @@ def _has_quoted_cell(lines: pl.DataFrame, between: str) -> bool:
 
 def _measure(records: pl.DataFrame, separator: str, has_quotes: bool, marked: pl.Expr) -> pl.DataFrame:
     bare = _TEXT
-    if has_quotes:
+    quotes_hide_nothing = f'^(?:[^"]|"[^"{separator}]+"(?:[{separator}]|$))*$'
+    if has_quotes and not records["text"].str.contains(quotes_hide_nothing).all():
         bare = _TEXT.str.replace_all('""', "", literal=True).str.replace_all('"[^"]*"', "x")
     frame = records.with_columns(bare=bare, marked=marked).with_columns(
         width=pl.col("bare").str.count_matches(separator, literal=True) + 1
@@ -200,7 +201,8 @@ def _tidy_quotes(records: pl.DataFrame, between: str) -> pl.DataFrame:
     """Refuse quotes that do not enclose a whole cell, and drop the spaces around those that do."""
     cell = f'(?: *{_QUOTED} *|[^"{between}]*)'
     is_sound = _TEXT.str.contains(f"^{cell}(?:{between}{cell})*$")
-    broken = records.filter(~is_sound & (~_REMARK | _TEXT.str.contains("\n")))
+    unsound = records.filter(~is_sound)
+    broken = unsound.filter(~_REMARK | _TEXT.str.contains("\n"))
     if not broken.is_empty():
         line = broken["line"][0]
         raise Invalid(
@@ -208,7 +210,9 @@ def _tidy_quotes(records: pl.DataFrame, between: str) -> pl.DataFrame:
             'Put the whole cell in quotes, and write a quote within it as "".',
             line=line,
         )
-    tidy = pl.when(is_sound).then(_TEXT).otherwise(_TEXT.str.replace_all('"', "", literal=True))
+    tidy = _TEXT
+    if not unsound.is_empty():
+        tidy = pl.when(is_sound).then(_TEXT).otherwise(_TEXT.str.replace_all('"', "", literal=True))
     if records["text"].str.contains(' "|" ').any():
         tidy = tidy.str.replace_all(f" *({_QUOTED}) *", "$1")
     return records.with_columns(tidy)
