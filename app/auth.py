@@ -4,6 +4,7 @@ import hmac
 import ipaddress
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 from pydantic import SecretStr
@@ -48,7 +49,7 @@ class AccessMiddleware:
 
     def _admit(self, method: str, path: str, headers: Headers) -> None:
         if not uses_keys(self.settings):
-            _require_local(headers)
+            _require_local(headers.get("host", ""), headers.get("origin"))
         elif not is_public(path):
             self._require_key(method, path, headers)
 
@@ -70,14 +71,15 @@ def _is_among(key: str, known: Sequence[SecretStr]) -> bool:
     return sum(hmac.compare_digest(sent, secret.get_secret_value().encode()) for secret in known) > 0
 
 
-def _require_local(headers: Headers) -> None:
+@lru_cache(maxsize=64)
+def _require_local(host_header: str, origin: str | None) -> None:
     """Keep web pages out: DNS rebinding shows in `Host`, a cross-site request in `Origin`."""
     mend = "Set NETLASSO_API_KEYS to admit others."
-    host, port = _address(f"//{headers.get('host', '')}")
+    host, port = _address(f"//{host_header}")
     if not is_loopback(host):
         raise Forbidden(f"Without keys, the service answers only at localhost. {mend}", field="Host")
-    if "origin" in headers:
-        origin_host, origin_port = _address(headers["origin"])
+    if origin is not None:
+        origin_host, origin_port = _address(origin)
         if not is_loopback(origin_host) or origin_port != port:
             raise Forbidden(f"Without keys, the service answers only its own pages. {mend}", field="Origin")
 

@@ -41,7 +41,7 @@ def insert(
 
 
 def load(connection: sa.Connection, dataset_id: UUID, columns: Iterable[str]) -> Table:
-    dataset = get(connection, dataset_id)
+    dataset = uploads.recall(connection, dataset_id)
     names = [column.name for column in dataset.columns]
     part_of = {column: str(names.index(require_column(column, names))) for column in columns}
     parts = uploads.read(connection, dataset_id, ["lines", *part_of.values()])

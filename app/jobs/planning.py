@@ -32,6 +32,8 @@ def resolve(connection: sa.Connection, spec: JobSpec) -> tuple[ResolvedSpec, Dem
     with _blaming("dataset"):
         dataset = datasets.get(connection, spec.dataset)
     with _blaming("graph"):
+        if isinstance(spec.graph, UUID):
+            graphs.get(connection, spec.graph)
         graph_ids = _load_graph_ids(connection, spec)
     with _blaming("warm_start"):
         _check_warm_start(connection, spec)
@@ -78,7 +80,7 @@ def _load_graph_ids(connection: sa.Connection, spec: JobSpec) -> pl.Series | Non
 def _count_edges(connection: sa.Connection, spec: JobSpec, design: Design) -> int:
     """At most, for a graph that is yet to be built."""
     if isinstance(spec.graph, UUID):
-        return graphs.get(connection, spec.graph).n_edges
+        return graphs.uploads.recall(connection, spec.graph).n_edges
     return len(design.nodes) * min(spec.graph.k, len(design.nodes))
 
 

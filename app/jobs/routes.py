@@ -7,7 +7,7 @@ from http import HTTPStatus
 from typing import Annotated, Any
 from uuid import UUID
 
-from fastapi import APIRouter, Body, FastAPI, Header, Query, Response
+from fastapi import APIRouter, Body, FastAPI, Header, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from app import db, request_log
@@ -17,18 +17,26 @@ from app.jobs.states import ACTIVE, State
 from app.json_limits import SpecRoute
 from app.paging import DEFAULT_LIMIT, Cursor, Limit, Page
 from app.work.endings import endings
-from app.work.prefer import Prefer, seconds_to_wait
+from app.work.prefer import PREFER_MEANS, Prefer, seconds_to_wait
 
 Spec = Annotated[
     JobSpec, Body(openapi_examples={name: {"value": spec} for name, spec in SPEC_EXAMPLES.items()})
 ]
-IfNoneMatch = Annotated[str | None, Header(description="The `ETag` of an earlier answer.")]
+_EARLIER_TAG = "The `ETag` of an earlier answer."
+IfNoneMatch = Annotated[str | None, Header(description=_EARLIER_TAG)]
 IdempotencyKey = Annotated[
     Label | None, Header(description="Sending the same key and spec again returns the first job.")
 ]
 
 _UNCHANGED: dict[int | str, dict[str, Any]] = {304: {"description": "The answer still has that `ETag`."}}
 _FULL: dict[int | str, dict[str, Any]] = {429: {"description": "The queue or the room for results is full"}}
+# Described by hand, since a third of a poll's time would go to FastAPI resolving them.
+_POLL_HEADERS = {
+    "parameters": [
+        {"name": name, "in": "header", "description": description, "schema": {"type": "string"}}
+        for name, description in (("prefer", PREFER_MEANS), ("if-none-match", _EARLIER_TAG))
+    ]
+}
 _JSON = "application/json"
 
 
@@ -68,11 +76,12 @@ def list_jobs(
     return _tagged(body, snapshots.tag_of(body), if_none_match)
 
 
-@router.get("/{job_id}", response_model=Job, responses=_UNCHANGED)
-async def get_job(job_id: UUID, prefer: Prefer = None, if_none_match: IfNoneMatch = None) -> Response:
+@router.get("/{job_id}", response_model=Job, responses=_UNCHANGED, openapi_extra=_POLL_HEADERS)
+async def get_job(job_id: UUID, request: Request) -> Response:
     """Read a job's state, progress and result."""
-    snapshot = await endings.wait_for(job_id, partial(snapshots.take, job_id), seconds_to_wait(prefer))
-    return _tagged(snapshot.body, snapshot.tag, if_none_match)
+    seconds = seconds_to_wait(request.headers.get("prefer"))
+    snapshot = await endings.wait_for(job_id, partial(snapshots.take, job_id), seconds)
+    return _tagged(snapshot.body, snapshot.tag, request.headers.get("if-none-match"))
 
 
 @router.post("/{job_id}/cancel")

@@ -36,6 +36,7 @@ _SHOWN = jobs.c[
     "started_at",
     "finished_at",
 ]
+_CREATE = insert(jobs).on_conflict_do_nothing(index_elements=["idempotency_key"]).returning(*_SHOWN)
 _GET = sa.select(*_SHOWN).where(jobs.c.id == sa.bindparam("id"))
 _WANTED = sa.select(*_SHOWN).where(jobs.c.id == sa.any_(sa.bindparam("ids", type_=ARRAY(sa.Uuid)))).subquery()
 _GET_AS_JSON = sa.select(_WANTED.c.id, sa.cast(sa.func.row_to_json(_WANTED.table_valued()), sa.Text))
@@ -67,9 +68,8 @@ def create(
         "expected_seconds": demand.seconds,
         "expected_bytes": demand.bytes,
     }
-    statement = insert(jobs).values(values).on_conflict_do_nothing(index_elements=["idempotency_key"])
     try:
-        return connection.execute(statement.returning(*_SHOWN)).mappings().one_or_none()
+        return connection.execute(_CREATE, values).mappings().one_or_none()
     except sa.exc.IntegrityError:
         raise Conflict("The graph or the dataset has just been deleted. Upload it again.") from None
 

@@ -75,7 +75,7 @@ class Ledger:
             sa.Column("expected_bytes", sa.BigInteger, nullable=False, server_default="0"),
             sa.Column("worker", sa.Text),
             sa.Column("lease_expires_at", _Moment),
-            sa.Column("published_at", _Moment),
+            sa.Column("published_at", _Moment, default=_now),
             sa.Column("created_at", _Moment, nullable=False, server_default=sa.func.now()),
             sa.Column("started_at", _Moment),
             sa.Column("finished_at", _Moment),
@@ -207,7 +207,6 @@ def newly_queued(resolved: Json) -> dict[str, object]:
         "resolved": resolved,
         "state": State.QUEUED,
         "progress": _WAITING,
-        "published_at": _now,
     }
 
 

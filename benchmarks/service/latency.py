@@ -12,12 +12,12 @@ import numpy as np
 import polars as pl
 
 from benchmarks.predict import bare_application
-from benchmarks.reproduce.service import Service, ServiceError, connect, own_stack
+from benchmarks.reproduce.service import Service, ServiceError, Spec, connect, own_stack
 from benchmarks.service.figures import Figure
 from benchmarks.service.polling import Tally, poll
 
 CLIENTS = 100
-_TURNS, _JOBS_PER_TURN, _BARE_CALLS_PER_TURN, _POLL_SECONDS = 5, 40, 400, 1.0
+_TURNS, _JOBS_PER_TURN, _BARE_CALLS_PER_TURN, _POLL_SECONDS = 5, 30, 400, 1.0
 _HEADERS = {"Content-Type": "application/json", "Prefer": "wait=120"}
 
 
@@ -33,26 +33,30 @@ def measure(seed: int) -> list[Figure]:
 
 def tiny_job(service: Service, ours: HTTPConnection, bare: HTTPConnection) -> list[Figure]:
     edges = pl.DataFrame({"source": ["a", "b", "c"], "target": ["b", "c", "d"]})
-    uploads = service.upload(edges, pl.DataFrame({"id": ["a", "d"], "y": [0.0, 1.0]}))
-    spec = json.dumps(uploads | {"lambda": 0.1}).encode()
-    service.fit(uploads | {"lambda": 0.1})  # The worker may still be loading its kernels.
+    labels = pl.DataFrame({"id": ["a", "d"], "y": [0.0, 1.0]})
+    service.fit(service.upload(edges, labels) | {"lambda": 0.1})  # The worker may still be warming up.
 
-    def fit() -> str:
-        job = json.loads(_call(ours, "POST", "/v1/jobs", spec))
+    def fit(spec: Spec) -> str:
+        job = json.loads(_call(ours, "POST", "/v1/jobs", json.dumps(spec).encode()))
         if job["state"] != "succeeded":
             raise ServiceError(f"The tiny job is {job['state']}: {job['error']}")
         return f"/v1/jobs/{job['id']}"
 
-    to_result, to_nodes, yardstick = [], [], []
+    first, later, with_nodes, yardstick = [], [], [], []
     for _ in range(_TURNS):
-        bare.close()  # The server drops a connection that has been idle.
-        yardstick += _milliseconds(lambda: _call(bare, "POST", "/nothing"), _BARE_CALLS_PER_TURN)
-        to_result += _milliseconds(fit, _JOBS_PER_TURN)
-        to_nodes += _milliseconds(lambda: _call(ours, "GET", f"{fit()}/nodes"), _JOBS_PER_TURN)
-    beside = statistics.median(yardstick), "a bare route"
+        specs = [service.upload(edges, labels) | {"lambda": 0.1} for _ in range(_JOBS_PER_TURN)]
+        for connection in (ours, bare):
+            connection.close()  # The server drops one that has been idle.
+        yardstick += [_milliseconds(_call, bare, "POST", "/nothing") for _ in range(_BARE_CALLS_PER_TURN)]
+        for spec in specs:
+            first.append(_milliseconds(fit, spec))
+            later.append(_milliseconds(fit, spec | {"lambda": 0.2}))
+            with_nodes.append(_milliseconds(lambda spec: _call(ours, "GET", f"{fit(spec)}/nodes"), spec))
+    what, beside = "A tiny job, submit to result", (statistics.median(yardstick), "a bare route")
     return [
-        Figure("A tiny job, submit to result", statistics.median(to_result), "ms", *beside, at_most=50),
-        Figure("The same, and a second request for its nodes", statistics.median(to_nodes), "ms", *beside),
+        Figure(f"{what}, on new uploads", statistics.median(first), "ms", *beside, at_most=50),
+        Figure(f"{what}, on uploads used before", statistics.median(later), "ms", *beside, at_most=50),
+        Figure("The latter, and a request for its nodes", statistics.median(with_nodes), "ms", *beside),
     ]
 
 
@@ -81,7 +85,7 @@ def polling(service: Service, port: int, bare_port: int, seed: int) -> list[Figu
     ]
 
 
-def _endless_spec(service: Service, seed: int) -> dict[str, object]:
+def _endless_spec(service: Service, seed: int) -> Spec:
     """A chain of regressions with a tolerance out of reach."""
     n = 20_000
     edges = pl.DataFrame({"source": np.arange(n - 1), "target": np.arange(1, n)})
@@ -98,10 +102,7 @@ def _call(connection: HTTPConnection, method: str, path: str, body: bytes | None
     return answer
 
 
-def _milliseconds(action: Callable[[], object], times: int) -> list[float]:
-    taken = []
-    for _ in range(times):
-        started = time.perf_counter()
-        action()
-        taken.append(1000 * (time.perf_counter() - started))
-    return taken
+def _milliseconds(action: Callable[..., object], *arguments: object) -> float:
+    started = time.perf_counter()
+    action(*arguments)
+    return 1000 * (time.perf_counter() - started)

@@ -251,3 +251,11 @@ def test_an_upload_outlives_the_jobs_that_use_it(client):
     assert [refusal(client.delete(url), 409)["jobs"] for url in urls] == [[job["id"]]] * 2
     client.delete(f"/v1/jobs/{job['id']}")
     assert [client.delete(url).status_code for url in urls] == [204, 204]
+
+
+@pytest.mark.parametrize("kind", ["graph", "dataset"])
+def test_a_deleted_upload_is_refused_though_a_job_has_just_read_it(client, kind):
+    spec = uploads(client)
+    client.delete(f"/v1/jobs/{fit(client, spec)['id']}")
+    assert client.delete(f"/v1/{kind}s/{spec[kind]}").status_code == 204
+    assert refusal(submit(client, spec))["field"] == kind
