@@ -75,6 +75,6 @@ def _example(schema: _Node, schemas: _Node) -> Any:
         case {"items": item}:
             return [_example(item, schemas)]
         case {"properties": fields}:
-            required = schema.get("required", fields)
+            required: Any = schema.get("required") or fields
             return {name: _example(field, schemas) for name, field in fields.items() if name in required}
     return _EXAMPLE_BY_FORMAT.get(schema.get("format", ""))

@@ -61,12 +61,14 @@ def _ended(connection: sa.Connection) -> Iterator[Metric]:
     rows = store.tally_ended(connection)
     outcomes = CounterMetricFamily("netlasso_jobs_ended", "Jobs that have ended.", labels=["state"])
     for state in _ENDED:
-        outcomes.add_metric([state], sum(row.jobs for row in rows if row[:2] == (state, "run")))
+        outcomes.add_metric(
+            [state], sum(row.jobs for row in rows if (row.state, row.stage) == (state, "run"))
+        )
     yield outcomes
     for stage, meaning in _STAGES.items():
         durations = HistogramMetricFamily(f"netlasso_job_{stage}_seconds", meaning, labels=["state"])
         for state in _ENDED:
-            own = [row for row in rows if row[:2] == (state, stage)]
+            own = [row for row in rows if (row.state, row.stage) == (state, stage)]
             buckets = [
                 (floatToGoString(bound), sum(row.jobs for row in own if row.bucket <= bound))  # type: ignore[no-untyped-call]
                 for bound in store.BUCKETS
