@@ -15,7 +15,15 @@ _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 
 
 def check(text: bytes) -> None:
-    _check_size(len(text), "max_json_bytes")
+    check_size(text)
+    check_depth(text)
+
+
+def check_size(data: bytes) -> None:
+    _check_size(len(data), "max_json_bytes")
+
+
+def check_depth(text: bytes) -> None:
     limit = settings().max_nesting
     marks = text.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)
     if len(marks) > limit and _depth(marks) > limit:

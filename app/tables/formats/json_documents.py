@@ -21,6 +21,7 @@ _NODE_LINK_KEYS = {"directed", "multigraph", "graph", "nodes"}
 
 
 def read(data: bytes, options: ReadOptions, shape: Shape) -> Table:
+    json_limits.check_size(data)
     text, encoding = decode(data)
     documents, lines = _parse(text, options)
     reading = Reading(format="json", encoding=encoding, decimal=options.decimal or ".")
@@ -40,7 +41,7 @@ def _parse(text: str, options: ReadOptions) -> tuple[list[Any], list[int]]:
     """Each value at the top level, and the line on which it starts."""
     if "\n" not in text:
         text = text.replace("\r", "\n")
-    json_limits.check(text.encode())
+    json_limits.check_depth(text.encode())
     # Numbers stay text, so that a 64-bit id is never rounded.
     decoder = json.JSONDecoder(
         parse_int=str,

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import BaseModel, Field
 
-from app.errors import Invalid
+from app.errors import Invalid, TooLarge
 from app.tables import numbers
 from app.tables.formats.cells import clean_cells, clean_names, row_numbers
 from app.tables.limits import CELL_BYTES, check_grid, check_unpacked
@@ -16,7 +16,8 @@ from app.tables.schemas import Reading, ReadOptions
 from app.tables.shape import Shape
 from app.tables.table import Table
 
-_BATCH_ROWS = 2**18
+# Rows read between two checks of the size. Delta-encoded text can expand within a batch.
+_BATCH_ROWS, _DELTA_BATCH_ROWS = 2**18, 2**12
 _SCALAR_KINDS = (
     pa.types.is_null,
     pa.types.is_boolean,
@@ -51,6 +52,10 @@ class _PandasNote(BaseModel):
 def read(data: bytes, options: ReadOptions, shape: Shape) -> Table:
     try:
         cells, skipped = _read_cells(data, options)
+    except MemoryError:
+        raise TooLarge(
+            "Unpacked, the Parquet file does not fit in memory. Send less.", field="file"
+        ) from None
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         cause = str(error).strip().partition("\n")[0].rstrip(".")
         raise Invalid(
@@ -79,10 +84,10 @@ def _read_cells(data: bytes, options: ReadOptions) -> tuple[pl.DataFrame, list[s
     columns, size = dict(index), 0
     for name in wanted:
         try:
-            cells, size = _read_column(compact, name, size, options)
+            cells, size = _read_column(compact, name, _BATCH_ROWS, size, options)
         except OSError:
             # Arrow cannot read delta-encoded text as a dictionary.
-            cells, size = _read_column(file, name, size, options)
+            cells, size = _read_column(file, name, _DELTA_BATCH_ROWS, size, options)
         if len(cells) != metadata.num_rows:
             raise pa.ArrowInvalid(f"{name!r} holds {len(cells):,} of {metadata.num_rows:,} rows")
         columns[name] = clean_cells(cells)
@@ -90,10 +95,12 @@ def _read_cells(data: bytes, options: ReadOptions) -> tuple[pl.DataFrame, list[s
     return pl.DataFrame({names[name]: cells for name, cells in columns.items()}), skipped
 
 
-def _read_column(file: pq.ParquetFile, name: str, size: int, options: ReadOptions) -> tuple[pl.Series, int]:
+def _read_column(
+    file: pq.ParquetFile, name: str, batch_rows: int, size: int, options: ReadOptions
+) -> tuple[pl.Series, int]:
     """The cells, and the `size` of all that has been read with them."""
     parts = [pl.Series(dtype=pl.String)]
-    for batch in file.iter_batches(_BATCH_ROWS, columns=[name], use_threads=False):
+    for batch in file.iter_batches(batch_rows, columns=[name], use_threads=False):
         batch.validate(full=True)
         parts.append(_spell(batch[name], options))
         size += int(parts[-1].str.len_bytes().fill_null(0).clip(CELL_BYTES).cast(pl.Int64).sum())
