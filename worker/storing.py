@@ -44,8 +44,5 @@ def store(
     writer.write_chunks(trail.other_chunks())
     if built is not None:
         writer.write_chunks(place_store.chunks_of(built))
-    for table, frame in lists.items():
-        writer.write_blocks(table, frame)
-    for table, frame in tables.items():
-        writer.write_rows(table, frame)
+    writer.write(tables, lists)
     return writer.close(design.encoding)

@@ -17,7 +17,7 @@ class Block(NamedTuple):
     @classmethod
     def of(cls, frame: pl.DataFrame, key: str, *, is_last: bool) -> "Block":
         arrow = BytesIO()
-        frame.write_ipc_stream(arrow, compression="lz4", compat_level=pl.CompatLevel.oldest())
+        frame.write_ipc_stream(arrow, compression="zstd", compat_level=pl.CompatLevel.oldest())
         return cls(as_text(frame[key][-1]), is_last, arrow.getvalue())
 
     def frame(self, columns: list[str] | None = None) -> pl.DataFrame:

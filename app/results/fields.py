@@ -57,7 +57,8 @@ class Whole(NamedTuple):
     values: Integers
 
     def series(self) -> pl.Series:
-        return null_where(self.values < 0, pl.Series(self.values))
+        column, missing = pl.Series(self.values), self.values < 0
+        return column.set(pl.Series(missing), None) if missing.any() else column
 
     def plain(self) -> list[Any]:
         return [None if value < 0 else value for value in self.values.tolist()]

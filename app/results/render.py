@@ -63,15 +63,21 @@ def _json_array(opening: bytes, batches: _Batches) -> Iterator[bytes | memoryvie
 
 
 def _csv(batches: _Batches) -> Iterator[bytes]:
-    text = pl.col(pl.String)
-    is_formula = text.str.contains(_FORMULA) & ~text.str.contains(_NEGATIVE_NUMBER)
-    as_text = pl.when(is_formula).then("'" + text).otherwise(text).name.keep()
     for place, batch in enumerate(batches):
+        texts = (column for column in batch if column.dtype == pl.String)
+        changed = [
+            *(_as_text(column.name) for column in texts if column.str.contains(_FORMULA).any()),
+            *(_as_json(column.name) for column in batch if column.dtype == pl.List),
+        ]
         chunk = BytesIO()
-        batch.with_columns(as_text, *map(_as_json, batch.select(pl.selectors.list()).columns)).write_csv(
-            chunk, include_header=place == 0
-        )
+        batch.with_columns(changed).write_csv(chunk, include_header=place == 0)
         yield chunk.getvalue()
+
+
+def _as_text(column: str) -> pl.Expr:
+    text = pl.col(column)
+    is_formula = text.str.contains(_FORMULA) & ~text.str.contains(_NEGATIVE_NUMBER)
+    return pl.when(is_formula).then("'" + text).otherwise(text).alias(column)
 
 
 def _as_json(column: str) -> pl.Expr:

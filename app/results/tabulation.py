@@ -61,7 +61,7 @@ class Tabulation:
             scores = rows_of(point.parameters, point.clusters)
         columns = [
             design.nodes.alias("node"),
-            _SUPPORTS.gather(np.where(point.clusters == NO_CLUSTER, 2, design.labeled_nodes)),
+            _SUPPORTS[np.where(point.clusters == NO_CLUSTER, 2, design.labeled_nodes)],
             *self._outcomes.predict(scores),
             *self._ranges(scores),
         ]
@@ -82,7 +82,7 @@ class Tabulation:
         return pl.DataFrame(
             [
                 pl.Series("row", np.arange(len(design.row_nodes), dtype=np.int32)),
-                design.nodes.gather(design.row_nodes).alias("node"),
+                design.nodes[design.row_nodes].alias("node"),
                 outcomes.store("target", design.targets),
                 *outcomes.predict(self._scores_of_rows),
             ]

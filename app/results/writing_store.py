@@ -1,9 +1,11 @@
 """Writes one result. Large tables are copied, and all that is small goes in one closing statement."""
 
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, pairwise
-from typing import NamedTuple, TypeVar
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from itertools import chain, starmap, zip_longest
+from typing import NamedTuple
 
 import polars as pl
 import sqlalchemy as sa
@@ -19,9 +21,7 @@ _SMALL_CELLS = 2000
 # What Postgres adds to a row: its header, and its entry in the primary key.
 _ROW_OVERHEAD_BYTES = 64
 _TABLES = (store.nodes, store.rows, store.clusters, store.steps)
-
-_Item = TypeVar("_Item")
-_Made = TypeVar("_Made")
+_PIECES_AHEAD = 4
 
 
 def _from_json(table: sa.Table) -> str:
@@ -45,12 +45,21 @@ VALUES (%(result_id)s, %(bytes)s, %(terms)s, %(classes)s)
 
 
 class _Batch(NamedTuple):
-    n_rows: int
+    table: sa.Table
+    frame: pl.DataFrame
     rows: memoryview
 
 
+class _ListBlock(NamedTuple):
+    table: sa.Table
+    block: Block
+
+
+_Piece = _Batch | _ListBlock
+
+
 class Writer:
-    """`sent` is told the number of rows in each batch that is copied, and may raise to stop."""
+    """`sent` is told the number of table rows in each piece that is sent, and may raise to stop."""
 
     def __init__(self, connection: sa.Connection, sent: Callable[[int], None]) -> None:
         self._cursor, self._sent = binary_cursor(connection), sent
@@ -59,38 +68,15 @@ class Writer:
         self._small_tables = dict.fromkeys((table.name for table in _TABLES), "[]")
         self._small_blocks: dict[str, Block] = {}
 
-    def write_rows(self, table: sa.Table, frame: pl.DataFrame) -> None:
-        """Into the table's columns of the same names."""
-        width = _width(frame)
-        self._bytes += int(frame.estimated_size()) + _ROW_OVERHEAD_BYTES * len(frame)
-        if len(frame) * width <= _SMALL_CELLS:
-            self._small_tables[table.name] = frame.write_json()
-            return
-        frame = frame.with_columns(result_id=pl.lit(self.result_id, pl.Int64))
-        names = ", ".join(f'"{name}"' for name in frame.columns)
-        # A COPY to each batch: within one, the driver would hold rows back while the next batch is encoded.
-        for n_rows, rows in _ahead(_encoded, frame.iter_slices(store.batch_rows(width))):
-            with self._cursor.copy(f"COPY {table.name} ({names}) FROM STDIN (FORMAT BINARY)") as copy:
-                for part in (binary_copy.HEADER, rows, binary_copy.TRAILER):
-                    copy.write(part)
-            self._sent(n_rows)
-
-    def write_blocks(self, table: sa.Table, frame: pl.DataFrame) -> None:
-        width, key = _width(frame), store.key_of(table).name
-        if len(frame) * width <= _SMALL_CELLS:
-            block = self._small_blocks[table.name] = Block.of(frame, key, is_last=True)
-            self._bytes += len(block.arrow)
-            return
-        size = store.batch_rows(width)
-
-        def block_at(start: int) -> Block:
-            return Block.of(frame.slice(start, size), key, is_last=start + size >= len(frame))
-
-        for block in _ahead(block_at, range(0, len(frame), size)):
-            statement = f"INSERT INTO {_BLOCK_COLUMNS} VALUES (%s, %s, %s, %s, %b)"
-            self._cursor.execute(statement, (self.result_id, table.name, *block))
-            self._bytes += len(block.arrow)
-            self._sent(0)
+    def write(self, tables: Mapping[sa.Table, pl.DataFrame], lists: Mapping[sa.Table, pl.DataFrame]) -> None:
+        """`tables` go into the columns of the same names, and `lists` into blocks."""
+        plans = [*starmap(self._plan_rows, tables.items()), *starmap(self._plan_blocks, lists.items())]
+        # Rows keep Postgres busy and blocks this process, so they take turns.
+        for piece in _ahead(filter(None, chain.from_iterable(zip_longest(*plans)))):
+            if isinstance(piece, _Batch):
+                self._copy(piece)
+            else:
+                self._insert(piece)
 
     def write_chunks(self, of_steps: Iterator[tuple[int, chunks.Chunk]]) -> None:
         if (first := next(of_steps, None)) is None:
@@ -118,19 +104,59 @@ class Writer:
             self._cursor.execute(_CLOSE, values, prepare=True)
         return int(self.result_id)
 
+    def _plan_rows(self, table: sa.Table, frame: pl.DataFrame) -> list[Callable[[], _Piece]]:
+        width = _width(frame)
+        self._bytes += int(frame.estimated_size()) + _ROW_OVERHEAD_BYTES * len(frame)
+        if len(frame) * width <= _SMALL_CELLS:
+            self._small_tables[table.name] = frame.write_json()
+            return []
+
+        def encoded(batch: pl.DataFrame) -> _Batch:
+            batch = batch.with_columns(result_id=pl.lit(self.result_id, pl.Int64))
+            return _Batch(table, batch, binary_copy.encode(batch))
+
+        return [partial(encoded, batch) for batch in frame.iter_slices(store.batch_rows(width))]
+
+    def _plan_blocks(self, table: sa.Table, frame: pl.DataFrame) -> list[Callable[[], _Piece]]:
+        width, key = _width(frame), store.key_of(table).name
+        if len(frame) * width <= _SMALL_CELLS:
+            block = self._small_blocks[table.name] = Block.of(frame, key, is_last=True)
+            self._bytes += len(block.arrow)
+            return []
+        size = store.batch_rows(width)
+
+        def block_at(start: int) -> _ListBlock:
+            return _ListBlock(
+                table, Block.of(frame.slice(start, size), key, is_last=start + size >= len(frame))
+            )
+
+        return [partial(block_at, start) for start in range(0, len(frame), size)]
+
+    def _copy(self, batch: _Batch) -> None:
+        """A COPY to each batch: within one, the driver would hold rows back until it is given more."""
+        names = ", ".join(f'"{name}"' for name in batch.frame.columns)
+        with self._cursor.copy(f"COPY {batch.table.name} ({names}) FROM STDIN (FORMAT BINARY)") as copy:
+            for part in (binary_copy.HEADER, batch.rows, binary_copy.TRAILER):
+                copy.write(part)
+        self._sent(len(batch.frame))
+
+    def _insert(self, piece: _ListBlock) -> None:
+        statement = f"INSERT INTO {_BLOCK_COLUMNS} VALUES (%s, %s, %s, %s, %b)"
+        self._cursor.execute(statement, (self.result_id, piece.table.name, *piece.block))
+        self._bytes += len(piece.block.arrow)
+        self._sent(0)
+
 
 def _width(frame: pl.DataFrame) -> int:
     return sum(dtype.size if isinstance(dtype, pl.Array) else 1 for dtype in frame.dtypes)
 
 
-def _encoded(batch: pl.DataFrame) -> _Batch:
-    return _Batch(len(batch), binary_copy.encode(batch))
-
-
-def _ahead(make: Callable[[_Item], _Made], items: Iterable[_Item]) -> Iterator[_Made]:
-    """`map`, with the next one being made on a thread while Postgres takes this one."""
+def _ahead(makers: Iterable[Callable[[], _Piece]]) -> Iterator[_Piece]:
+    """The next pieces are made on a thread while Postgres takes this one."""
     with ThreadPoolExecutor(1) as pool:
-        futures = (pool.submit(make, item) for item in items)
-        for future, _ in pairwise(chain(futures, [None])):
-            assert future is not None
-            yield future.result()
+        waiting: deque[Future[_Piece]] = deque()
+        for make in makers:
+            waiting.append(pool.submit(make))
+            if len(waiting) > _PIECES_AHEAD:
+                yield waiting.popleft().result()
+        yield from (future.result() for future in waiting)

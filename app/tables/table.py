@@ -159,7 +159,7 @@ class Table:
         """The column's numbers, and a mask of the cells that are neither numbers nor missing."""
         cells = self.text(column)
         values = numbers.parse(cells, self.reading.decimal)
-        unreadable = values.is_null()
+        unreadable = values.is_null() & cells.is_not_null()
         if unreadable.any():
             unreadable &= ~is_missing_number(cells)
         return values, unreadable
