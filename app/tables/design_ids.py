@@ -21,11 +21,17 @@ _SEARCH_LIMIT = 1000
 def locate(ids: pl.Series, nodes: pl.Series) -> Positions:
     """The position of each id among `nodes`, which are sorted as text, or `UNKNOWN`."""
     if len(ids) <= _SEARCH_LIMIT:
-        nearest = np.minimum(nodes.search_sorted(ids).to_numpy().astype(np.int64), len(nodes) - 1)
-        return np.where(nodes.gather(nearest).eq_missing(ids).to_numpy(), nearest, UNKNOWN)
-    numbered = nodes.to_frame("id").with_row_index("position")
-    found = ids.to_frame("id").join(numbered, on="id", how="left", maintain_order="left")
-    return found["position"].cast(pl.Int64).fill_null(UNKNOWN).to_numpy(writable=True)
+        return _search(ids, nodes)
+    # Merging sorted hashes takes a third of the time of a join, which misses the cache for every id.
+    shift = max(len(ids), len(nodes)).bit_length()
+    (wanted, id_places), (known, node_places) = _sorted_hashes(ids, shift), _sorted_hashes(nodes, shift)
+    nearest = np.minimum(known.searchsorted(wanted), len(nodes) - 1)
+    positions = np.empty(len(ids), np.int64)
+    positions[id_places] = np.where(known[nearest] == wanted, node_places[nearest], UNKNOWN)
+    differs = nodes[np.maximum(positions, 0)].ne_missing(ids).to_numpy()
+    collided = np.flatnonzero(differs & (positions != UNKNOWN))
+    positions[collided] = _search(ids[collided], nodes)
+    return positions
 
 
 def match(ids: pl.Series, nodes: pl.Series, id_match: IdMatch | None) -> Positions:
@@ -53,6 +59,19 @@ def unify_spellings(ids: pl.Series) -> pl.Series:
 def all_match_loosely(ids: pl.Series, nodes: pl.Series) -> bool:
     strays = ids.filter(locate(ids, nodes) == UNKNOWN)
     return strays.is_empty() or len(_near_matches(strays, nodes)) == len(strays)
+
+
+def _search(ids: pl.Series, nodes: pl.Series) -> Positions:
+    nearest = np.minimum(nodes.search_sorted(ids).to_numpy().astype(np.int64), len(nodes) - 1)
+    return np.where(nodes[nearest].eq_missing(ids).to_numpy(), nearest, UNKNOWN)
+
+
+def _sorted_hashes(ids: pl.Series, shift: int) -> tuple[NDArray[np.int64], Positions]:
+    """Also the places of their ids, which ride in the low bits: `sort` is far faster than `argsort`."""
+    keys = ids.hash().to_numpy().view(np.int64) << shift
+    keys |= np.arange(len(ids))
+    keys.sort()
+    return keys >> shift, keys & ((1 << shift) - 1)
 
 
 def _loosened(ids: pl.Series) -> pl.Series:

@@ -4,6 +4,7 @@ import statistics
 import subprocess
 import tempfile
 import time
+import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -32,10 +33,10 @@ def measure(seed: int) -> list[Figure]:
         ours, bare = [], []
         for _ in range(_ROUNDS):
             _checkpoint(stack.database_url)
-            address, seconds = _submit_and_download(service, spec)
+            address, seconds = _submit_and_download(service, stack.url, spec)
             ours.append(seconds)
             bare.append(_bare_copy(stack.database_url, address.rpartition("/")[2]))
-        poll, prediction = _slowest_during_export(service, stack.url, address)
+        poll, prediction = _slowest_during_export(stack.url, address)
     return [
         Figure(
             "1 million nodes: submit to downloaded CSV, less the solve",
@@ -65,18 +66,21 @@ def problem(seed: int) -> tuple[pl.DataFrame, pl.DataFrame]:
     return edges, rows[rng.permutation(grid.size)]
 
 
-def _submit_and_download(service: Service, spec: Spec) -> tuple[str, float]:
+def _submit_and_download(service: Service, url: str, spec: Spec) -> tuple[str, float]:
     started = time.perf_counter()
     address = f"/v1/jobs/{service.create('/v1/jobs', json=spec)['id']}"
     service.wait_for(address)
-    csv = _download(service, address)
+    csv = _download(url + address)
     seconds = time.perf_counter() - started
     assert csv.count(b"\n") == 1 + _SIDE**2
     return address, seconds - service.call("GET", address).json()["result"]["timings"]["solve"]
 
 
-def _download(service: Service, address: str) -> bytes:
-    return service.call("GET", f"{address}/nodes", params={"format": "csv"}).content
+def _download(job_url: str) -> bytes:
+    """Not by httpx, whose own work on a hundred megabytes would count against the service."""
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with direct.open(f"{job_url}/nodes?format=csv") as answer:
+        return bytes(answer.read())
 
 
 def _bare_copy(database_url: str, job_id: str) -> float:
@@ -106,7 +110,7 @@ def _checkpoint(database_url: str) -> None:
         connection.execute("CHECKPOINT")
 
 
-def _slowest_during_export(service: Service, url: str, address: str) -> tuple[float, float]:
+def _slowest_during_export(url: str, address: str) -> tuple[float, float]:
     """Seconds of a poll and of a `predict`, whose model is already loaded."""
     new_node = {"nodes": [{"neighbors": [{"node": "n0"}, {"node": "n1"}]}]}
     with httpx.Client(base_url=url, timeout=60, trust_env=False) as client, ThreadPoolExecutor(1) as pool:
@@ -118,7 +122,7 @@ def _slowest_during_export(service: Service, url: str, address: str) -> tuple[fl
             return poll, prediction
 
         ask()
-        export = pool.submit(_download, service, address)
+        export = pool.submit(_download, url + address)
         seconds = [ask()]
         while not export.done():
             seconds.append(ask())
