@@ -38,29 +38,44 @@ class Victim:
     name: str
 
 
-def descendants(child: Child) -> list[psutil.Process]:
+def _descendants(child: Child) -> list[psutil.Process]:
     return psutil.Process(child.pid).children(recursive=True)
 
 
-def send(number: signal.Signals, processes: Sequence[psutil.Process]) -> None:
+def _pool_of(worker: Child) -> list[psutil.Process]:
+    """The processes that run its jobs: all that it started, but for Celery's keeper of semaphores."""
+    pool = []
+    for process in _descendants(worker):
+        with suppress(psutil.NoSuchProcess):
+            if "semaphore_tracker" not in " ".join(process.cmdline()):
+                pool.append(process)
+    return pool
+
+
+def kill_pool(worker: Child) -> None:
+    """As the kernel does to a job that runs out of memory. The worker's main process lives on."""
+    _send(signal.SIGKILL, _pool_of(worker))
+
+
+def _send(number: signal.Signals, processes: Sequence[psutil.Process]) -> None:
     for process in processes:
         with suppress(psutil.NoSuchProcess):
             process.send_signal(number)
 
 
 @contextmanager
-def frozen(processes: Sequence[psutil.Process]) -> Iterator[None]:
+def _stopped(processes: Sequence[psutil.Process]) -> Iterator[None]:
     try:
-        send(signal.SIGSTOP, processes)
+        _send(signal.SIGSTOP, processes)
         yield
     finally:
-        send(signal.SIGCONT, processes)
+        _send(signal.SIGCONT, processes)
 
 
 @contextmanager
-def frozen_whole(child: Child) -> Iterator[None]:
+def frozen(child: Child) -> Iterator[None]:
     """Signalling its group would not do: each process of Postgres leads a group of its own."""
-    with frozen([psutil.Process(child.pid)]), frozen(descendants(child)):
+    with _stopped([psutil.Process(child.pid)]), _stopped(_descendants(child)):
         yield
 
 
@@ -77,21 +92,21 @@ def _kill_main_process(scene: Scene, victim: Victim) -> None:
 
 
 def _kill_pool(scene: Scene, victim: Victim) -> None:
-    send(signal.SIGKILL, descendants(victim.child))
+    kill_pool(victim.child)
 
 
 def _freeze_worker(scene: Scene, victim: Victim) -> None:
-    with frozen_whole(victim.child):
+    with frozen(victim.child):
         time.sleep(_OUTAGE_SECONDS)
 
 
 def _freeze_main_process(scene: Scene, victim: Victim) -> None:
-    with frozen([psutil.Process(victim.child.pid)]):
+    with _stopped([psutil.Process(victim.child.pid)]):
         time.sleep(_OUTAGE_SECONDS)
 
 
 def _freeze_pool(scene: Scene, victim: Victim) -> None:
-    with frozen(descendants(victim.child)):
+    with _stopped(_pool_of(victim.child)):
         time.sleep(_OUTAGE_SECONDS)
 
 
@@ -114,14 +129,14 @@ def _restart_postgres(scene: Scene, victim: Victim) -> None:
 def _kill_postgres(scene: Scene, victim: Victim) -> None:
     postgres = scene.stack.children["postgres"]
     postgres.send_signal(signal.SIGSTOP)  # Or it would replace the others.
-    processes = [psutil.Process(postgres.pid), *descendants(postgres)]
-    send(signal.SIGKILL, processes)
+    processes = [psutil.Process(postgres.pid), *_descendants(postgres)]
+    _send(signal.SIGKILL, processes)
     _expect_refusal(scene.client)
     _start_postgres(scene)
 
 
 def _freeze_postgres(scene: Scene, victim: Victim) -> None:
-    with frozen_whole(scene.stack.children["postgres"]):
+    with frozen(scene.stack.children["postgres"]):
         time.sleep(_OUTAGE_SECONDS)
         _expect_refusal(scene.client)
 
@@ -165,7 +180,7 @@ def _flush_redis(scene: Scene) -> None:
 
 
 def _freeze_redis(scene: Scene) -> None:
-    with frozen_whole(scene.stack.children["redis"]):
+    with frozen(scene.stack.children["redis"]):
         time.sleep(_OUTAGE_SECONDS)
 
 

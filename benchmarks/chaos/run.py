@@ -2,7 +2,6 @@
 
 import logging
 import shutil
-import signal
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -136,7 +135,7 @@ def _fail_a_killer(scene: Scene, spec: Json) -> None:
     deadline = time.monotonic() + PATIENCE_SECONDS
     while (job := scene.client.job(job_id))["state"] in ACTIVE and time.monotonic() < deadline:
         if (attempt := scene.database.attempts(job_id)) > killed:
-            faults.send(signal.SIGKILL, faults.descendants(_aim(scene, "solving").child))
+            faults.kill_pool(_aim(scene, "solving").child)
             killed = attempt
         time.sleep(_POLL_SECONDS)
     if (job["state"], (job["error"] or {}).get("code"), killed) != ("failed", "worker_lost", 3):

@@ -5,13 +5,12 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
-import psutil
 import psycopg
 import pytest
 import redis
 
 from app.local.child import wait_until
-from benchmarks.chaos.faults import frozen_whole
+from benchmarks.chaos.faults import frozen, kill_pool
 from tests.conftest import isolated_stack
 from tests.service.jobs import (
     WAIT,
@@ -63,13 +62,6 @@ def worker(stack):
         child.restart()
 
 
-def kill_pool(worker):
-    """As the kernel does to a job that runs out of memory. The worker's main process lives on."""
-    for child in psutil.Process(worker.pid).children():
-        if "--billiard-fork" in child.cmdline():
-            child.kill()
-
-
 def query(stack, text, *parameters):
     with psycopg.connect(stack.database_url) as database:
         return database.execute(text, parameters).fetchone()
@@ -113,7 +105,7 @@ def test_a_job_that_kills_its_process_three_times_fails_with_the_cause(stack, cl
 
 def test_a_frozen_worker_that_wakes_cannot_commit(stack, client, worker, slow, chain):
     job = until(client, ok(submit(client, slow | {"time_limit": 1.5}), 202), is_solving)
-    with frozen_whole(worker):
+    with frozen(worker):
         rival = stack.supervisor.start("rival", worker.command, **worker.options)
         finished = ended(client, job)
         rival.stop()
@@ -148,7 +140,7 @@ def test_jobs_lost_in_a_flush_of_redis_are_sent_again(stack, client, slow, chain
 
 def test_jobs_are_accepted_while_redis_hangs_or_is_down(stack, client, chain):
     broker = stack.children["redis"]
-    with frozen_whole(broker):
+    with frozen(broker):
         first = ok(submit(client, chain), 202)
         assert ok(client.get("/readyz"), 503)["broker"] is False
     broker.stop()
@@ -159,7 +151,7 @@ def test_jobs_are_accepted_while_redis_hangs_or_is_down(stack, client, chain):
 
 def test_a_worker_whose_job_ends_while_redis_hangs_takes_the_next(stack, client, slow, chain):
     job = until(client, ok(submit(client, slow), 202), is_solving)
-    with frozen_whole(stack.children["redis"]):
+    with frozen(stack.children["redis"]):
         ok(client.post(f"/v1/jobs/{job['id']}/cancel"))
         time.sleep(2)  # Longer than a worker waits for Redis.
     fit(client, chain)
@@ -167,7 +159,7 @@ def test_a_worker_whose_job_ends_while_redis_hangs_takes_the_next(stack, client,
 
 def test_a_frozen_postgres_costs_a_running_job_nothing(stack, client, slow):
     job = until(client, ok(submit(client, slow), 202), is_solving)
-    with frozen_whole(stack.children["postgres"]):
+    with frozen(stack.children["postgres"]):
         time.sleep(1.2 * LEASE_SECONDS)
     time.sleep(LEASE_SECONDS / 2)
     assert attempts(stack, job) == (1, 0)
