@@ -23,6 +23,8 @@ def main() -> None:
     parser.add_argument("--workers", type=int, default=2, help="(2)")
     parser.add_argument("--only", default="", metavar="TEXT", help="the rounds whose titles hold this text")
     options = parser.parse_args()
+    if options.workers < 2:
+        parser.error("It takes two workers or more, so that one can stand in for another.")
     random = np.random.default_rng(options.seed)
     rounds = [each for each in schedule.draw(random) if options.only in str(each)]
     if not rounds:

@@ -17,9 +17,9 @@ from benchmarks.chaos.store import Database
 
 LEASE_SECONDS = 3.0
 
-# Long enough for a lease to run out and for another worker to take the job.
+# Long enough for a lease to run out.
 _OUTAGE_SECONDS = 1.5 * LEASE_SECONDS
-_REFUSAL_SECONDS = 30.0
+_RESPONSE_SECONDS = 30.0
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ def _kill_pool(scene: Scene, victim: Victim) -> None:
 
 def _freeze_worker(scene: Scene, victim: Victim) -> None:
     with frozen(victim.child):
-        time.sleep(_OUTAGE_SECONDS)
+        _expect_takeover(scene, victim)
 
 
 def _freeze_main_process(scene: Scene, victim: Victim) -> None:
@@ -107,7 +107,13 @@ def _freeze_main_process(scene: Scene, victim: Victim) -> None:
 
 def _freeze_pool(scene: Scene, victim: Victim) -> None:
     with _stopped(_pool_of(victim.child)):
-        time.sleep(_OUTAGE_SECONDS)
+        _expect_takeover(scene, victim)
+
+
+def _expect_takeover(scene: Scene, victim: Victim) -> None:
+    if not wait_until(lambda: not scene.database.count_leases(victim.name), _RESPONSE_SECONDS, 0.2):
+        raise BrokenPromiseError(f"While {victim.child.name} was frozen, its work was not taken from it.")
+    time.sleep(0.5)  # It wakes to find the next attempt under way.
 
 
 def _stop_worker(scene: Scene, victim: Victim) -> None:
@@ -115,7 +121,7 @@ def _stop_worker(scene: Scene, victim: Victim) -> None:
     victim.child.stop()
     if status := victim.child.process.returncode:
         raise BrokenPromiseError(f"On SIGTERM, {victim.child.name} exited with status {status}.")
-    if scene.database.count_leases(victim.name, after=asked):
+    if scene.database.count_leases(victim.name, expiring_after=asked):
         raise BrokenPromiseError(f"On SIGTERM, {victim.child.name} did not hand its work back.")
     victim.child.restart()
 
@@ -149,9 +155,9 @@ def _start_postgres(scene: Scene) -> None:
 
 
 def _expect_refusal(client: Client) -> None:
-    deadline = time.monotonic() + _REFUSAL_SECONDS
+    deadline = time.monotonic() + _RESPONSE_SECONDS
     # The API may be killed at the same time.
-    while (answer := client.answer("GET", "/v1/jobs", timeout=_REFUSAL_SECONDS)) is None:
+    while (answer := client.answer("GET", "/v1/jobs", timeout=_RESPONSE_SECONDS)) is None:
         if time.monotonic() > deadline:
             raise BrokenPromiseError("While the database was away, the API did not answer.")
     if answer.is_success:

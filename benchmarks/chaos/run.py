@@ -151,7 +151,7 @@ def _audit(database: Database, n_submitted: int) -> None:
     if (endings := Counter(database.endings_of_jobs())) != {1: n_submitted}:
         counts = ", ".join(f"{count} ended {times} times" for times, count in endings.items())
         raise BrokenPromiseError(f"Of {n_submitted} submitted jobs, {counts}.")
-    if count := database.count_unfinished():
-        raise BrokenPromiseError(f"{count} tasks have outlived their jobs.")
+    if not wait_until(lambda: not database.count_unfinished(), 10 * LEASE_SECONDS, 0.2):
+        raise BrokenPromiseError(f"{database.count_unfinished()} tasks have outlived their jobs.")
     if tables := database.tables_with_orphans():
         raise BrokenPromiseError(f"Results that no job owns are in {', '.join(tables)}.")

@@ -10,7 +10,7 @@ from benchmarks.chaos.faults import BLOWS, NUISANCES
 
 @dataclass(frozen=True)
 class Round:
-    """`blow` falls when a job is in `phase`, and `nuisance` starts `delay` seconds into the round."""
+    """`blow` falls when work is in `phase`, and `nuisance` starts `delay` seconds into the round."""
 
     blow: str
     phase: str
@@ -23,8 +23,8 @@ class Round:
 
 def draw(random: np.random.Generator) -> list[Round]:
     """Every blow in every phase."""
-    aims = list(product(BLOWS, ("tuning", "solving", "storing")))
+    aims = list(product(BLOWS, ("tuning", "helping", "solving", "storing")))
     return [
-        Round(*aims[place], nuisance, delay=random.uniform(0, 2))
+        Round(aims[place][0], aims[place][1], nuisance, delay=random.uniform(0, 2))
         for place, nuisance in zip(random.permutation(len(aims)), cycle(NUISANCES))
     ]

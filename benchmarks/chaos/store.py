@@ -6,18 +6,19 @@ from typing import Any
 
 import psycopg
 
+# The only tasks of a run are the pieces of one job with which other workers help.
 _WORK = """(
-    SELECT id, state, worker, progress, lost_attempts, lease_expires_at FROM jobs UNION ALL
-    SELECT id, state, worker, progress, lost_attempts, lease_expires_at FROM tasks
+    SELECT state, worker, progress ->> 'phase' AS phase, lost_attempts, lease_expires_at FROM jobs UNION ALL
+    SELECT state, worker, 'helping', lost_attempts, lease_expires_at FROM tasks
 ) AS work"""
 
 # Written in the transaction of the change itself, so the journal holds what was committed and nothing else.
 _JOURNAL = """
-CREATE TABLE chaos_journal (ledger text, id uuid, ended boolean, lost boolean, phase text);
+CREATE TABLE chaos_journal (id uuid, ended boolean, lost boolean, phase text);
 CREATE FUNCTION chaos_note() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
     INSERT INTO chaos_journal VALUES (
-        TG_TABLE_NAME, NEW.id, NEW.finished_at IS NOT NULL, NEW.lost_attempts > OLD.lost_attempts,
-        OLD.progress ->> 'phase'
+        NEW.id, NEW.finished_at IS NOT NULL, NEW.lost_attempts > OLD.lost_attempts,
+        CASE TG_TABLE_NAME WHEN 'jobs' THEN OLD.progress ->> 'phase' ELSE 'helping' END
     );
     RETURN NULL;
 END $$
@@ -43,12 +44,12 @@ class Database:
         return moment
 
     def workers_in(self, phase: str) -> list[str]:
-        query = f"SELECT worker FROM {_WORK} WHERE lease_expires_at > now() AND progress ->> 'phase' = %s"
+        query = f"SELECT worker FROM {_WORK} WHERE lease_expires_at > now() AND phase = %s"
         return [worker for (worker,) in self._rows(query, phase)]
 
-    def count_leases(self, worker: str, after: datetime) -> int:
+    def count_leases(self, worker: str, expiring_after: datetime = datetime.min) -> int:
         query = f"SELECT FROM {_WORK} WHERE worker = %s AND lease_expires_at > %s"
-        return len(self._rows(query, worker, after))
+        return len(self._rows(query, worker, expiring_after))
 
     def count_endangered(self, expiring_before: datetime) -> int:
         """The work that is on its last attempt, or will be once its lease has run out."""
