@@ -8,9 +8,9 @@ from collections import Counter
 import numpy as np
 
 from app.local.signals import interrupt_on_stop_signals
-from benchmarks.chaos import schedule
+from benchmarks.chaos import schedule, workload
 from benchmarks.chaos.client import BrokenPromiseError
-from benchmarks.chaos.run import log, run, staged
+from benchmarks.chaos.run import fail_a_killer, log, run, staged
 from benchmarks.process import ROOT
 
 _LOGS = ROOT / ".bench/chaos"
@@ -19,7 +19,7 @@ _LOGS = ROOT / ".bench/chaos"
 def main() -> None:
     parser = argparse.ArgumentParser(prog="make chaos", description="Run jobs on a stack under faults.")
     parser.add_argument("--seed", type=int, default=0, help="of the data and the order of faults (0)")
-    parser.add_argument("--jobs", type=int, default=240, help="under faults; at least one a round (240)")
+    parser.add_argument("--jobs", type=int, default=240, help="under faults, at least (240)")
     parser.add_argument("--workers", type=int, default=2, help="(2)")
     parser.add_argument("--only", default="", metavar="TEXT", help="the rounds whose titles hold this text")
     options = parser.parse_args()
@@ -36,7 +36,11 @@ def main() -> None:
     interrupt_on_stop_signals()
     try:
         with staged(options.workers, _LOGS) as scene:
-            summary = run(scene, rounds, max(options.jobs, len(rounds)), random, killer=not options.only)
+            jobs = workload.upload(scene.client, random)
+            if not options.only:
+                fail_a_killer(scene, jobs.endless)
+                log.info("It failed as worker_lost, after three attempts")
+            summary = run(scene, jobs, rounds, max(options.jobs, 1))
     except BrokenPromiseError as error:
         sys.exit(f"\nFAILED. {error}\nThe logs are in {_LOGS}.")
     print(f"\nJobs: {_listed(summary.jobs)}")

@@ -28,8 +28,14 @@ class Client:
         unlimited = httpx.Limits(max_connections=None)
         self._http = httpx.Client(base_url=url, timeout=PATIENCE_SECONDS, limits=unlimited, trust_env=False)
         self._closed = threading.Event()
+        self._accepted: list[str] = []
+
+    @property
+    def n_submitted(self) -> int:
+        return len(self._accepted)
 
     def close(self) -> None:
+        """Have every call give up, on whichever thread."""
         self._closed.set()
 
     def answer(self, method: str, path: str, **options: Any) -> httpx.Response | None:
@@ -53,7 +59,9 @@ class Client:
 
     def submit(self, spec: Json) -> str:
         answer = self.call("POST", "/v1/jobs", json=spec, headers={"Idempotency-Key": str(uuid4())})
-        return str(answer.json()["id"])
+        job_id: str = answer.json()["id"]
+        self._accepted.append(job_id)
+        return job_id
 
     def job(self, job_id: str, wait: int = 0) -> Json:
         return dict(self.call("GET", f"/v1/jobs/{job_id}", headers={"Prefer": f"wait={wait}"}).json())

@@ -1,26 +1,26 @@
 """A calm run, then the same jobs under faults, then the audit."""
 
 import logging
+import math
 import shutil
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import cycle, islice
 from pathlib import Path
 
-import numpy as np
-
 from app.jobs.states import ACTIVE
 from app.local.child import wait_until
-from benchmarks.chaos import faults, workload
+from benchmarks.chaos import faults
 from benchmarks.chaos.client import PATIENCE_SECONDS, BrokenPromiseError, Client, Json
 from benchmarks.chaos.faults import LEASE_SECONDS, Scene, Victim
 from benchmarks.chaos.schedule import Round
 from benchmarks.chaos.store import Database
+from benchmarks.chaos.workload import Workload
 from benchmarks.reproduce.service import own_stack
 
 _AIMING_SECONDS = 15.0
@@ -54,48 +54,36 @@ def staged(n_workers: int, logs: Path) -> Iterator[Scene]:
             shutil.copytree(stack.supervisor.logs, logs, dirs_exist_ok=True)
 
 
-def run(
-    scene: Scene, rounds: Sequence[Round], n_jobs: int, random: np.random.Generator, *, killer: bool
-) -> Summary:
+def run(scene: Scene, jobs: Workload, rounds: Sequence[Round], n_jobs: int) -> Summary:
     """Raises `BrokenPromiseError` unless all went as it should."""
-    jobs = workload.upload(scene.client, random)
-    specs = [*jobs.quick, *(jobs.lingering[phase] for phase in sorted({each.phase for each in rounds}))]
-    outcomes: list[tuple[str, Future[Json]]] = []
+    client, database = scene.client, scene.database
+    kinds = [*jobs.quick, *(jobs.lingering[phase] for phase in sorted({each.phase for each in rounds}))]
+    log.info("A calm run of %d kinds of job", len(kinds))
+    calm = {spec["name"]: client.outcome(spec) for spec in kinds}
+    lost_before = database.lost_attempts_by_phase()
 
-    def arrive(spec: Json, delay: float) -> Json:
+    def repeat(spec: Json, delay: float) -> str:
         time.sleep(delay)
-        return scene.client.outcome(spec)
+        _compare(client.outcome(spec), calm[spec["name"]])
+        return str(spec["name"])
 
-    with ThreadPoolExecutor(n_jobs + len(rounds)) as threads:
-        try:
-            log.info("A calm run of %d kinds of job", len(specs))
-            calm = dict(
-                zip((spec["name"] for spec in specs), threads.map(scene.client.outcome, specs), strict=True)
-            )
-            if killer:
-                log.info("A job whose process is killed whenever it runs")
-                _fail_a_killer(scene, jobs.endless)
-            lost_before = scene.database.lost_attempts_by_phase()
-            quick = cycle(jobs.quick)
-            for number, (each, share) in enumerate(
-                zip(rounds, np.array_split(range(n_jobs), len(rounds)), strict=True), 1
-            ):
-                log.info("Round %d of %d: %s", number, len(rounds), each)
-                delays = [0.0, *random.uniform(0, _ARRIVAL_SECONDS, len(share))]
-                for spec, delay in zip(
-                    [jobs.lingering[each.phase], *islice(quick, len(share) - 1)], delays, strict=False
-                ):
-                    outcomes.append((spec["name"], threads.submit(arrive, spec, delay)))
-                _play(scene, each, threads)
-            for name, outcome in outcomes:
-                _compare(name, outcome.result(), calm[name])
-        finally:
-            scene.client.close()
-    _audit(scene.database, len(specs) + killer + len(outcomes))
+    quick, n_per_round = cycle(jobs.quick), math.ceil(n_jobs / len(rounds))
+    repeats: list[Future[str]] = []
+    # The client closes first, so that after a failure no thread waits for its job.
+    with ThreadPoolExecutor(n_jobs + 2 * len(rounds)) as threads, closing(client):
+        for number, this in enumerate(rounds, 1):
+            log.info("Round %d of %d: %s", number, len(rounds), this)
+            for place, spec in enumerate([jobs.lingering[this.phase], *islice(quick, n_per_round - 1)]):
+                repeats.append(threads.submit(repeat, spec, _ARRIVAL_SECONDS * place / n_per_round))
+            _play(scene, this, threads)
+            for finished in filter(Future.done, repeats):
+                finished.result()
+        names = Counter(each.result() for each in repeats)
+    _audit(database, client.n_submitted)
     return Summary(
-        jobs=Counter(name for name, _ in outcomes),
+        jobs=names,
         faults=Counter(fault for each in rounds for fault in (each.blow, each.nuisance)),
-        lost_attempts=scene.database.lost_attempts_by_phase() - lost_before,
+        lost_attempts=database.lost_attempts_by_phase() - lost_before,
     )
 
 
@@ -129,8 +117,9 @@ def _aim(scene: Scene, phase: str) -> Victim:
     return Victim(scene.workers[0], "")
 
 
-def _fail_a_killer(scene: Scene, spec: Json) -> None:
+def fail_a_killer(scene: Scene, spec: Json) -> None:
     """Do to a job what the kernel does to one that runs out of memory."""
+    log.info("A job whose process is killed whenever it runs")
     job_id, killed = scene.client.submit(spec), 0
     deadline = time.monotonic() + PATIENCE_SECONDS
     while (job := scene.client.job(job_id))["state"] in ACTIVE and time.monotonic() < deadline:
@@ -142,8 +131,9 @@ def _fail_a_killer(scene: Scene, spec: Json) -> None:
         raise BrokenPromiseError(f"After {killed} kills, job {job_id} is {job['state']}: {job['error']}")
 
 
-def _compare(name: str, found: Json, calm: Json) -> None:
+def _compare(found: Json, calm: Json) -> None:
     if changes := [f"{key} is {found[key]}, not {calm[key]}" for key in calm if found[key] != calm[key]]:
+        name = calm["resolved"]["name"]
         raise BrokenPromiseError(f"A job, {name}, differs from its calm run: {'; '.join(changes)}")
 
 

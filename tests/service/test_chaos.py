@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from benchmarks.chaos import schedule
+from benchmarks.chaos import schedule, workload
 from benchmarks.chaos.faults import BLOWS, NUISANCES
 from benchmarks.chaos.run import run, staged
 from benchmarks.chaos.schedule import Round
@@ -17,7 +17,7 @@ ROUNDS = [
 
 def test_jobs_end_once_and_as_in_a_calm_run(tmp_path):
     with staged(n_workers=2, logs=tmp_path) as scene:
-        summary = run(scene, ROUNDS, 20, np.random.default_rng(0), killer=False)
+        summary = run(scene, workload.upload(scene.client, np.random.default_rng(0)), ROUNDS, 20)
     assert summary.jobs.total() == 20
     assert summary.lost_attempts.total() > 0
 
