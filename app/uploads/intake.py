@@ -22,6 +22,7 @@ from typing import BinaryIO, TypeVar
 from anyio import CapacityLimiter, to_thread
 from starlette.datastructures import UploadFile
 
+from app import db, freezes
 from app.config import settings
 from app.errors import TooLarge
 from app.tables.request import SMALL_FILE_BYTES
@@ -90,6 +91,7 @@ def _create_apart(create: Callable[[BinaryIO], Stored], file: BinaryIO) -> Store
 def _serve(create: Callable[[BinaryIO], object], api: Connection) -> None:
     with suppress(OSError):  # Only Linux has it.
         Path("/proc/self/oom_score_adj").write_text("1000")
+    freezes.watch(db.engine())
     with os.fdopen(recv_handle(api), "rb") as file:
         threading.Thread(target=_end_with, args=[api], daemon=True).start()
         file.seek(0)
