@@ -55,6 +55,8 @@ def _turns() -> CapacityLimiter:
 def _processes() -> ForkServerContext:
     """Forked from a server that has imported polars, but never used it, a process starts in milliseconds."""
     os.environ["PYTHONSAFEPATH"] = "1"  # The server must not import an `app` from the working directory.
+    # polars' allocator returns freed memory on a thread, which a fork would lose. Now it does so at once.
+    os.environ["_RJEM_MALLOC_CONF"] = "dirty_decay_ms:0,muzzy_decay_ms:0"
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload([__name__, "app.graphs.service", "app.datasets.service"])
     return context
