@@ -1,4 +1,4 @@
-"""Frames as chunks of Parquet, each of which fits a `bytea`."""
+"""Frames as chunks of Parquet, each of which fits a `bytea`. A tiny chunk is an Arrow stream instead."""
 
 import io
 from collections import defaultdict
@@ -11,6 +11,8 @@ from app.threads import map_parts
 
 # Far below the 1 GB that a bytea holds, and large enough to compress well.
 CHUNK_BYTES = 16 * 1024**2
+# Reading any Parquet takes a third of a millisecond, and a tiny Arrow stream a thirtieth of that.
+_TINY_ROWS, _TINY_BYTES = 1000, 32 * 1024
 
 
 class Chunk(NamedTuple):
@@ -33,6 +35,8 @@ def _pieces(parts: Mapping[str, pl.DataFrame]) -> Iterator[tuple[str, int, pl.Da
 
 
 def _encode(part: str, position: int, frame: pl.DataFrame) -> Chunk:
+    if frame.height <= _TINY_ROWS and frame.estimated_size() <= _TINY_BYTES:
+        return Chunk(part, position, frame.write_ipc_stream(None, compression="lz4").getbuffer())
     parquet = io.BytesIO()
     frame.write_parquet(parquet, compression="lz4", statistics=False)
     return Chunk(part, position, parquet.getbuffer())
@@ -42,5 +46,7 @@ def join(chunks: Iterable[tuple[str, bytes]]) -> dict[str, pl.DataFrame]:
     """The frames, from each chunk's part and Parquet in the order of position."""
     frames = defaultdict(list)
     for part, parquet in chunks:
-        frames[part].append(pl.read_parquet(parquet))
+        frames[part].append(
+            pl.read_parquet(parquet) if parquet[:4] == b"PAR1" else pl.read_ipc_stream(parquet)
+        )
     return {part: pl.concat(pieces, rechunk=True) for part, pieces in frames.items()}

@@ -76,6 +76,9 @@ def install(app: FastAPI) -> None:
     async def refused_by_framework(request: Request, error: HTTPException) -> JSONResponse:
         if error.status_code == TooLarge.status:
             return respond(body_too_large())
+        # FastAPI's own words for a body that is not UTF-8, or has an endless number, name no cause.
+        if isinstance(error.__cause__, ValueError):
+            return respond(Invalid(f"body: This is not valid JSON: {error.__cause__}.", field="body"))
         path = request.url.path
         details = {
             404: f"Nothing is served at {path}. See /docs for the routes.",

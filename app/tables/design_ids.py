@@ -16,10 +16,15 @@ Positions = NDArray[np.int64]
 
 # Above this many ids, hashing all the nodes beats a binary search for each.
 _SEARCH_LIMIT = 1000
+# Up to this many ids and nodes, a dict is done before polars has started.
+_DICT_LIMIT = 1000
 
 
 def locate(ids: pl.Series, nodes: pl.Series) -> Positions:
     """The position of each id among `nodes`, which are sorted as text, or `UNKNOWN`."""
+    if len(ids) + len(nodes) <= _DICT_LIMIT:
+        places = {node: place for place, node in enumerate(nodes.to_list())}
+        return np.array([places.get(each, UNKNOWN) for each in ids.to_list()], np.int64)
     if len(ids) <= _SEARCH_LIMIT:
         return _search(ids, nodes)
     # Merging sorted hashes takes a third of the time of a join, which misses the cache for every id.

@@ -1,5 +1,7 @@
 """Numbers as people write them: with either decimal mark, and digits grouped in thousands."""
 
+import math
+
 import polars as pl
 
 from app.tables.schemas import DecimalMark
@@ -39,6 +41,8 @@ def parse(cells: pl.Series, decimal: DecimalMark | None) -> pl.Series:
             values = _parse_as(cells, ".").fill_null(_parse_as(cells, ",")).set(is_ambiguous(cells), None)
         else:
             values = _parse_as(cells, decimal)
+    if math.isfinite(values.sum()):
+        return values
     return values.set(~values.is_finite().fill_null(True), None)
 
 

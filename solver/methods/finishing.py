@@ -72,7 +72,7 @@ def _rounds_to_wait(shortfall: float, fall_per_round: float, steps: float) -> in
     """A check costs as much as some twenty steps, so skip those that can hardly succeed."""
     if steps > 200:
         return 1
-    return max(1, int(math.log(shortfall) / math.log(max(2 * fall_per_round, 30))))
+    return max(1, int(math.log(min(shortfall, 1e300)) / math.log(max(2 * fall_per_round, 30))))
 
 
 def _check(task: Task, smoother: Smoother) -> Answer:

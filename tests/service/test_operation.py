@@ -165,6 +165,13 @@ def test_json_that_is_too_large_or_too_deep_is_refused(client, job, path, limit)
         assert ("NETLASSO_MAX_NESTING" in problem["detail"]) == is_too_deep
 
 
+def test_a_spec_that_is_not_utf_8_is_refused_with_the_cause(client):
+    assert (
+        "'utf-8' codec"
+        in refusal(client.post("/v1/jobs", content=b'{"name": "\xeb"}', headers=JSON))["detail"]
+    )
+
+
 def test_without_a_worker_the_queue_fills_and_polls_follow_each_change(stack, client, chain, job):
     """It stops the worker, so it comes last."""
     stack.children["worker"].stop()
