@@ -48,6 +48,7 @@ def psycopg_url(database_url: str | None) -> sa.URL:
 def engine() -> sa.Engine:
     created = sa.create_engine(psycopg_url(settings().database_url), **ENGINE_OPTIONS)
     sa.event.listen(created, "checkout", _replace_if_closed)
+    sa.event.listen(created, "handle_error", _count_timeout_as_away)
     return created
 
 
@@ -57,6 +58,12 @@ def _replace_if_closed(connection: psycopg.Connection[Any], *_: object) -> None:
     incoming.register(connection, select.POLLIN)
     if incoming.poll(0):
         raise sa.exc.DisconnectionError
+
+
+def _count_timeout_as_away(context: sa.engine.ExceptionContext) -> None:
+    """Postgres hangs up on a transaction that froze, with a code that the driver takes for a bug."""
+    if isinstance(cause := context.original_exception, psycopg.errors.IdleInTransactionSessionTimeout):
+        raise sa.exc.OperationalError(context.statement, None, cause, connection_invalidated=True)
 
 
 def transaction() -> AbstractContextManager[sa.Connection]:

@@ -3,13 +3,17 @@
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import httpx
 import psycopg
 import pytest
 import redis
 
+from app import db
+from app.config import Settings
 from app.local.child import wait_until
+from app.work.store import limit_lock_time
 from benchmarks.chaos.faults import frozen, kill_pool
 from tests.conftest import isolated_stack
 from tests.service.jobs import (
@@ -115,6 +119,20 @@ def test_a_frozen_worker_that_wakes_cannot_commit(stack, client, worker, slow, c
     assert_committed_once(stack, finished)
 
 
+def test_a_worker_frozen_just_before_its_commit_does_not_fail_the_job(stack, client, worker, slow):
+    job = until(client, ok(submit(client, slow | {"time_limit": 1}), 202), is_solving)
+    blocked = "SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock'"
+    with psycopg.connect(stack.database_url) as database:
+        # This lock lets the heartbeat pass, but not the update that ends the job.
+        database.execute("SELECT FROM jobs WHERE id = %s FOR KEY SHARE", [job["id"]])
+        assert wait_until(lambda: query(stack, blocked) == (1,), 60)
+        with frozen(worker):
+            database.rollback()
+            time.sleep(1.2 * LEASE_SECONDS)
+    assert_committed_once(stack, ended(client, job))
+    assert attempts(stack, job) == (2, 1)
+
+
 def test_a_stopped_worker_hands_its_job_back(stack, client, worker, slow):
     job = until(client, ok(submit(client, slow), 202), is_solving)
     worker.stop()
@@ -195,3 +213,14 @@ def test_diagnostics_are_handed_back_retried_and_stopped_like_jobs(stack, client
         quick = ok(diagnose(client, job, {"n_suggestions": 1}, **WAIT), 202)
         assert ok(waiting.result()) == quick
     assert (quick["state"], standing()) == ("succeeded", None)
+
+
+def test_a_transaction_that_froze_counts_as_a_lost_database_and_not_as_a_bug(stack, monkeypatch):
+    monkeypatch.setattr(db, "settings", lambda: Settings(database_url=stack.database_url))
+    engine = db.engine.__wrapped__()
+    with engine.connect() as connection:
+        limit_lock_time(connection, timedelta(milliseconds=50))
+        time.sleep(0.5)
+        with pytest.raises(db.AWAY, match="idle-in-transaction"):
+            connection.commit()
+    engine.dispose()
