@@ -4,14 +4,17 @@ import logging
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import timedelta
 from uuid import UUID
 
 import sqlalchemy as sa
 
 from app import db, queue
+from app.config import settings
 from app.jobs.states import ACTIVE, State
 from app.tasks import pieces as store
 from app.tasks.store import ledger
+from app.work.store import limit_lock_time
 from solver.pool import News, Piece
 
 # A job that is over sooner gains nothing from helpers, which must load it first.
@@ -51,6 +54,8 @@ class FreeWorkers:
             return
         with self._forgiving():
             with db.transaction() as connection:
+                # A new task locks its job's row, which a frozen worker must not keep from the others.
+                limit_lock_time(connection, timedelta(seconds=settings().lease_seconds))
                 store.withdraw(connection, withdrawn)
                 created = [store.offer(connection, self._job_id, piece) for piece in new]
             self._offered.update(zip(new, created, strict=True))
