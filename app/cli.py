@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import signal
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -120,6 +121,8 @@ def _api(arguments: argparse.Namespace) -> None:
         access_log=False,
         ws="none",
     )
+    # Uvicorn raises the signal again once it has stopped. Dying of it would skip Python's own cleanup.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     uvicorn.Server(config).run(sockets=[listener])
 
 

@@ -35,6 +35,14 @@ _HEADER_BYTES = 64
 _PACKING_RATIO = 1000
 # From the kernel when memory runs out, and from polars when it is refused some.
 _OUT_OF_MEMORY = (-signal.SIGKILL, -signal.SIGABRT)
+_READERS_ENVIRONMENT = {
+    # Import no `app` from the working directory.
+    "PYTHONSAFEPATH": "1",
+    # Return freed memory at once. polars' allocator leaves that to a thread, which a fork loses.
+    "_RJEM_MALLOC_CONF": "dirty_decay_ms:0,muzzy_decay_ms:0",
+    # To say where memory ran out takes memory.
+    "RUST_BACKTRACE": "0",
+}
 
 
 async def take(create: Callable[[BinaryIO], Stored], upload: UploadFile) -> Stored:
@@ -54,9 +62,7 @@ def _turns() -> CapacityLimiter:
 @cache
 def _processes() -> ForkServerContext:
     """Forked from a server that has imported polars, but never used it, a process starts in milliseconds."""
-    os.environ["PYTHONSAFEPATH"] = "1"  # The server must not import an `app` from the working directory.
-    # polars' allocator returns freed memory on a thread, which a fork would lose. Now it does so at once.
-    os.environ["_RJEM_MALLOC_CONF"] = "dirty_decay_ms:0,muzzy_decay_ms:0"
+    os.environ.update(_READERS_ENVIRONMENT)
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload([__name__, "app.graphs.service", "app.datasets.service"])
     return context
