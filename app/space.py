@@ -45,4 +45,4 @@ def _run() -> None:
 def _vacuum() -> None:
     bulky = [name for name in metadata.tables if name.startswith("result") or name.endswith("_chunks")]
     with autocommit() as connection:
-        connection.exec_driver_sql(f"VACUUM (SKIP_LOCKED) {', '.join(bulky)}")
+        connection.exec_driver_sql(f"VACUUM {', '.join(bulky)}")

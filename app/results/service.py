@@ -1,6 +1,7 @@
 """The lists of a job's results. Each is read by key, the same way for a page and for a whole file."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -22,6 +23,9 @@ _NUMBER_KEY: TypeAdapter[int] = TypeAdapter(Annotated[int, Field(ge=0, lt=2**31)
 # The place of an edge in its graph, which is its key but is not shown.
 _PLACE = "place"
 
+# Reads a download's next batch while this one is sent.
+_reading_ahead = ThreadPoolExecutor(thread_name_prefix="download")
+
 
 @dataclass(frozen=True)
 class Listing:
@@ -40,13 +44,13 @@ class Listing:
 
     def batches(self) -> Iterator[pl.DataFrame]:
         """All items. No connection is held between batches, so a slow or vanished client costs none."""
-        limit, after = store.batch_rows(self.width), None
-        while True:
-            items = self.read(limit, after)
+        limit = store.batch_rows(self.width)
+        items = self.read(limit, None)
+        while len(items) == limit:
+            following = _reading_ahead.submit(self.read, limit, items[self.key][-1])
             yield items.drop(_PLACE, strict=False)
-            if len(items) < limit:
-                return
-            after = items[self.key][-1]
+            items = following.result()
+        yield items.drop(_PLACE, strict=False)
 
 
 def path(fit: Fit) -> Listing:

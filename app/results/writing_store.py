@@ -18,8 +18,8 @@ from app.tables.design_encoding import Encoding
 
 # Up to here, JSON in a statement that is sent anyway costs less than a COPY.
 _SMALL_CELLS = 2000
-# What Postgres adds to a row: its header, and its entry in the primary key.
-_ROW_OVERHEAD_BYTES = 64
+# What Postgres adds to a row: its header, padding, and its entry in the primary key.
+_ROW_OVERHEAD_BYTES = 88
 _TABLES = (store.nodes, store.rows, store.clusters, store.steps)
 _PIECES_AHEAD = 4
 

@@ -22,7 +22,7 @@ from benchmarks.service.figures import Figure
 _SIDE = 1000
 _REGION = 50
 _LABELED_SHARE = 0.7
-_ROUNDS = 3
+_ROUNDS = 5
 _PAUSE_SECONDS = 0.01
 _COLUMNS = 'result_id, node, cluster, support, prediction, low, high, "row", target'
 

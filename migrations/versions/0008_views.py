@@ -9,7 +9,8 @@ _PREDICTIONS = (
     "prediction, lower_bound, upper_bound, predictions, lower_bounds, upper_bounds, "
     "prediction_class, probabilities"
 )
-_ROW = f'result_id, "row", node, target, targets, target_class, {_PREDICTIONS}'
+_ROW = f'id AS job_id, "row", node, target, targets, target_class, {_PREDICTIONS}'
+# Each side of a union has its own join, or a filter on the job would not reach the index.
 _VIEWS = {
     "job_summaries": """
         SELECT jobs.id AS job_id, name, state, graph_id, dataset_id, created_at, started_at, finished_at,
@@ -28,21 +29,22 @@ _VIEWS = {
         FROM jobs JOIN result_nodes USING (result_id)
     """,
     "job_rows": f"""
-        SELECT id AS job_id, "row", node, target, targets, target_class, {_PREDICTIONS}
-        FROM jobs JOIN (
-            SELECT {_ROW} FROM result_nodes WHERE "row" IS NOT NULL UNION ALL SELECT {_ROW} FROM result_rows
-        ) AS all_rows USING (result_id)
+        SELECT {_ROW} FROM jobs JOIN result_nodes USING (result_id) WHERE "row" IS NOT NULL
+        UNION ALL
+        SELECT {_ROW} FROM jobs JOIN result_rows USING (result_id)
     """,
     "job_clusters": """
         SELECT id AS job_id, cluster, size, n_labeled FROM jobs JOIN result_clusters USING (result_id)
     """,
     "job_coefficients": """
-        SELECT jobs.id AS job_id, cluster, node, class, term, value
-        FROM jobs JOIN results ON results.id = result_id JOIN (
-            SELECT result_id, cluster, NULL::text COLLATE "C" AS node, coefficients FROM result_clusters
+        SELECT job_id, cluster, node, class, term, value
+        FROM (
+            SELECT id AS job_id, result_id, cluster, NULL::text COLLATE "C" AS node, coefficients
+            FROM jobs JOIN result_clusters USING (result_id)
             UNION ALL
-            SELECT result_id, NULL, node, coefficients FROM result_nodes WHERE coefficients[1] IS NOT NULL
-        ) AS models USING (result_id),
+            SELECT id, result_id, NULL, node, coefficients
+            FROM jobs JOIN result_nodes USING (result_id) WHERE coefficients[1] IS NOT NULL
+        ) AS models JOIN results ON results.id = result_id,
         unnest(classes, terms, coefficients) AS coefficient(class, term, value)
     """,
     "job_path": """

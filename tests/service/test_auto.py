@@ -210,6 +210,12 @@ def test_the_interval_is_the_same_everywhere(client, stack, tuned):
         assert [float(rows[0][f"interval.{end}"]) for end in ("lower", "upper")] == approx(interval)
     assert scored[1]["interval.lower"] == ""
     with psycopg.connect(stack.database_url.replace("+psycopg", "")) as connection:
+        summary = connection.execute(
+            "SELECT metric, score FROM job_summaries WHERE job_id = %s", [tuned["id"]]
+        )
+        assert summary.fetchone() == tuple(
+            tuned["result"]["validation"][name] for name in ("metric", "score")
+        )
         for table in ("job_nodes", "job_rows"):
             query = f"SELECT lower_bound, upper_bound FROM {table} WHERE job_id = %s"
             assert connection.execute(f"{query} AND node = '0'", [tuned["id"]]).fetchall() == [

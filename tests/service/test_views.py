@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from itertools import pairwise
+from uuid import uuid4
 
 import numpy as np
 import psycopg
@@ -75,6 +76,16 @@ def test_views_agree_with_the_api(client, database, town, spec):
     assert summary["finished_at"] == datetime.fromisoformat(job["finished_at"])
     for name in ("lambda", "objective", "gap", "n_clusters"):
         assert summary[name] == job["result"][name]
+
+
+@pytest.mark.parametrize("view", ["job_nodes", "job_rows", "job_clusters", "job_coefficients", "job_path"])
+def test_a_filter_on_the_job_can_reach_the_index(database, view):
+    # On tables this small, the planner would rightly prefer to read them whole.
+    for method in ("seqscan", "bitmapscan", "hashjoin", "mergejoin", "material"):
+        database.execute(f"SET LOCAL enable_{method} = off")
+    plan = database.execute(f"EXPLAIN SELECT * FROM {view} WHERE job_id = '{uuid4()}'").fetchall()
+    text = "".join(line["QUERY PLAN"] for line in plan)
+    assert text.count(" on result_") == text.count("Index Cond: (result_id = jobs") > 0, text
 
 
 def test_the_manuals_query_works_in_the_manuals_role(client, database):
