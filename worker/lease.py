@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from contextvars import copy_context
 from datetime import timedelta
 from typing import Self
 from uuid import UUID
@@ -47,7 +48,8 @@ class Lease:
         return None if claim is None else cls(claim, progress)
 
     def __enter__(self) -> Self:
-        threading.Thread(target=self._beat, name="heartbeat", daemon=True).start()
+        # With this context, its log lines name the job too.
+        threading.Thread(target=copy_context().run, args=[self._beat], name="heartbeat", daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:
