@@ -62,7 +62,7 @@ class Run:
         def report(progress: Progress) -> bool:
             fraction = min(self._fraction + span * progress.fraction, self._goal)
             so_far = Progress(fraction, progress.gap, self._iterations + progress.iterations)
-            return self._should_stop(so_far) or is_abandoned()
+            return is_abandoned() or self._should_stop(so_far)
 
         if self._started is None:
             self._started = time.monotonic()

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Protocol, Self
 
 from numpy.typing import NDArray
 
-_SECONDS_BETWEEN_LOOKS = 0.01
+_SECONDS_BETWEEN_LOOKS = 0.03
 
 
 class Piece(NamedTuple):
@@ -61,7 +61,7 @@ class Pool:
     def __exit__(self, *_: object) -> None:
         for attempt in self._running:
             attempt.abandoned.set()
-        self._executor.shutdown()
+        self._executor.shutdown(wait=False)
         if self._helpers:
             self._helpers.offer([])
 
@@ -90,9 +90,8 @@ class Pool:
         return output
 
     def _deal(self, missing: list[Piece], likely: Callable[[], Iterable[Piece]], news: News) -> None:
-        spare = self._threads + news.room - len(missing)
-        under_way = {*news.taken, *(attempt.piece for attempt in self._running)}
-        looks_ahead = spare > 0 or not under_way.issubset(missing)
+        is_busy_ahead = any(attempt.piece not in missing for attempt in self._running)
+        looks_ahead = self._threads > len(missing) or news.room or news.taken or is_busy_ahead
         ahead = (piece for piece in (likely() if looks_ahead else ()) if piece not in self._done)
         wanted = dict.fromkeys([*missing, *ahead])
         for attempt in self._running:

@@ -6,17 +6,14 @@ depends on the number of parts alone, never on who ran them.
 """
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
-from functools import cache
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from threadpoolctl import ThreadpoolController
 
 from solver.arrays import Longs
 from solver.jit import inline, intrinsic
@@ -30,18 +27,6 @@ _SECONDS_BETWEEN_WATCHES = 0.02
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """NumPy's and SciPy's BLAS threads spin against each other, which slows small matrices tenfold."""
-    with _thread_pools().limit(limits=1, user_api="blas"):
-        yield
-
-
-@cache
-def _thread_pools() -> Any:
-    return ThreadpoolController()
 
 
 class Team:

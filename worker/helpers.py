@@ -1,6 +1,7 @@
 """The free workers as a job's helpers: pieces of its work become tasks, and their outputs come back."""
 
 import logging
+import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,11 +15,14 @@ from app.config import settings
 from app.jobs.states import ACTIVE, State
 from app.tasks import pieces as store
 from app.tasks.store import ledger
-from app.work.store import limit_lock_time
+from app.work.store import Claim, limit_lock_time
 from solver.pool import News, Piece
 
-# A job that is over sooner gains nothing from helpers, which must load it first.
-_FIRST_LOOK_SECONDS = 0.2
+# Has a helper load the job while its own worker does.
+GET_READY = Piece("load", ())
+
+# A job that is over sooner gains nothing from helpers.
+_WORTH_SHARING_SECONDS = 0.5
 _RECOUNT_SECONDS = 0.25
 _SECONDS_AFTER_FAULT = 5.0
 # One to work on, and one to go on to without waiting for the next look.
@@ -30,12 +34,16 @@ logger = logging.getLogger(__name__)
 class FreeWorkers:
     """The job can do every piece itself, so no fault here fails it."""
 
-    def __init__(self, job_id: UUID) -> None:
-        self._job_id = job_id
+    def __init__(self, claim: Claim) -> None:
+        self._job_id = claim.job_id
         self._offered: dict[Piece, UUID] = {}
         # A helper failed at these, so they are not offered again.
         self._returned: set[Piece] = set()
-        self._room, self._recount_at = 0, time.monotonic() + _FIRST_LOOK_SECONDS
+        seems_short = (claim.expected_seconds or math.inf) < _WORTH_SHARING_SECONDS
+        self._room, self._recount_at = 0, time.monotonic() + _WORTH_SHARING_SECONDS * seems_short
+
+    def call_up(self) -> None:
+        self.offer([GET_READY] if self.look().room else [])
 
     def look(self) -> News:
         is_due = time.monotonic() >= self._recount_at
@@ -69,7 +77,7 @@ class FreeWorkers:
             state = states.get(task_id)
             if state == State.RUNNING:
                 taken.add(piece)
-            elif state == State.SUCCEEDED and (output := store.read_output(connection, task_id)):
+            elif state == State.SUCCEEDED and (output := store.read_output(connection, task_id)) is not None:
                 finished[piece] = output
             elif state not in ACTIVE:
                 self._returned.add(piece)

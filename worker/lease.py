@@ -20,7 +20,7 @@ from worker.machine import memory_bytes
 # A cancel is noticed at the next beat.
 _BEAT_SECONDS = 0.25
 # A job withdraws the pieces that it turns out not to need, and has better ones waiting.
-_PIECE_BEAT_SECONDS = 0.05
+_PIECE_BEAT_SECONDS = 0.08
 
 logger = logging.getLogger(__name__)
 

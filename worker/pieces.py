@@ -12,6 +12,7 @@ from app.jobs.states import State
 from app.tasks import pieces as store
 from solver.pool import Output, Piece
 from worker import loading, points, tuning
+from worker.helpers import GET_READY
 from worker.lease import Lease
 from worker.machine import threads_per_job
 
@@ -33,6 +34,8 @@ class _Job:
         return points.Points(self.inputs)
 
     def work(self, piece: Piece, lease: Lease) -> Output:
+        if piece == GET_READY:
+            return {}
         return (self.points if piece.name == points.NAME else self.study).work(piece, lambda: lease.lost)
 
 

@@ -37,7 +37,9 @@ def fit(lease: Lease) -> None:
 
 def _fit(lease: Lease, spool: IO[bytes]) -> None:
     spec = ResolvedSpec.model_validate(lease.claim.resolved)
-    started, helpers = time.perf_counter(), FreeWorkers(lease.claim.job_id)
+    started, helpers = time.perf_counter(), FreeWorkers(lease.claim)
+    if spec.chooses_lambda:
+        helpers.call_up()
     inputs = loading.load(spec, lease.check)
     loaded = time.perf_counter()
     trail, budget = Trail(spool), Budget(lease, spec, _SOLVING, storing.START)

@@ -45,6 +45,7 @@ class Claim:
     kind: str
     job_id: UUID
     resolved: Json
+    expected_seconds: float | None
 
     def __str__(self) -> str:
         return f"{self.kind} {self.id}"
@@ -94,7 +95,13 @@ class Ledger:
             sa.update(self.table)
             .where(one, row.state == State.QUEUED, row.expected_bytes <= sa.bindparam("memory"))
             .values(state=State.RUNNING, attempt=row.attempt + 1, lease_expires_at=until, started_at=_now)
-            .returning(row.attempt, row.get("kind", sa.literal("job")), self._job_id, row.resolved)
+            .returning(
+                row.attempt,
+                row.get("kind", sa.literal("job")),
+                self._job_id,
+                row.resolved,
+                row.expected_seconds,
+            )
         )
         self._renew = sa.update(self.table).where(held).values(lease_expires_at=until)
         self._end = (

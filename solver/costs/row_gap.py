@@ -133,4 +133,4 @@ def spread(cost: "RowCost", x: Floats, objective: float) -> tuple[float, float]:
         intercepts = np.array([math.inf, 0.0])
     fixed, growing = 2 * slopes + intercepts
     bounds.append((fixed + bounding_diameter(x, cost.labeled), growing))
-    return min(bounds, key=lambda bound: bound[0] + bound[1] * math.sqrt(1e-6 * objective))
+    return min(bounds, key=lambda bound: bound[0] + bound[1] * math.sqrt(1e-6 * abs(objective)))

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from solver.blas import one_blas_thread
 from solver.penalties import Penalty
 from solver.pool import Helpers, Pool
 from solver.result import StopReason
@@ -13,7 +14,6 @@ from solver.selection.study import Study, effects_from
 from solver.selection.trials import Trials
 from solver.selection.tuner import Tuner
 from solver.shared import SharedEffects
-from solver.team import one_blas_thread
 
 # With fewer, shared effects can fit noise, so the model without them is tried too.
 _LABELS_TO_TRUST_SHARED = 500

@@ -7,6 +7,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from solver.blas import one_blas_thread
 from solver.neighbors import Neighbors
 from solver.path_run import Options, Run
 from solver.penalties import Penalty
@@ -15,7 +16,7 @@ from solver.problem import Problem
 from solver.selection.fold import Fold, Settings
 from solver.selection.folds import choose_scheme, splits
 from solver.shared import Columns, SharedEffects, fit_shared
-from solver.team import one_blas_thread, usable_cores
+from solver.team import usable_cores
 
 # Enough to rank models by their held-out scores.
 TRIAL_TOLERANCE = 1e-3
@@ -78,9 +79,10 @@ class Study:
         number, *arguments = arguments
 
         def should_stop() -> bool:
+            if is_abandoned():
+                return True
             # The fit on all labels is the answer's own, so the search's time limit does not cut it short.
-            is_cut = self.run.should_stop() and (number is not None or self.run.interruption == "cancelled")
-            return is_cut or is_abandoned()
+            return self.run.should_stop() and (number is not None or self.run.interruption == "cancelled")
 
         if piece.name == "shared":
             fold = None if number is None else self.folds[number]

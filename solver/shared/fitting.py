@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from solver.arrays import Floats, Longs
+from solver.blas import one_blas_thread
 from solver.errors import ProblemError
 from solver.jit import kernel
 from solver.peers import Peers, find_peers
@@ -20,7 +21,6 @@ from solver.shared import shapes
 from solver.shared.effects import Columns, Effect, Grid, SharedEffects, corners, positions
 from solver.shared.evidence import shrunk_fit
 from solver.shared.shapes import Shape
-from solver.team import one_blas_thread
 
 # More rows than this add nothing that a curve could show.
 _MOST_ROWS = 100_000

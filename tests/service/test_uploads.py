@@ -175,3 +175,10 @@ def test_every_error_is_a_problem(client, method, path, body, status):
     assert response.headers["content-type"] == "application/problem+json"
     assert response.status_code == response.json()["status"] == status
     assert response.json()["detail"]
+
+
+def test_a_client_that_offers_http_2_keeps_its_body(client):
+    offer = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": "AAEAAEAA"}
+    for _ in range(2):
+        answer = client.post("/v1/datasets", content="note\r\nupgrade: yes\r\nno\r\n", headers=offer)
+        assert (answer.status_code, answer.json()["n_rows"]) == (201, 2)
