@@ -37,9 +37,7 @@ def count_free_slots(connection: sa.Connection, job_id: UUID) -> int:
 
 
 def offer(connection: sa.Connection, job_id: UUID, piece: Piece) -> UUID:
-    # Never short, so that it takes only a slot that is free.
-    task_id: UUID = store.create(connection, job_id, PIECE, piece._asdict(), expected_seconds=None)["id"]
-    return task_id
+    return store.create_piece(connection, job_id, piece._asdict())
 
 
 def states(connection: sa.Connection, job_id: UUID) -> dict[UUID, str]:

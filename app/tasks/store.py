@@ -1,7 +1,7 @@
 """Tasks in Postgres. A task's `kind` picks the worker's code, and it may leave a table as its output."""
 
 import io
-from uuid import UUID
+from uuid import UUID, uuid4
 
 import polars as pl
 import sqlalchemy as sa
@@ -29,20 +29,26 @@ chunks = sa.Table(
     sa.Column("position", sa.Integer, primary_key=True),
     sa.Column("content", sa.LargeBinary, nullable=False),
 )
+_job = jobs.c.id == sa.bindparam("job")
+_INSERT = tasks.insert().values(
+    job_id=sa.bindparam("job"), expected_bytes=sa.select(jobs.c.expected_bytes).where(_job).scalar_subquery()
+)
+_INSERT_AS_LONG_AS_JOB = _INSERT.values(
+    expected_seconds=sa.select(jobs.c.expected_seconds).where(_job).scalar_subquery()
+).returning(tasks)
 
 
-def create(
-    connection: sa.Connection, job_id: UUID, kind: str, resolved: Json, **values: object
-) -> sa.RowMapping:
-    """Unless `values` say otherwise, it is expected to take what its job did."""
-    demand = {
-        column.name: sa.select(column).where(jobs.c.id == job_id).scalar_subquery()
-        for column in jobs.c["expected_seconds", "expected_bytes"]
-    }
-    statement = tasks.insert().values(
-        newly_queued(resolved) | demand | values | {"job_id": job_id, "kind": kind}
-    )
-    return connection.execute(statement.returning(tasks)).mappings().one()
+def create(connection: sa.Connection, job_id: UUID, kind: str, resolved: Json) -> sa.RowMapping:
+    """It is expected to take the time and the memory that its job did."""
+    values = newly_queued(resolved) | {"job": job_id, "kind": kind}
+    return connection.execute(_INSERT_AS_LONG_AS_JOB, values).mappings().one()
+
+
+def create_piece(connection: sa.Connection, job_id: UUID, resolved: Json) -> UUID:
+    """It never counts as short, so it takes only a slot that is free."""
+    task_id = uuid4()
+    connection.execute(_INSERT, newly_queued(resolved) | {"id": task_id, "job": job_id, "kind": PIECE})
+    return task_id
 
 
 def find(connection: sa.Connection, job_id: UUID, kind: str) -> sa.RowMapping | None:

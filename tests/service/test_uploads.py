@@ -180,5 +180,5 @@ def test_every_error_is_a_problem(client, method, path, body, status):
 def test_a_client_that_offers_http_2_keeps_its_body(client):
     offer = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": "AAEAAEAA"}
     for _ in range(2):
-        answer = client.post("/v1/datasets", content="note\r\nupgrade: yes\r\nno\r\n", headers=offer)
+        answer = client.post("/v1/datasets", content="note,n\r\nupgrade: yes,1\r\nno,2\r\n", headers=offer)
         assert (answer.status_code, answer.json()["n_rows"]) == (201, 2)
