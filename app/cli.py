@@ -115,7 +115,7 @@ def _api(arguments: argparse.Namespace) -> None:
     config = uvicorn.Config(
         "app.main:create_app",
         factory=True,
-        http="app.protocol:HttpProtocol",
+        http="app.web.protocol:HttpProtocol",
         timeout_graceful_shutdown=API_SHUTDOWN_SECONDS,
         log_config=None,
         # Uvicorn's own lines for requests and WebSockets would show the query, which may hold a key.

@@ -1,4 +1,4 @@
-"""The errors that a client can be told about. `app.problems` sends them as problem+json."""
+"""The errors that a client can be told about. `app.web.problems` sends them as problem+json."""
 
 # ruff: noqa: N818  (named after their HTTP statuses)
 

@@ -7,18 +7,20 @@ from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 
-from app import db, freezes, health, openapi, problems
-from app.auth import AccessMiddleware, uses_keys
-from app.body_limit import BodyLimitMiddleware
+from app import db, health
 from app.config import settings
 from app.datasets import routes as datasets
+from app.db import freezes
 from app.diagnostics import routes as diagnostics
 from app.graphs import routes as graphs
 from app.inference import routes as inference
 from app.jobs import routes as jobs
 from app.metrics import routes as metrics
-from app.request_log import RequestLogMiddleware
 from app.results import routes as results
+from app.web import openapi, problems
+from app.web.auth import AccessMiddleware, uses_keys
+from app.web.body_limit import BodyLimitMiddleware
+from app.web.request_log import RequestLogMiddleware
 
 _EXPOSED = ["Content-Disposition", "ETag", "Location", "Preference-Applied", "Retry-After", "X-Request-ID"]
 

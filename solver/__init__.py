@@ -24,10 +24,10 @@ from solver.losses import (
     Squared,
 )
 from solver.methods import METHODS, choose_method
-from solver.neighbors import Neighbors, closeness
-from solver.neighbors_index import NeighborIndex
-from solver.path import Path, path
-from solver.path_search import critical_lambda, solve_for_clusters
+from solver.neighbors.graph import Neighbors, closeness
+from solver.neighbors.index import NeighborIndex
+from solver.paths.path import Path, path
+from solver.paths.search import critical_lambda, solve_for_clusters
 from solver.penalties import L1, L2, PENALTIES, Laplacian, Log, Penalty
 from solver.problem import Problem, Rows
 from solver.result import Progress, Solution, Start, StopReason

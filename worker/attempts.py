@@ -9,8 +9,8 @@ from app import db, logs
 from app.diagnostics.schemas import KIND as DIAGNOSTICS
 from app.errors import Invalid
 from app.jobs.schemas import Notice
-from app.jobs.states import State
 from app.tasks.store import PIECE
+from app.work.states import State
 from app.work.store import Ledger
 from worker import diagnosis, pieces, tasks
 from worker.lease import Lease, LeaseLostError

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from app.design.columns import MAX_CATEGORIES, MAX_FEATURE_CATEGORIES
+from app.design.design import Design
+from app.design.encoding import Encoding, Floats, is_constant
 from app.errors import quoted
 from app.jobs.schemas import Notice
-from app.tables.design import Design
-from app.tables.design_columns import MAX_CATEGORIES, MAX_FEATURE_CATEGORIES
-from app.tables.design_encoding import Encoding, Floats, is_constant
 
 
 def about(design: Design) -> Iterator[Notice]:

@@ -9,17 +9,17 @@ from numpy.typing import NDArray
 
 import solver
 from app import db
+from app.design.encoding import Floats
 from app.diagnostics import partitions
 from app.diagnostics.schemas import ResolvedDiagnosticsSpec
 from app.jobs import planning, posing
 from app.jobs.schemas import Progress
-from app.jobs.states import State
 from app.results import store as results
 from app.results.fits import open_fit
 from app.results.models import load_model, read_graph
 from app.results.points import rows_of
-from app.tables.design_encoding import Floats
 from app.tasks import store
+from app.work.states import State
 from worker import findings, loading
 from worker.lease import Lease
 

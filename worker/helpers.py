@@ -12,9 +12,9 @@ import sqlalchemy as sa
 
 from app import db, queue
 from app.config import settings
-from app.jobs.states import ACTIVE, State
-from app.tasks import pieces as store
+from app.tasks import pieces_store as store
 from app.tasks.store import ledger
+from app.work.states import ACTIVE, State
 from app.work.store import Claim, limit_lock_time
 from solver.pool import News, Piece
 

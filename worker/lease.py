@@ -12,9 +12,9 @@ import sqlalchemy as sa
 from app import db
 from app.config import settings
 from app.jobs.schemas import Progress
-from app.jobs.states import State
 from app.tasks.store import PIECE
 from app.work import store
+from app.work.states import State
 from worker.machine import memory_bytes
 
 # A cancel is noticed at the next beat.

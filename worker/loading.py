@@ -6,12 +6,12 @@ from uuid import UUID
 
 import solver
 from app import db
+from app.design.design import Design
 from app.graphs import store as graphs
 from app.jobs import planning
 from app.jobs.schemas import ResolvedSpec
 from app.places import building
 from app.results.cache import cached, size_of
-from app.tables.design import Design
 from worker.machine import threads_per_job
 
 

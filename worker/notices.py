@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 import solver
+from app.design.design import Design
+from app.design.node_ids import EXAMPLES
 from app.errors import quoted
 from app.jobs.schemas import Notice, ResolvedSpec
 from app.places.building import BuiltGraph
 from app.results.points import NO_CLUSTER, Point
-from app.tables.design import Design
-from app.tables.design_ids import EXAMPLES
 from worker import column_notices
 from worker.fitting import Fitted
 from worker.trail import Trail

@@ -8,8 +8,8 @@ import solver
 from app import db
 from app.jobs import store as jobs
 from app.jobs.schemas import ResolvedSpec
-from app.jobs.states import State
-from app.tasks import pieces as store
+from app.tasks import pieces_store as store
+from app.work.states import State
 from solver.pool import Output, Piece
 from worker import loading, points, tuning
 from worker.helpers import GET_READY

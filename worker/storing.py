@@ -2,13 +2,13 @@
 
 import sqlalchemy as sa
 
+from app.design.design import Design
 from app.jobs.schemas import Progress, ResolvedSpec
-from app.places import store as place_store
 from app.places.building import BuiltGraph
+from app.results import places_store as place_store
 from app.results import store as result_store
 from app.results.tabulation import Tabulation
 from app.results.writing_store import Writer
-from app.tables.design import Design
 from worker.lease import Lease
 from worker.trail import Trail
 

@@ -8,7 +8,7 @@ from typing import IO
 import solver
 from app import db
 from app.jobs.schemas import Feature, Progress, ResolvedSpec, Result, Timings
-from app.jobs.states import State
+from app.work.states import State
 from worker import fitting, loading, notices, storing, tuning
 from worker.budget import Budget
 from worker.helpers import FreeWorkers

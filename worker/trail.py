@@ -10,7 +10,7 @@ from typing import IO, Self
 import polars as pl
 
 import solver
-from app import chunks
+from app.db import chunks
 from app.results import store
 from app.results.points import Point
 

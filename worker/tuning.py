@@ -4,9 +4,9 @@ from dataclasses import replace
 from typing import Any
 
 import solver
+from app.design.design import Design
 from app.jobs import posing
 from app.jobs.schemas import Baselines, ResolvedSpec, Validation
-from app.tables.design import Design
 from solver.pool import Helpers
 from worker.budget import Budget
 from worker.loading import Inputs

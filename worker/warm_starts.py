@@ -7,14 +7,14 @@ import numpy as np
 import polars as pl
 
 import solver
+from app.design import node_ids
+from app.design.encoding import Floats
 from app.errors import Conflict, NotFound
 from app.jobs.schemas import ResolvedSpec
 from app.results.cache import cached, remember, size_of
 from app.results.fits import open_fit
 from app.results.models import load_model
 from app.results.points import NO_CLUSTER, rows_of
-from app.tables import design_ids
-from app.tables.design_encoding import Floats
 
 
 class _Start(NamedTuple):
@@ -43,8 +43,8 @@ def find(spec: ResolvedSpec, nodes: pl.Series, problem: solver.Problem) -> solve
         return None
     x, flow = earlier.x, earlier.flow
     if not nodes.equals(earlier.nodes):
-        positions = design_ids.locate(nodes, earlier.nodes)
-        x = rows_of(x, np.where(positions == design_ids.UNKNOWN, NO_CLUSTER, positions))
+        positions = node_ids.locate(nodes, earlier.nodes)
+        x = rows_of(x, np.where(positions == node_ids.UNKNOWN, NO_CLUSTER, positions))
     return solver.Start(x, flow if flow is not None and len(flow) == problem.graph.n_edges else None)
 
 

@@ -5,10 +5,10 @@ from fastapi import APIRouter, Query, Request, Response
 
 from app.datasets import service, store
 from app.datasets.schemas import Dataset
-from app.tables.request import describe_body, received_file
 from app.uploads import intake
 from app.uploads.routes import add_list_read_delete
 from app.uploads.schemas import UploadOptions
+from app.web.files import describe_body, received_file
 
 router = APIRouter(prefix="/v1/datasets", tags=["datasets"])
 

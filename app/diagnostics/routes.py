@@ -9,13 +9,13 @@ from fastapi.concurrency import run_in_threadpool
 
 from app.diagnostics import service
 from app.diagnostics.schemas import ClusterVerdict, Diagnostics, DiagnosticsSpec
-from app.json_limits import SpecRoute
 from app.paging import Page
 from app.results import render
 from app.results.routes import Delivery
 from app.results.schemas import Step
+from app.web.prefer import Prefer, seconds_to_wait
+from app.web.spec_route import SpecRoute
 from app.work.endings import endings
-from app.work.prefer import Prefer, seconds_to_wait
 
 router = APIRouter(prefix="/v1/jobs/{job_id}/diagnostics", tags=["diagnostics"], route_class=SpecRoute)
 

@@ -7,7 +7,7 @@ from uuid import UUID
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.jobs.schemas import Notice, Positive, Progress
-from app.jobs.states import State
+from app.work.states import State
 from solver import Verdict
 
 KIND = "diagnostics"

@@ -20,10 +20,10 @@ from app.diagnostics.schemas import (
 from app.errors import Conflict, Invalid, NotFound
 from app.jobs import planning
 from app.jobs import store as jobs
-from app.jobs.states import State
 from app.results.fits import Fit, open_fit
 from app.results.service import Listing
 from app.tasks import store
+from app.work.states import State
 
 _PLACE: TypeAdapter[int] = TypeAdapter(Annotated[int, Field(ge=0, lt=2**31)])
 

@@ -5,9 +5,9 @@ from fastapi import APIRouter, Query, Request, Response
 
 from app.graphs import service, store
 from app.graphs.schemas import Graph, GraphOptions
-from app.tables.request import describe_body, received_file
 from app.uploads import intake
 from app.uploads.routes import add_list_read_delete
+from app.web.files import describe_body, received_file
 
 router = APIRouter(prefix="/v1/graphs", tags=["graphs"])
 

@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
-from app import json_limits
+from app.design.columns import Column, read_records
+from app.design.encoding import Floats
+from app.design.node_ids import UNKNOWN
 from app.errors import Invalid, quoted
 from app.inference.predictor import Predictor
 from app.inference.queries import Links, Queries, check_size
 from app.inference.schemas import Batch, NewNode
 from app.places import points
 from app.places.schemas import Recipe
-from app.problems import from_validation
-from app.tables.design_columns import Column, read_records
-from app.tables.design_encoding import Floats
-from app.tables.design_ids import UNKNOWN
+from app.tables import json_limits
+from app.web.problems import from_validation
 
 BATCH = TypeAdapter(Batch)
 

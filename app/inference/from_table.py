@@ -5,14 +5,15 @@ import re
 import numpy as np
 import polars as pl
 
+from app.design import node_ids
+from app.design.columns import read_columns
+from app.design.design import read_ids
+from app.design.node_ids import UNKNOWN
 from app.errors import quoted
 from app.inference.predictor import Predictor
 from app.inference.queries import Links, Queries, check_size
 from app.places import points
-from app.tables import ReadOptions, design_ids, read_table
-from app.tables.design import read_ids
-from app.tables.design_columns import read_columns
-from app.tables.design_ids import UNKNOWN
+from app.tables import ReadOptions, read_table
 
 _HEAD_BYTES = 65_536
 _OBJECT = re.compile(rb"\s*\{(?![\w-]+\})")
@@ -39,7 +40,7 @@ def parse(body: bytes, options: ReadOptions, predictor: Predictor) -> Queries:
         positions = np.full(table.n_rows, UNKNOWN)
     else:
         names = read_ids(table, spec.node) if spec.recipe is None else table.text(spec.node)
-        positions = design_ids.match(names, predictor.model.nodes, spec.id_match)
+        positions = node_ids.match(names, predictor.model.nodes, spec.id_match)
     is_known = positions != UNKNOWN
     if is_known.all():
         places = np.full((table.n_rows, 2), np.nan)

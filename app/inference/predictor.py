@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 import solver
+from app.design import node_ids
 from app.inference.queries import Links, Queries
 from app.jobs import posing
 from app.results.cache import cached
@@ -15,7 +16,6 @@ from app.results.fits import Fit
 from app.results.models import load_locator, load_model
 from app.results.outcomes import Outcomes
 from app.results.points import NO_CLUSTER, rows_of
-from app.tables import design_ids
 
 # Up to this many ids, a search for each is quicker than a call of polars.
 _FEW_IDS = 16
@@ -38,11 +38,11 @@ class Predictor:
         """The position of each id among the model's nodes, or `UNKNOWN`."""
         nodes, id_match = self.model.nodes, self.fit.spec.id_match
         if len(ids) > _FEW_IDS or id_match == "loose":
-            found: list[int] = design_ids.match(pl.Series(ids, dtype=pl.String), nodes, id_match).tolist()
+            found: list[int] = node_ids.match(pl.Series(ids, dtype=pl.String), nodes, id_match).tolist()
             return found
         all_but_last, item = range(len(nodes) - 1), nodes.item
         nearest = [bisect_left(all_but_last, name, key=item) for name in ids]
-        return [at if item(at) == name else design_ids.UNKNOWN for at, name in zip(nearest, ids, strict=True)]
+        return [at if item(at) == name else node_ids.UNKNOWN for at, name in zip(nearest, ids, strict=True)]
 
     def score(self, queries: Queries) -> dict[str, Field]:
         spec, encoding, model = self.fit.spec, self.fit.encoding, self.model

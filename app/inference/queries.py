@@ -8,10 +8,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from app.config import settings
+from app.design.encoding import Floats
+from app.design.node_ids import Positions
 from app.errors import TooLarge
 from app.inference.schemas import Method
-from app.tables.design_encoding import Floats
-from app.tables.design_ids import Positions
 
 Flags = NDArray[np.bool_]
 

@@ -13,7 +13,7 @@ from app.inference import service
 from app.inference.from_json import BATCH
 from app.inference.schemas import EXAMPLE_BATCH, Predictions, PredictOptions
 from app.results import render
-from app.tables.request import FileBody, describe_body
+from app.web.files import FileBody, describe_body
 
 
 @asynccontextmanager

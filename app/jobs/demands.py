@@ -2,9 +2,9 @@
 
 import sqlalchemy as sa
 
+from app.design.design import Design
 from app.errors import Invalid
 from app.jobs.schemas import ResolvedSpec
-from app.tables.design import Design
 from app.work import workers
 from app.work.store import Demand
 

@@ -10,15 +10,15 @@ import sqlalchemy as sa
 
 from app.datasets import store as datasets
 from app.datasets.schemas import Dataset
+from app.design import node_ids
+from app.design.design import Design, build_design
+from app.design.encoding import INTERCEPT, Floats, target_columns
 from app.errors import Invalid, NotFound, quoted
 from app.graphs import store as graphs
 from app.jobs import demands, options, posing, store, targets
 from app.jobs.schemas import JobSpec, ResolvedSpec
 from app.places import points
 from app.places.schemas import Recipe, Space
-from app.tables import design_ids
-from app.tables.design import Design, build_design
-from app.tables.design_encoding import INTERCEPT, Floats, target_columns
 from app.tables.table import require_column
 from app.work.store import Demand
 
@@ -88,7 +88,7 @@ def _design(
     connection: sa.Connection,
     spec: ResolvedSpec,
     graph_ids: pl.Series | None,
-    id_match: design_ids.IdMatch | None,
+    id_match: node_ids.IdMatch | None,
 ) -> Design:
     columns = [*_listed(spec.node), *target_columns(spec.target), *spec.features, *spec.shared_columns]
     return build_design(
@@ -155,13 +155,13 @@ def _find_node_column(
         return None
     table = datasets.load(connection, spec.dataset, free)
     ids = {name: table.text(name).drop_nulls().unique() for name in free}
-    found = [name for name in free if len(ids[name]) and design_ids.all_match_loosely(ids[name], graph_ids)]
+    found = [name for name in free if len(ids[name]) and node_ids.all_match_loosely(ids[name], graph_ids)]
     if len(found) == 1:
         return found[0]
     finding = f"each of {quoted(found)} holds" if found else "none holds only"
     raise Invalid(
         f"Name the column of node ids in `node`: none is called 'node' or 'id', and {finding} "
-        f"the graph's ids, such as {quoted(graph_ids.head(design_ids.EXAMPLES))}.",
+        f"the graph's ids, such as {quoted(graph_ids.head(node_ids.EXAMPLES))}.",
         field="node",
     )
 

@@ -10,14 +10,15 @@ from uuid import UUID
 from fastapi import APIRouter, Body, FastAPI, Header, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from app import db, request_log
+from app import db
 from app.jobs import service, snapshots
 from app.jobs.schemas import SPEC_EXAMPLES, Job, JobSpec, Label
-from app.jobs.states import ACTIVE, State
-from app.json_limits import SpecRoute
 from app.paging import DEFAULT_LIMIT, Cursor, Limit, Page
+from app.web import request_log
+from app.web.prefer import PREFER_MEANS, Prefer, seconds_to_wait
+from app.web.spec_route import SpecRoute
 from app.work.endings import endings
-from app.work.prefer import PREFER_MEANS, Prefer, seconds_to_wait
+from app.work.states import ACTIVE, State
 
 Spec = Annotated[
     JobSpec, Body(openapi_examples={name: {"value": spec} for name, spec in SPEC_EXAMPLES.items()})

@@ -10,11 +10,11 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pydantic_core import core_schema
 
 import solver
-from app.jobs.states import State
+from app.design.columns import MAX_MAGNITUDE
+from app.design.encoding import Floats, LabelKind, Transform
+from app.design.node_ids import IdMatch
 from app.places.schemas import Recipe, as_recipe
-from app.tables.design_columns import MAX_MAGNITUDE
-from app.tables.design_encoding import Floats, LabelKind, Transform
-from app.tables.design_ids import IdMatch
+from app.work.states import State
 
 AUTO = "auto"
 DEFAULT_RIDGE = 0.01

@@ -5,17 +5,17 @@ from uuid import UUID
 
 import sqlalchemy as sa
 
-from app import queue, space
-from app.db import autocommit, transaction
+from app import queue
+from app.db import autocommit, space, transaction
 from app.errors import Conflict, Invalid
 from app.jobs import limits, planning, store
 from app.jobs.schemas import Job, JobSpec
-from app.jobs.states import State
 from app.metrics import store as metrics
 from app.paging import Page, page_of
 from app.results import quota
 from app.results import store as results
 from app.work.endings import endings
+from app.work.states import State
 
 # Of two submissions to this process, only one can take the queue's last place.
 _admitting = threading.Lock()

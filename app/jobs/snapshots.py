@@ -6,11 +6,11 @@ from uuid import UUID
 
 import cachetools
 
-from app.batches import BatchedReader
 from app.db import autocommit
+from app.db.batches import BatchedReader
 from app.jobs import store
 from app.jobs.schemas import Job
-from app.jobs.states import State
+from app.work.states import State
 
 _CACHED_BYTES = 8 * 1024**2
 

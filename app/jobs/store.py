@@ -7,8 +7,8 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY, insert
 
 from app.errors import Conflict, NotFound
-from app.jobs.states import ACTIVE, State
 from app.paging import newest_first
+from app.work.states import ACTIVE, State
 from app.work.store import Demand, Json, Ledger, newly_queued
 
 ledger = Ledger(
@@ -114,12 +114,6 @@ def find(
     filters = {column: value for column, value in (("state", state), ("name", name)) if value is not None}
     query = sa.select(*_SHOWN).filter_by(**filters)
     return connection.execute(newest_first(query, jobs, limit, cursor)).mappings().all()
-
-
-def ids_using(connection: sa.Connection, upload_id: UUID) -> list[UUID]:
-    """The jobs that read a graph or a dataset, oldest first."""
-    uses = (jobs.c.graph_id == upload_id) | (jobs.c.dataset_id == upload_id)
-    return list(connection.scalars(sa.select(jobs.c.id).where(uses).order_by(jobs.c.created_at)))
 
 
 def cancel(connection: sa.Connection, job_id: UUID) -> None:

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from app.design.design import Design
+from app.design.encoding import target_columns
+from app.design.node_ids import EXAMPLES
 from app.errors import Invalid, quoted
 from app.jobs.schemas import JobSpec, ResolvedSpec
-from app.tables.design import Design
-from app.tables.design_encoding import target_columns
-from app.tables.design_ids import EXAMPLES
 from app.tables.schemas import ColumnType
 
 WORD_TYPES = ("text", "boolean", "date")

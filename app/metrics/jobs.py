@@ -10,10 +10,10 @@ from prometheus_client.utils import floatToGoString
 
 from app import db, queue
 from app.jobs import store as jobs
-from app.jobs.states import ACTIVE, State
 from app.metrics import store
 from app.tasks import store as tasks
 from app.work import workers
+from app.work.states import ACTIVE, State
 
 _ENDED = [state for state in State if state not in ACTIVE]
 _STAGES = {

@@ -4,8 +4,8 @@ from fastapi import APIRouter
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from app.metrics import http
 from app.metrics.jobs import JobCollector
+from app.web import counters
 
 router = APIRouter(tags=["health"])
 
@@ -19,5 +19,5 @@ _EXAMPLE = '# TYPE netlasso_queue_depth gauge\nnetlasso_queue_depth{queue="jobs"
 )
 def metrics() -> PlainTextResponse:
     """The queue, outcomes, durations, workers and requests, for Prometheus."""
-    text = generate_latest(JobCollector()) + generate_latest(http.registry)
+    text = generate_latest(JobCollector()) + generate_latest(counters.registry)
     return PlainTextResponse(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -10,8 +10,8 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
 
 from app.db import metadata
-from app.jobs.states import ACTIVE, State
 from app.jobs.store import jobs
+from app.work.states import ACTIVE, State
 from app.work.store import Ledger
 
 BUCKETS = (0.01, 0.05, 0.25, 1.0, 5.0, 15.0, 60.0, 300.0, 900.0, 3600.0, 14400.0, math.inf)

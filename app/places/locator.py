@@ -9,8 +9,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 import solver
+from app.design.encoding import Floats, mean_and_spread
 from app.places.schemas import Recipe
-from app.tables.design_encoding import Floats, mean_and_spread
 
 _INDEX = "index."
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from app.design.columns import Refuse, read_numbers
+from app.design.design import Design
+from app.design.encoding import Floats
 from app.errors import Invalid, quoted
 from app.places.schemas import Coordinates, Recipe
-from app.tables.design import Design
-from app.tables.design_columns import Refuse, read_numbers
-from app.tables.design_encoding import Floats
 from app.tables.schemas import ColumnType
 from app.tables.table import Table
 

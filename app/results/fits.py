@@ -12,12 +12,12 @@ import cachetools
 import sqlalchemy as sa
 
 from app.db import transaction
+from app.design.encoding import Encoding
 from app.errors import Conflict, Invalid
 from app.jobs import store as jobs
 from app.jobs.schemas import ResolvedSpec, Result
-from app.jobs.states import ACTIVE
-from app.tables.design_encoding import Encoding
 from app.work.endings import endings
+from app.work.states import ACTIVE
 
 # A deletion is announced at once. This bounds the wait if the listening connection has died unnoticed.
 _TRUSTED_SECONDS = 5.0

@@ -7,15 +7,15 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from app.design import node_ids
+from app.design.encoding import Floats
 from app.graphs import store as graphs
-from app.places import store as places
 from app.places.locator import Locator
+from app.results import places_store as places
 from app.results import steps, store
 from app.results.cache import cached, size_of
 from app.results.fits import Fit
 from app.results.points import NO_CLUSTER
-from app.tables import design_ids
-from app.tables.design_encoding import Floats
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ class Edges:
     """The graph, and where its nodes stand among a model's."""
 
     graph: graphs.StoredGraph
-    positions: design_ids.Positions
+    positions: node_ids.Positions
 
     def estimated_size(self) -> float:
         arrays = (self.graph.source, self.graph.target, self.graph.weight, self.positions)
@@ -114,7 +114,7 @@ def load_edges(fit: Fit) -> Edges:
 @cached
 def _read_edges(fit: Fit) -> Edges:
     graph = read_graph(fit)
-    return Edges(graph, design_ids.locate(graph.nodes, load_model(fit).nodes))
+    return Edges(graph, node_ids.locate(graph.nodes, load_model(fit).nodes))
 
 
 def load_locator(fit: Fit) -> Locator | None:

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 import solver
-from app.tables.design_encoding import Floats
+from app.design.encoding import Floats
 
 NO_CLUSTER = -1
 

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import polars as pl
 
+from app.design.encoding import Floats
 from app.errors import Invalid
-from app.places import store
 from app.places.schemas import Coordinates
+from app.results import places_store
 from app.results.cache import cached
 from app.results.fields import Numbers
 from app.results.fits import Fit
 from app.results.render import POSITION
-from app.tables.design_encoding import Floats
 
 
 def load(fit: Fit) -> pl.DataFrame:
@@ -45,5 +45,5 @@ def added_to(batches: Iterable[pl.DataFrame], located: pl.DataFrame) -> Iterator
 @cached
 def _read(fit: Fit) -> pl.DataFrame:
     with fit.reading() as connection:
-        frames = store.read_coordinates(connection, fit.result_id)
+        frames = places_store.read_coordinates(connection, fit.result_id)
     return frames["nodes"]

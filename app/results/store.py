@@ -15,8 +15,7 @@ import polars as pl
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY
 
-from app import chunks
-from app.db import binary_cursor, metadata
+from app.db import binary_cursor, chunks, metadata
 from app.results.blocks import Block
 
 INTERVAL_ENDS = ("lower_bound", "upper_bound")

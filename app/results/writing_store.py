@@ -10,11 +10,10 @@ from typing import NamedTuple
 import polars as pl
 import sqlalchemy as sa
 
-from app import chunks
-from app.db import binary_cursor
+from app.db import binary_cursor, chunks
+from app.design.encoding import Encoding
 from app.results import binary_copy, store
 from app.results.blocks import Block
-from app.tables.design_encoding import Encoding
 
 # Up to here, JSON in a statement that is sent anyway costs less than a COPY.
 _SMALL_CELLS = 2000

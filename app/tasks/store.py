@@ -7,8 +7,8 @@ import polars as pl
 import sqlalchemy as sa
 
 from app.db import metadata
-from app.jobs.states import State
 from app.jobs.store import jobs
+from app.work.states import State
 from app.work.store import Json, Ledger, newly_queued
 
 # The kind of a task that does part of a running job.

@@ -22,10 +22,11 @@ from typing import BinaryIO, TypeVar
 from anyio import CapacityLimiter, to_thread
 from starlette.datastructures import UploadFile
 
-from app import db, freezes
+from app import db
 from app.config import settings
+from app.db import freezes
 from app.errors import TooLarge
-from app.tables.request import SMALL_FILE_BYTES
+from app.web.files import SMALL_FILE_BYTES
 
 Stored = TypeVar("Stored")
 

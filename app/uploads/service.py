@@ -1,9 +1,7 @@
 from uuid import UUID
 
-from app import space
-from app.db import transaction
+from app.db import space, transaction
 from app.errors import Conflict, quoted
-from app.jobs import store as jobs
 from app.paging import Page
 from app.uploads.store import Record, UploadStore
 
@@ -21,7 +19,7 @@ def page(store: UploadStore[Record], limit: int, cursor: str | None) -> Page[Rec
 def delete(store: UploadStore[Record], upload_id: UUID) -> None:
     with transaction() as connection:
         store.get(connection, upload_id, lock=True)
-        if job_ids := jobs.ids_using(connection, upload_id):
+        if job_ids := store.job_ids(connection, upload_id):
             raise Conflict(
                 f"Jobs use this {store.kind}: {quoted(job_ids)}. Delete them first.", jobs=list(job_ids)
             )

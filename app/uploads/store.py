@@ -10,8 +10,8 @@ import polars as pl
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import JSONB
 
-from app import chunks, paging
-from app.db import binary_cursor, metadata
+from app import paging
+from app.db import binary_cursor, chunks, metadata
 from app.errors import NotFound
 from app.uploads.schemas import Upload
 
@@ -80,6 +80,11 @@ class UploadStore(Generic[Record]):
         rows = connection.execute(paging.newest_first(self.table.select(), self.table, limit, cursor))
         records = [self.record.model_validate(row) for row in rows]
         return paging.page_of(records, limit, key=lambda record: (record.created_at, record.id))
+
+    def job_ids(self, connection: sa.Connection, upload_id: UUID) -> list[UUID]:
+        """Of the jobs that use it, oldest first."""
+        query = sa.text(f"SELECT id FROM jobs WHERE {self.kind}_id = :id ORDER BY created_at")
+        return list(connection.scalars(query, {"id": upload_id}))
 
     def delete(self, connection: sa.Connection, upload_id: UUID) -> None:
         connection.execute(self.table.delete().where(self.table.c.id == upload_id))

@@ -10,8 +10,8 @@ from uuid import UUID
 
 import psycopg
 
-from app.jobs.states import ACTIVE, State
 from app.work import store
+from app.work.states import ACTIVE, State
 
 _RECONNECT_SECONDS = 1.0
 # A waiting request also looks for itself, in case the listening connection has died unnoticed.

@@ -11,8 +11,8 @@ import psycopg
 import sqlalchemy as sa
 
 from app.db import ENGINE_OPTIONS, engine, metadata
-from app.jobs.states import State
 from app.work import workers
+from app.work.states import State
 
 # A job's id is sent here when the job, or a task of it, ends or is deleted.
 _ENDED_CHANNEL = "work_ended"

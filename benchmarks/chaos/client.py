@@ -8,7 +8,7 @@ from uuid import uuid4
 
 import httpx
 
-from app.jobs.states import ACTIVE
+from app.work.states import ACTIVE
 
 Json = dict[str, Any]
 

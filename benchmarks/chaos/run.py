@@ -13,8 +13,8 @@ from datetime import timedelta
 from itertools import cycle, islice
 from pathlib import Path
 
-from app.jobs.states import ACTIVE
 from app.local.child import wait_until
+from app.work.states import ACTIVE
 from benchmarks.chaos import faults
 from benchmarks.chaos.client import PATIENCE_SECONDS, BrokenPromiseError, Client, Json
 from benchmarks.chaos.faults import LEASE_SECONDS, Scene, Victim

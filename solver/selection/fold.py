@@ -8,10 +8,10 @@ import numpy as np
 
 from solver.arrays import Floats
 from solver.graph import Graph
-from solver.path_run import Run
 from solver.peers import find_peers
 from solver.penalties import L2, Penalty
 from solver.problem import Problem, Rows
+from solver.run import Run
 from solver.selection.folds import Split
 from solver.shared import Columns, SharedEffects, fit_shared
 

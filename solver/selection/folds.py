@@ -9,7 +9,7 @@ import numpy as np
 from solver.arrays import Floats, Ints, Longs
 from solver.errors import ProblemError
 from solver.graph import Graph
-from solver.neighbors import Neighbors
+from solver.neighbors.graph import Neighbors
 from solver.problem import Problem
 
 LEAST_LABELS_TO_SELECT = 10

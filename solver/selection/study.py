@@ -8,11 +8,11 @@ from typing import Any, Unpack
 import numpy as np
 
 from solver.blas import one_blas_thread
-from solver.neighbors import Neighbors
-from solver.path_run import Options, Run
+from solver.neighbors.graph import Neighbors
 from solver.penalties import Penalty
 from solver.pool import Output, Piece
 from solver.problem import Problem
+from solver.run import Options, Run
 from solver.selection.fold import Fold, Settings
 from solver.selection.folds import choose_scheme, splits
 from solver.shared import Columns, SharedEffects, fit_shared

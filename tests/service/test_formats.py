@@ -14,8 +14,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from app.design.design import read_ids
 from app.errors import ServiceError
-from app.tables.design import read_ids
 from tests.service.files import feature, geojson, parquet, problem, read, read_graph, xls, xlsx
 
 TABLE = [["id", "y"], ["a", 1], ["b", 2.5]]

@@ -7,9 +7,8 @@ import polars as pl
 import pytest
 import sqlalchemy as sa
 
-from app import chunks
 from app.datasets import store as datasets
-from app.db import psycopg_url
+from app.db import chunks, psycopg_url
 from app.errors import Invalid
 from app.graphs import store as graphs
 

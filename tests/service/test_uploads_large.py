@@ -24,7 +24,7 @@ from app.graphs import edges, ids
 from app.graphs import store as graphs
 from app.local.child import wait_until
 from app.tables import encoding, read_table
-from app.tables.request import SMALL_FILE_BYTES
+from app.web.files import SMALL_FILE_BYTES
 
 N_EDGES = 150_000
 CHAIN = "source,target,weight\n" + "".join(f"n{i:06},n{i + 1:06},{i % 7 + 1}\n" for i in range(N_EDGES))

@@ -6,7 +6,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
 from solver import NeighborIndex, Neighbors, ProblemError
-from solver.neighbors_search import EXACT_VECTORS
+from solver.neighbors.search import EXACT_VECTORS
 
 
 def haversine(a, b):

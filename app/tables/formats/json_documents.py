@@ -6,8 +6,8 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
-from app import json_limits
 from app.errors import Invalid, quoted
+from app.tables import json_limits
 from app.tables.encoding import decode
 from app.tables.formats import geojson
 from app.tables.formats.json_rows import require_objects, tabulate
@@ -21,7 +21,7 @@ _NODE_LINK_KEYS = {"directed", "multigraph", "graph", "nodes"}
 
 
 def read(data: bytes, options: ReadOptions, shape: Shape) -> Table:
-    json_limits.check_size(data)
+    json_limits.check_size(len(data))
     text, encoding = decode(data)
     documents, lines = _parse(text, options)
     reading = Reading(format="json", encoding=encoding, decimal=options.decimal or ".")

@@ -11,8 +11,8 @@ from pydantic import BaseModel, ConfigDict
 
 import solver
 from app.config import settings
+from app.design.columns import Column
 from app.errors import Invalid, quoted
-from app.tables.design_columns import Column
 
 INTERCEPT = "intercept"
 

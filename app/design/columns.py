@@ -18,9 +18,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from app.design.node_ids import EXAMPLES
 from app.errors import Invalid, quoted
 from app.tables import dates
-from app.tables.design_ids import EXAMPLES
 from app.tables.schemas import Reading
 from app.tables.table import Table, is_missing_number, trimmed
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from app import problems
-from app.auth import is_public
+from app.web import problems
+from app.web.auth import is_public
 
 _Node = dict[str, Any]
 

@@ -11,9 +11,9 @@ from pydantic import SecretStr
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from app import problems
 from app.config import Settings
 from app.errors import Forbidden, ServiceError, Unauthorized
+from app.web import problems
 
 _PUBLIC = re.compile(r"/|/healthz|/readyz|/docs|/docs/static/.*|/openapi\.json|/favicon\.ico|/static/.*")
 _PREDICT = re.compile(r"/v1/jobs/[^/]+/predict")

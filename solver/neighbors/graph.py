@@ -10,8 +10,8 @@ from solver import checks
 from solver.arrays import Flags, Floats, Ints, Longs
 from solver.errors import ProblemError
 from solver.graph import Graph
-from solver.neighbors_index import NOBODY, NeighborIndex
-from solver.neighbors_search import Check, go_on
+from solver.neighbors.index import NOBODY, NeighborIndex
+from solver.neighbors.search import Check, go_on
 
 
 def closeness(distances: Floats, scale: float) -> Floats:

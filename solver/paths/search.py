@@ -5,12 +5,12 @@ from typing import Unpack
 
 from solver import checks
 from solver.errors import ProblemError
-from solver.path import path
-from solver.path_guess import guess
-from solver.path_range import Range
-from solver.path_run import Options, Run
+from solver.paths.guess import guess
+from solver.paths.path import path
+from solver.paths.range import Range
 from solver.problem import Problem
 from solver.result import Solution
+from solver.run import Options, Run
 
 # Clusters that merge within this ratio of lambda count as merging at once.
 _NARROWEST_BRACKET = 1 + 1e-4

@@ -9,8 +9,7 @@ import structlog
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from structlog.contextvars import bind_contextvars, clear_contextvars
 
-from app import problems
-from app.metrics import http
+from app.web import counters, problems
 
 _HEADER = b"x-request-id"
 _USABLE_ID = re.compile(rb"[!-~]{1,200}")
@@ -61,7 +60,7 @@ def _request_id(scope: Scope) -> str:
 
 
 def _record(scope: Scope, status: int, seconds: float) -> None:
-    http.count(scope["method"], getattr(scope.get("route"), "path_format", "none"), status, seconds)
+    counters.count(scope["method"], getattr(scope.get("route"), "path_format", "none"), status, seconds)
     # Never the query or the headers: a client may have put a key there, perhaps another service's.
     line = {"method": scope["method"], "path": scope["path"], "status": status, "seconds": round(seconds, 6)}
     if job_id := scope.get("path_params", {}).get("job_id"):

@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 
 from solver import checks
 from solver.errors import ProblemError
-from solver.path_guess import guess
-from solver.path_range import Range
-from solver.path_run import Options, Run
+from solver.paths.guess import guess
+from solver.paths.range import Range
 from solver.problem import Problem
 from solver.result import Solution
+from solver.run import Options, Run
 
 # The share of the progress that goes to finding the range of lambda.
 _SEARCH = 0.1

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 import sqlalchemy as sa
 
-from app import chunks
+from app.db import chunks
 from app.places.building import BuiltGraph
 from app.places.schemas import Coordinates
 from app.results import store as results

@@ -1,12 +1,6 @@
 """Limits on JSON, checked before it is parsed: parsing takes many times its size in memory, and recurses."""
 
-from collections.abc import Callable, Coroutine
-from typing import Any
-
 import numpy as np
-from fastapi import Request, Response
-from fastapi.routing import APIRoute
-from starlette.types import Message
 
 from app.config import settings
 from app.errors import Invalid, TooLarge
@@ -15,12 +9,8 @@ _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 
 
 def check(text: bytes) -> None:
-    check_size(text)
+    check_size(len(text))
     check_depth(text)
-
-
-def check_size(data: bytes) -> None:
-    _check_size(len(data), "max_json_bytes")
 
 
 def check_depth(text: bytes) -> None:
@@ -34,31 +24,7 @@ def check_depth(text: bytes) -> None:
         )
 
 
-class SpecRoute(APIRoute):
-    """A route whose body FastAPI parses. That happens on the event loop, so the body has to be small."""
-
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle = super().get_route_handler()
-
-        async def check_first(request: Request) -> Response:
-            received = 0
-
-            async def receive() -> Message:
-                nonlocal received
-                message = await request.receive()
-                received += len(message.get("body", b""))
-                _check_size(received, "max_spec_bytes")
-                return message
-
-            _check_size(int(request.headers.get("content-length", 0)), "max_spec_bytes")
-            counted = Request(request.scope, receive)
-            check(await counted.body())
-            return await handle(counted)
-
-        return handle if self.body_field is None else check_first
-
-
-def _check_size(n_bytes: int, setting: str) -> None:
+def check_size(n_bytes: int, setting: str = "max_json_bytes") -> None:
     if n_bytes > (limit := getattr(settings(), setting)):
         raise TooLarge(
             f"The JSON is over the limit of {limit:,} bytes. Send less, or raise NETLASSO_{setting.upper()}.",

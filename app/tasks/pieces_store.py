@@ -7,11 +7,11 @@ from uuid import UUID
 import numpy as np
 import sqlalchemy as sa
 
-from app.chunks import CHUNK_BYTES
-from app.jobs.states import State
+from app.db.chunks import CHUNK_BYTES
 from app.jobs.store import jobs
 from app.tasks import store
 from app.tasks.store import PIECE, chunks, tasks
+from app.work.states import State
 from app.work.workers import is_live, workers
 from solver.pool import Output, Piece
 

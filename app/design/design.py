@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from app.design import node_ids
+from app.design.classes import read_classes
+from app.design.columns import Column, read_columns, read_numbers
+from app.design.encoding import Encoding, Floats, LabelKind, Transform, target_columns
+from app.design.node_ids import EXAMPLES, UNKNOWN, IdMatch, Positions
 from app.errors import Invalid, quoted
-from app.tables import design_ids
-from app.tables.design_classes import read_classes
-from app.tables.design_columns import Column, read_columns, read_numbers
-from app.tables.design_encoding import Encoding, Floats, LabelKind, Transform, target_columns
-from app.tables.design_ids import EXAMPLES, UNKNOWN, IdMatch, Positions
 from app.tables.rounded_ids import refuse_rounded_ids
 from app.tables.table import Table
 
@@ -135,9 +135,9 @@ def _place_rows(
     """All nodes, and where the graph's nodes and the table's rows stand among them."""
     if graph_ids is None:
         # The graph is yet to be built, on the table's own nodes.
-        ids = design_ids.unify_spellings(ids) if id_match == "loose" else ids
+        ids = node_ids.unify_spellings(ids) if id_match == "loose" else ids
         graph_ids = ids.unique().sort()
-    row_nodes = design_ids.match(ids, graph_ids, id_match)
+    row_nodes = node_ids.match(ids, graph_ids, id_match)
     outside = row_nodes == UNKNOWN
     if outside.all():
         raise Invalid(
@@ -150,11 +150,11 @@ def _place_rows(
     if outside.any():
         strays = ids.filter(outside)
         if id_match == "loose":
-            strays = design_ids.unify_spellings(strays)
+            strays = node_ids.unify_spellings(strays)
         nodes = pl.concat([graph_ids, strays.unique()]).sort()
-        graph_nodes = design_ids.locate(graph_ids, nodes)
+        graph_nodes = node_ids.locate(graph_ids, nodes)
         row_nodes = graph_nodes[row_nodes]
-        row_nodes[outside] = design_ids.locate(strays, nodes)
+        row_nodes[outside] = node_ids.locate(strays, nodes)
     too_long = nodes.filter(nodes.str.len_bytes() > MAX_ID_BYTES)
     if len(too_long):
         raise Invalid(

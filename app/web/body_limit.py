@@ -4,7 +4,7 @@ from starlette.datastructures import Headers
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import Receive, Scope, Send
 
-from app import problems
+from app.web import problems
 
 
 class BodyLimitMiddleware(RequestBodyLimitMiddleware):

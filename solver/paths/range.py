@@ -11,10 +11,10 @@ from dataclasses import replace
 import numpy as np
 
 from solver.graph import Graph
-from solver.path_run import Run
 from solver.penalties import L2
 from solver.problem import Problem
 from solver.result import Solution
+from solver.run import Run
 
 _BEYOND_ANY_PULL = 1e30
 # The paper starts where an edge pulls with this share of the force that would fuse its ends.

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from solver.arrays import AnyArray, Floats, Ints, Longs
 from solver.errors import ProblemError
-from solver.neighbors_metrics import METRICS, MetricName
-from solver.neighbors_search import Check, Search, blocks, build_search, go_on, restore_search
+from solver.neighbors.metrics import METRICS, MetricName
+from solver.neighbors.search import Check, Search, blocks, build_search, go_on, restore_search
 
 NOBODY = -1
 

@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
+from app.design.encoding import Floats
+from app.design.node_ids import EXAMPLES
 from app.errors import Invalid, quoted
-from app.tables.design_encoding import Floats
-from app.tables.design_ids import EXAMPLES
 from app.tables.table import Table
 
 MAX_CLASSES = 1000

@@ -1,0 +1,1 @@
+"""Nearest neighbors, and the graph that they make."""

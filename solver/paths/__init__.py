@@ -1,0 +1,1 @@
+"""Solutions at many lambdas, and searches among them."""
