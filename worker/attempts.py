@@ -8,7 +8,7 @@ import solver
 from app import db, logs
 from app.diagnostics.schemas import KIND as DIAGNOSTICS
 from app.errors import Invalid
-from app.jobs.schemas import Notice
+from app.jobs.status import Notice
 from app.tasks.store import PIECE
 from app.work.states import State
 from app.work.store import Ledger

@@ -4,7 +4,8 @@ import time
 from typing import Any, Literal
 
 import solver
-from app.jobs.schemas import Progress, ResolvedSpec
+from app.jobs.schemas import ResolvedSpec
+from app.jobs.status import Progress
 from worker.lease import Lease
 from worker.machine import threads_per_job
 from worker.trail import finite

@@ -8,7 +8,7 @@ from app.design.columns import MAX_CATEGORIES, MAX_FEATURE_CATEGORIES
 from app.design.design import Design
 from app.design.encoding import Encoding, Floats, is_constant
 from app.errors import quoted
-from app.jobs.schemas import Notice
+from app.jobs.status import Notice
 
 
 def about(design: Design) -> Iterator[Notice]:

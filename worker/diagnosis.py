@@ -13,7 +13,7 @@ from app.design.encoding import Floats
 from app.diagnostics import partitions
 from app.diagnostics.schemas import ResolvedDiagnosticsSpec
 from app.jobs import planning, posing
-from app.jobs.schemas import Progress
+from app.jobs.status import Progress
 from app.results import store as results
 from app.results.fits import open_fit
 from app.results.models import load_model, read_graph

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from app import db
 from app.config import settings
-from app.jobs.schemas import Progress
+from app.jobs.status import Progress
 from app.tasks.store import PIECE
 from app.work import store
 from app.work.states import State

@@ -9,7 +9,8 @@ import solver
 from app.design.design import Design
 from app.design.node_ids import EXAMPLES
 from app.errors import quoted
-from app.jobs.schemas import Notice, ResolvedSpec
+from app.jobs.schemas import ResolvedSpec
+from app.jobs.status import Notice
 from app.places.building import BuiltGraph
 from app.results.points import NO_CLUSTER, Point
 from worker import column_notices

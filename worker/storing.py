@@ -3,7 +3,8 @@
 import sqlalchemy as sa
 
 from app.design.design import Design
-from app.jobs.schemas import Progress, ResolvedSpec
+from app.jobs.schemas import ResolvedSpec
+from app.jobs.status import Progress
 from app.places.building import BuiltGraph
 from app.results import places_store as place_store
 from app.results import store as result_store

@@ -7,7 +7,8 @@ from typing import IO
 
 import solver
 from app import db
-from app.jobs.schemas import Feature, Progress, ResolvedSpec, Result, Timings
+from app.jobs.schemas import ResolvedSpec
+from app.jobs.status import Feature, Progress, Result, Timings
 from app.work.states import State
 from worker import fitting, loading, notices, storing, tuning
 from worker.budget import Budget

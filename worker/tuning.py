@@ -6,7 +6,8 @@ from typing import Any
 import solver
 from app.design.design import Design
 from app.jobs import posing
-from app.jobs.schemas import Baselines, ResolvedSpec, Validation
+from app.jobs.schemas import ResolvedSpec
+from app.jobs.status import Baselines, Validation
 from solver.pool import Helpers
 from worker.budget import Budget
 from worker.loading import Inputs

@@ -5,8 +5,10 @@ from app.datasets import store
 from app.datasets.schemas import Dataset, DatasetReport
 from app.db import transaction
 from app.errors import Invalid
-from app.tables import Table, read_table, totals
+from app.tables import totals
+from app.tables.read import read_table
 from app.tables.schemas import ColumnSummary
+from app.tables.table import Table
 from app.threads import map_parts
 from app.uploads.schemas import UploadOptions
 

@@ -6,7 +6,8 @@ from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from app.jobs.schemas import Notice, Positive, Progress
+from app.jobs.schemas import Positive
+from app.jobs.status import Notice, Progress
 from app.work.states import State
 from solver import Verdict
 

@@ -10,8 +10,8 @@ from app.graphs.edges import label_components, merge_pairs, pack_pairs
 from app.graphs.ids import index_ids
 from app.graphs.schemas import EdgeColumns, GraphOptions, GraphReport
 from app.graphs.store import StoredGraph
-from app.tables import Table
 from app.tables.numbers import is_number
+from app.tables.table import Table
 
 _LISTED_COMPONENTS = 100
 _SAMPLE_ROWS = 100

@@ -8,11 +8,10 @@ import polars as pl
 
 from app.errors import Invalid, quoted
 from app.graphs.schemas import EdgeColumns, GraphOptions
-from app.tables import Table
 from app.tables.numbers import is_number
 from app.tables.rounded_ids import refuse_rounded_ids
 from app.tables.shape import Header, Shape, judge_by_numbers
-from app.tables.table import is_missing_number, require_column
+from app.tables.table import Table, is_missing_number, require_column
 
 _END_NAMES = [
     ("source", "target"),

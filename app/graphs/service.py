@@ -5,7 +5,7 @@ from app.graphs import store
 from app.graphs.build import build_graph
 from app.graphs.columns import edge_list_shape
 from app.graphs.schemas import Graph, GraphOptions
-from app.tables import read_table
+from app.tables.read import read_table
 
 
 def create(file: BinaryIO, options: GraphOptions) -> Graph:

@@ -13,7 +13,8 @@ from app.errors import quoted
 from app.inference.predictor import Predictor
 from app.inference.queries import Links, Queries, check_size
 from app.places import points
-from app.tables import ReadOptions, read_table
+from app.tables.read import read_table
+from app.tables.schemas import ReadOptions
 
 _HEAD_BYTES = 65_536
 _OBJECT = re.compile(rb"\s*\{(?![\w-]+\})")

@@ -15,7 +15,8 @@ from app.db import transaction
 from app.design.encoding import Encoding
 from app.errors import Conflict, Invalid
 from app.jobs import store as jobs
-from app.jobs.schemas import ResolvedSpec, Result
+from app.jobs.schemas import ResolvedSpec
+from app.jobs.status import Result
 from app.work.endings import endings
 from app.work.states import ACTIVE
 

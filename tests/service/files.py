@@ -16,7 +16,8 @@ from app.errors import ServiceError
 from app.graphs.build import build_graph
 from app.graphs.columns import edge_list_shape
 from app.graphs.schemas import GraphOptions
-from app.tables import ReadOptions, read_table
+from app.tables.read import read_table
+from app.tables.schemas import ReadOptions
 from tests.service.jobs import as_csv
 
 IDS = ["007", "NA", "#tag", "a/b", "Zoë", "9007199254740993", "=1+1", "<script>"]

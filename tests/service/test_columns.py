@@ -10,7 +10,7 @@ from pytest import approx  # noqa: PT013
 
 from app.design.columns import Column, read_columns, read_records
 from app.errors import Invalid
-from app.tables import read_table
+from app.tables.read import read_table
 from tests.service.jobs import as_csv, fit, items, ok, predict, refusal, submit, uploads
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

@@ -10,7 +10,7 @@ from app.errors import Invalid
 from app.graphs.build import build_graph
 from app.graphs.columns import edge_list_shape
 from app.graphs.schemas import GraphOptions
-from app.tables import read_table
+from app.tables.read import read_table
 
 
 def build(text, **options):

@@ -23,7 +23,8 @@ from app.errors import Invalid
 from app.graphs import edges, ids
 from app.graphs import store as graphs
 from app.local.child import wait_until
-from app.tables import encoding, read_table
+from app.tables import encoding
+from app.tables.read import read_table
 from app.web.files import SMALL_FILE_BYTES
 
 N_EDGES = 150_000

@@ -1,4 +1,4 @@
-"""The `netlasso` command. Each subcommand imports what it needs when it runs, so that all start fast."""
+"""The commands that run the service, and keep its data."""
 
 import argparse
 import os
@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from app.cli.remote import Commands
 from app.local.errors import LaunchError
 
 if TYPE_CHECKING:
@@ -16,21 +17,10 @@ if TYPE_CHECKING:
 API_SHUTDOWN_SECONDS = 5
 
 
-def main() -> None:
-    arguments = _parser().parse_args()
-    try:
-        arguments.run(arguments)
-    except LaunchError as error:
-        sys.exit(str(error))
-
-
-def _parser() -> argparse.ArgumentParser:
+def add_commands(commands: Commands) -> None:
     address = argparse.ArgumentParser(add_help=False)
     address.add_argument("--host", help="address to listen on; only loopback without keys (127.0.0.1)")
     address.add_argument("--port", type=int, help="port to listen on; 0 picks a free one (8000)")
-
-    parser = argparse.ArgumentParser(prog="netlasso", description="Network Lasso as a web service.")
-    commands = parser.add_subparsers(required=True, metavar="command")
 
     serve = commands.add_parser("serve", parents=[address], help="run the whole stack on this machine")
     serve.add_argument("--data-dir", help="folder for the database and the logs")
@@ -53,7 +43,6 @@ def _parser() -> argparse.ArgumentParser:
     backup.set_defaults(run=_backup)
     restore = commands.add_parser("restore", parents=[archive], help="read a backup into an empty database")
     restore.set_defaults(run=_restore)
-    return parser
 
 
 def _settings(arguments: argparse.Namespace, *required: str) -> "Settings":
@@ -142,7 +131,3 @@ def _restore(arguments: argparse.Namespace) -> None:
     from app.local.backup import restore
 
     restore(_settings(arguments), arguments.file)
-
-
-if __name__ == "__main__":
-    main()

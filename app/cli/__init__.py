@@ -1,0 +1,19 @@
+"""The `netlasso` command. Each subcommand imports what it needs when it runs, so that all start fast."""
+
+import argparse
+import sys
+
+from app.cli import fit, jobs, service
+from app.local.errors import LaunchError
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="netlasso", description="Network Lasso as a web service.")
+    commands = parser.add_subparsers(required=True, metavar="command")
+    for group in (fit, jobs, service):
+        group.add_commands(commands)
+    arguments = parser.parse_args()
+    try:
+        arguments.run(arguments)
+    except LaunchError as error:
+        sys.exit(str(error))

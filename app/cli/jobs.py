@@ -1,0 +1,92 @@
+"""`netlasso jobs`, and what it can do with one."""
+
+import argparse
+from http import HTTPStatus
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from app.cli import remote
+from app.cli.remote import given
+
+if TYPE_CHECKING:
+    from app.client import Client
+
+_ROW = "{:<38}{:<13}{:<18}{:>10}{:>10}{:>11}  {}"
+
+
+def add_commands(commands: remote.Commands) -> None:
+    jobs = remote.add_command(commands, "jobs", "list jobs, newest first, or act on one", _list)
+    jobs.add_argument("--state", help="queued, running, succeeded, unconverged, failed or cancelled")
+    jobs.add_argument("--name", help="only jobs with this label")
+    jobs.add_argument("--limit", type=int, default=20, metavar="N", help="how many at most (20)")
+    actions = jobs.add_subparsers(metavar="action")
+
+    def add(name: str, summary: str, run: remote.Command) -> argparse.ArgumentParser:
+        parser = remote.add_command(actions, name, summary, run)
+        remote.add_job(parser)
+        return parser
+
+    add("show", "print a job's summary", _show).add_argument(
+        "--json", action="store_true", help="all its fields"
+    )
+    add("wait", "wait for a job's end, and print its summary", _wait)
+    add("cancel", "stop a job", _cancel)
+    delete = add("delete", "delete a job and its results", _delete)
+    delete.add_argument("--uploads", action="store_true", help="and its uploads, unless other jobs use them")
+    download = add("download", "write one of a job's lists of results", _download)
+    download.add_argument("listing", choices=remote.LISTINGS)
+    remote.add_output(download)
+
+
+def _list(client: "Client", arguments: argparse.Namespace) -> None:
+    from app.client.summary import printable
+
+    jobs = list(islice(client.jobs(**given(arguments, "state", "name")), max(arguments.limit, 0)))
+    print(_ROW.format("ID", "STATE", "SUBMITTED", "LAMBDA", "CLUSTERS", "SCORE", "NAME"))
+    for job in jobs:
+        result = job.result
+        state = f"running {job.progress.fraction:.0%}" if job.state == "running" else job.state
+        score = result and result.validation and result.validation.score
+        figures = [(result and result.lambda_, ".4g"), (result and result.n_clusters, ","), (score, ".4g")]
+        cells = ["" if value is None else format(value, form) for value, form in figures]
+        submitted = f"{job.created_at.astimezone():%Y-%m-%d %H:%M}"
+        print(
+            printable(_ROW.format(str(job.id), state, submitted, *cells, job.resolved["name"] or "")).rstrip()
+        )
+
+
+def _show(client: "Client", arguments: argparse.Namespace) -> None:
+    job = remote.find_job(client, arguments.job)
+    print(job.model_dump_json(by_alias=True, indent=2) if "json" in arguments else job)
+
+
+def _wait(client: "Client", arguments: argparse.Namespace) -> None:
+    job = remote.find_job(client, arguments.job).wait()
+    print(job)
+    remote.exit_unless_succeeded(job)
+
+
+def _cancel(client: "Client", arguments: argparse.Namespace) -> None:
+    print(remote.find_job(client, arguments.job).cancel())
+
+
+def _delete(client: "Client", arguments: argparse.Namespace) -> None:
+    from app.client import ServerError
+
+    job = remote.find_job(client, arguments.job)
+    job.delete()
+    print(f"Deleted job {job.id}")
+    for kind, delete in {"dataset": client.delete_dataset, "graph": client.delete_graph}.items():
+        if "uploads" in arguments and isinstance(upload := job.resolved[kind], str):
+            try:
+                delete(upload)
+                print(f"Deleted {kind} {upload}")
+            except ServerError as error:
+                if error.status != HTTPStatus.CONFLICT:
+                    raise
+                print(f"Kept {kind} {upload}, which other jobs use")
+
+
+def _download(client: "Client", arguments: argparse.Namespace) -> None:
+    output = remote.output_of(arguments)
+    remote.find_job(client, arguments.job).download(arguments.listing, output, **given(arguments, "step"))

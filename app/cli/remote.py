@@ -1,0 +1,100 @@
+"""What the commands that call a service share: its address, the output, and how they end."""
+
+import argparse
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, TypeAlias
+from uuid import UUID
+
+if TYPE_CHECKING:
+    from app.client import Client, Job
+
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+Command: TypeAlias = Callable[["Client", argparse.Namespace], None]
+
+UNCONVERGED_STATUS = 3
+LISTINGS = ("rows", "nodes", "clusters", "edges", "path", "shared")
+
+
+def add_command(commands: Commands, name: str, summary: str, run: Command) -> argparse.ArgumentParser:
+    parser = commands.add_parser(
+        name,
+        help=summary,
+        description=f"{summary[0].upper()}{summary[1:]}.",
+        epilog="A key, if the service needs one, goes in NETLASSO_API_KEY.",
+        argument_default=argparse.SUPPRESS,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--url", help="of the service (NETLASSO_URL, or http://127.0.0.1:8000)")
+    parser.set_defaults(run=lambda arguments: _run(run, arguments))
+    return parser
+
+
+def add_job(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("job", help="a job's id, or its name, which stands for the newest that has it")
+
+
+def add_output(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="FILE", help="CSV, .parquet or .geojson (standard output)"
+    )
+    parser.add_argument("--step", type=int, help="the point of the path (the chosen one, else the last)")
+
+
+def given(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """Options that were left out stay out, so that the defaults are the server's."""
+    return {name: getattr(arguments, name) for name in names if name in arguments}
+
+
+def output_of(arguments: argparse.Namespace, *inputs: object) -> Path | IO[bytes]:
+    """Checked before the work, and not after it."""
+    if "output" not in arguments:
+        return sys.stdout.buffer
+    path: Path = arguments.output
+    if path.is_dir() or not path.parent.is_dir():
+        sys.exit(f"Cannot write {path}: name a file in a folder that exists.")
+    if path.is_file() and any(Path(str(each)).is_file() and path.samefile(str(each)) for each in inputs):
+        sys.exit(f"{path} is an input, and would be lost. Name another file for --output.")
+    return path
+
+
+def table_of(argument: str) -> str | bytes:
+    return sys.stdin.buffer.read() if argument == "-" else argument
+
+
+def find_job(client: "Client", id_or_name: str) -> "Job":
+    try:
+        job_id = UUID(id_or_name)
+    except ValueError:
+        job = next(client.jobs(name=id_or_name), None)
+        return job or sys.exit(f"No job has the id or the name {id_or_name!r}. `netlasso jobs` lists them.")
+    return client.job(job_id)
+
+
+def exit_unless_succeeded(job: "Job") -> None:
+    if job.state == "unconverged":
+        sys.exit(UNCONVERGED_STATUS)
+
+
+def _run(command: Command, arguments: argparse.Namespace) -> None:
+    from app.client import Client, NetlassoError, UnconvergedWarning
+    from app.client.summary import printable
+
+    # The summary and the exit status say so.
+    warnings.simplefilter("ignore", UnconvergedWarning)
+    try:
+        with Client(**given(arguments, "url")) as client:
+            command(client, arguments)
+            sys.stdout.flush()
+    except BrokenPipeError:
+        # As after `| head`. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(128 + signal.SIGPIPE)
+    except (NetlassoError, OSError) as error:
+        sys.exit(printable(str(error)))
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
