@@ -1,8 +1,10 @@
 """The manual's examples, run as they are written."""
 
 import json
+import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import polars as pl
@@ -15,21 +17,50 @@ def code_blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.DOTALL | re.MULTILINE)
 
 
-def run_shell(script, stack, folder=None):
-    command = ["bash", "-eo", "pipefail", "-c", script.replace("http://127.0.0.1:8000", stack.url)]
-    return subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, text=True, check=True).stdout
+@pytest.fixture
+def run_shell(stack, tmp_path):
+    def run(script):
+        command = ["bash", "-eo", "pipefail", "-c", script.replace("http://127.0.0.1:8000", stack.url)]
+        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        env = os.environ | {"NETLASSO_URL": stack.url, "PATH": path}
+        return subprocess.run(command, cwd=tmp_path, env=env, stdout=subprocess.PIPE, check=True).stdout
+
+    return run
 
 
-def test_the_readme_leads_to_a_prediction(stack):
-    table, answer = run_shell(code_blocks("README.md", "sh")[1], stack).rsplit("\n", 1)
-    nodes = pl.read_csv(table.encode())
+def test_the_readme_leads_to_a_prediction(run_shell):
+    nodes = pl.read_csv(run_shell(code_blocks("README.md", "sh")[1]))
     assert nodes["prediction"].to_list() == pytest.approx([205] * 3 + [495] * 3)
     assert nodes["cluster"].to_list() == [0, 0, 0, 1, 1, 1]
-    assert json.loads(answer)["predictions"][0]["prediction"] == pytest.approx(495)
 
 
-def test_the_tutorial_leads_to_valuations(stack, tmp_path):
-    run_shell("".join(code_blocks("docs/tutorial.md", "sh")), stack, tmp_path)
+def test_the_clients_examples_hold(run_shell, stack, tmp_path, monkeypatch):
+    assert b"cluster,size" in run_shell(*code_blocks("docs/client.md", "sh"))
+    assert len(pl.read_csv(tmp_path / "prices.csv")) == 6
+    monkeypatch.setenv("NETLASSO_URL", stack.url)
+    for example in code_blocks("docs/client.md", "python"):
+        exec(example, {})
+
+
+def test_every_link_leads_somewhere_and_every_page_is_listed():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+        return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    pages, broken = sorted((ROOT / "docs").glob("*.md")), []
+    for page in [ROOT / "README.md", *pages]:
+        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / (name or page.name)
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {name}#{anchor}")
+    assert broken == []
+    assert [
+        page.name for page in pages if f"(docs/{page.name})" not in (ROOT / "README.md").read_text()
+    ] == []
+
+
+def test_the_tutorial_leads_to_valuations(run_shell, tmp_path):
+    run_shell("".join(code_blocks("docs/tutorial.md", "sh")))
 
     job = json.loads((tmp_path / "job.json").read_text())
     assert job["state"] == "succeeded"

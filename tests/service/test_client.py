@@ -77,7 +77,9 @@ def test_every_list_and_predictions_come_as_frames(api, capsys, tmp_path):
     sales["kind"] = pd.Categorical(random.choice(["flat", "house"], 300))
     sales["price"] = 3.0 * (sales["lat"] > 0.5) + 2 * sales["size"] + (sales["kind"] == "house")
     features, place = sales.columns[2:4], {"latitude": "lat", "longitude": "long"}
-    job = api.submit(sales, place, target="price", features=features, name="frames").wait(progress=True)
+    job = api.submit(sales, place, target="price", features=features, shared=features, name="frames").wait(
+        progress=True
+    )
     assert "%" in capsys.readouterr().err
     assert job.result.validation.score < job.result.validation.baselines.global_
     assert f"Job {job.id} (frames): succeeded" in str(job)
