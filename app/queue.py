@@ -2,10 +2,13 @@
 
 import logging
 from functools import cache
+from importlib import import_module
+from types import ModuleType
 from uuid import UUID
 
 import redis
 from celery import Celery
+from celery.loaders.app import AppLoader
 from kombu.exceptions import OperationalError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
@@ -21,9 +24,15 @@ _TIMEOUTS = {"socket_timeout": 1.0, "socket_connect_timeout": 1.0}
 logger = logging.getLogger(__name__)
 
 
+class _Loader(AppLoader):
+    def import_from_cwd(self, module: str, *_: object, **__: object) -> ModuleType:
+        """Celery would look in the working directory first, where a user may have a `worker` of their own."""
+        return import_module(module)
+
+
 def create_celery() -> Celery:
     """A Celery application with the settings that senders and workers share."""
-    celery = Celery("netlasso", broker=_broker_url(), set_as_current=False)
+    celery = Celery("netlasso", broker=_broker_url(), loader=_Loader, set_as_current=False)
     celery.conf.update(
         task_default_queue=QUEUE,
         task_ignore_result=True,
