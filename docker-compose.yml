@@ -1,9 +1,27 @@
 # `make compose` writes the two secrets to .env and brings this up. See docs/deployment.md.
 name: netlasso
 
-x-connections: &connections
+x-settings: &settings
   NETLASSO_DATABASE_URL: postgresql://netlasso:${POSTGRES_PASSWORD:?the database needs a password, which make compose generates}@postgres:5432/netlasso
   NETLASSO_BROKER_URL: redis://redis:6379/0
+  # Passed on from .env. An empty one keeps its default.
+  NETLASSO_LOG_LEVEL: ${NETLASSO_LOG_LEVEL:-}
+  NETLASSO_LEASE_SECONDS: ${NETLASSO_LEASE_SECONDS:-}
+  NETLASSO_CONCURRENCY: ${NETLASSO_CONCURRENCY:-}
+  NETLASSO_THREADS: ${NETLASSO_THREADS:-}
+  NETLASSO_WORKER_MEMORY_BYTES: ${NETLASSO_WORKER_MEMORY_BYTES:-}
+  NETLASSO_MODEL_CACHE_BYTES: ${NETLASSO_MODEL_CACHE_BYTES:-}
+  NETLASSO_LARGE_UPLOADS: ${NETLASSO_LARGE_UPLOADS:-}
+  NETLASSO_MAX_BODY_BYTES: ${NETLASSO_MAX_BODY_BYTES:-}
+  NETLASSO_MAX_COLUMNS: ${NETLASSO_MAX_COLUMNS:-}
+  NETLASSO_MAX_JSON_BYTES: ${NETLASSO_MAX_JSON_BYTES:-}
+  NETLASSO_MAX_LAMBDAS: ${NETLASSO_MAX_LAMBDAS:-}
+  NETLASSO_MAX_NESTING: ${NETLASSO_MAX_NESTING:-}
+  NETLASSO_MAX_PREDICT_ROWS: ${NETLASSO_MAX_PREDICT_ROWS:-}
+  NETLASSO_MAX_QUEUED_JOBS: ${NETLASSO_MAX_QUEUED_JOBS:-}
+  NETLASSO_MAX_RESULT_BYTES: ${NETLASSO_MAX_RESULT_BYTES:-}
+  NETLASSO_MAX_SPEC_BYTES: ${NETLASSO_MAX_SPEC_BYTES:-}
+  NETLASSO_MAX_UNPACKED_BYTES: ${NETLASSO_MAX_UNPACKED_BYTES:-}
 
 x-netlasso: &netlasso
   build: .
@@ -11,7 +29,7 @@ x-netlasso: &netlasso
   restart: unless-stopped
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
-  environment: *connections
+  environment: *settings
   depends_on:
     migrate: {condition: service_completed_successfully}
     redis: {condition: service_healthy}
@@ -58,9 +76,6 @@ services:
   worker:
     <<: *netlasso
     command: [netlasso, worker]
-    environment:
-      <<: *connections
-      NETLASSO_CONCURRENCY: ${NETLASSO_CONCURRENCY:-1}
     deploy:
       replicas: ${WORKER_REPLICAS:-1}
 
@@ -68,7 +83,7 @@ services:
     <<: *netlasso
     command: [netlasso, api, --host, 0.0.0.0, --port, "8000"]
     environment:
-      <<: *connections
+      <<: *settings
       NETLASSO_API_KEYS: ${NETLASSO_API_KEYS:?the API needs a key, which make compose generates}
       NETLASSO_READ_KEYS: ${NETLASSO_READ_KEYS:-}
     ports:

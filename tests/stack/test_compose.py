@@ -58,6 +58,17 @@ def test_compose_asks_for_a_key(tmp_path):
     assert "the API needs a key" in config.stderr
 
 
+def test_every_setting_reaches_the_containers(env_file, tmp_path):
+    only_for_serve = {"host", "port", "data_dir", "programs_dir", "conda_channel"}
+    names = Settings.model_fields.keys() - only_for_serve - {"database_url", "broker_url"}
+    given = {f"NETLASSO_{name.upper()}": name for name in names}
+    (tmp_path / ".env").write_text(env_file.read_text() + "".join(f"{n}={v}\n" for n, v in given.items()))
+    containers = json.loads(read_compose_file(tmp_path / ".env").stdout)["services"]
+    assert given.items() - containers["api"]["environment"].items() == set()
+    withheld = given.items() - containers["worker"]["environment"].items()
+    assert {name for _, name in withheld} == {"api_keys", "read_keys"}
+
+
 def test_only_the_api_is_published_and_only_on_loopback(containers):
     published = [(name, port["host_ip"]) for name in containers for port in containers[name].get("ports", [])]
     assert published == [("api", "127.0.0.1")]
