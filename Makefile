@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV := uv==0.14.0
 
-.PHONY: run test prepare lint chaos bench reproduce compose install
+.PHONY: run test prepare lint chaos bench reproduce compose dist install
 
 ## Run the whole stack here. Options of `netlasso serve` go in ARGS, as in `make run ARGS="--port 9000"`.
 run: install
@@ -45,6 +45,10 @@ reproduce: install
 compose: .env
 	docker compose up --build --detach --wait
 	@echo "netlasso is ready at http://$$(docker compose port api 8000). Its API key is in .env."
+
+## Build the sdist and the wheel into dist/.
+dist: $(BIN)/uv
+	$(BIN)/uv build --python $(BIN)/python
 
 # Quick and offline when nothing has changed. --inexact keeps uv itself, which is not in the lock file.
 install: $(BIN)/uv

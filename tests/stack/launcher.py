@@ -1,5 +1,6 @@
 """`netlasso serve` as a user runs it: a process that prints to a terminal and receives signals."""
 
+import json
 import os
 import re
 import subprocess
@@ -26,6 +27,12 @@ def refusal(*arguments, **env):
     return sentence
 
 
+def paste(line, **env):
+    answer = subprocess.run(line, shell=True, env=os.environ | env, capture_output=True, check=True)
+    [prediction] = json.loads(answer.stdout)["predictions"]
+    return prediction["prediction"]
+
+
 def alive(processes):
     def is_alive(process):
         with suppress(psutil.NoSuchProcess):
@@ -35,15 +42,15 @@ def alive(processes):
 
 
 class Launcher:
-    def __init__(self, folder, arguments, env):
+    def __init__(self, folder, program, arguments, options):
         self.folder = folder
         self.transcript = folder / "terminal.txt"
         with self.transcript.open("w") as terminal:
             self.process = subprocess.Popen(
-                [NETLASSO, "serve", "--data-dir", folder, "--port=0", *arguments],
-                env=os.environ | env,
+                [program, "serve", "--data-dir", folder, "--port=0", *arguments],
                 stdout=terminal,
                 stderr=terminal,
+                **options,
             )
 
     def printed(self, pattern):
@@ -84,8 +91,9 @@ class Launcher:
 
 
 @contextmanager
-def serving(folder, *arguments, **env):
-    launcher = Launcher(folder, arguments, env)
+def serving(folder, *arguments, program=NETLASSO, options=None, **env):
+    """`options` are those of `subprocess.Popen`. Without them it runs in our environment, plus `env`."""
+    launcher = Launcher(folder, program, arguments, options or {"env": os.environ | env})
     try:
         yield launcher
     finally:

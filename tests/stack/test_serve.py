@@ -1,7 +1,4 @@
-import json
-import os
 import signal
-import subprocess
 
 import httpx
 import psutil
@@ -9,15 +6,9 @@ import psycopg
 import pytest
 
 from app.local.child import wait_until
-from tests.stack.launcher import alive, refusal, serving
+from tests.stack.launcher import alive, paste, refusal, serving
 
 PATIENCE_SECONDS = 120
-
-
-def paste(line, **env):
-    answer = subprocess.run(line, shell=True, env=os.environ | env, capture_output=True, check=True)
-    [prediction] = json.loads(answer.stdout)["predictions"]
-    return prediction["prediction"]
 
 
 def test_data_outlives_crashed_children_and_a_killed_launcher(folder, dead_address):
