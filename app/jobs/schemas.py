@@ -64,7 +64,11 @@ Bounds = Annotated[
 Target = Annotated[
     str | Annotated[list[str], Field(min_length=1)], _or_else("Give a column's name, or a list of names")
 ]
-LossWeight = Annotated[Positive | Literal["mean"], _or_else('Give a number above 0, or "mean"')]
+# The proof of the gap squares the weight times a target, which must not overflow.
+LossWeight = Annotated[
+    Annotated[float, Field(ge=1e-50, le=1e50, strict=True)] | Literal["mean"],
+    _or_else('Give a number from 1e-50 to 1e50, or "mean"'),
+]
 GraphSource = Annotated[
     UUID | Recipe,
     _or_else(

@@ -13,7 +13,7 @@ from app.tables.schemas import ColumnType
 
 WORD_TYPES = ("text", "boolean", "date")
 
-# Whole numbers look like class codes when they take this many values, each at least so often.
+# Whole numbers look like class codes when they take this many values, most of them at least so often.
 _CLASS_COUNTS = range(3, 21)
 _CLASS_REPEATS = 5
 # With more classes than this, and under two rows for each, a target looks like ids.
@@ -81,7 +81,7 @@ def _refuse_class_codes(target: str, design: Design) -> None:
     if (labels != np.round(labels)).any():
         return
     codes, counts = np.unique(labels, return_counts=True)
-    if len(codes) in _CLASS_COUNTS and counts.min() >= _CLASS_REPEATS:
+    if len(codes) in _CLASS_COUNTS and np.median(counts) >= _CLASS_REPEATS:
         raise Invalid(
             f"The target {target!r} takes only {len(codes)} whole values, from {codes[0]:g} to "
             f"{codes[-1]:g}, like class codes, whose average means nothing. "

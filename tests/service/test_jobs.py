@@ -121,8 +121,10 @@ def test_columns_that_the_spec_does_not_name_are_not_read(client, houses):
     assert fit(client, houses)["resolved"]["features"] == []
 
 
-def test_class_codes_need_a_loss(client):
-    spec = uploads(client, table=as_csv(["id", "grade"], (("abcd"[i % 4], i % 7) for i in range(70))))
+@pytest.mark.parametrize("rare", [[], [("a", 7)]], ids=["even", "one rare class"])
+def test_class_codes_need_a_loss(client, rare):
+    rows = [("abcd"[i % 4], i % 7) for i in range(70)]
+    spec = uploads(client, table=as_csv(["id", "grade"], rows + rare))
     assert refusal(submit(client, spec))["field"] == "loss"
     assert fit(client, spec | {"loss": "squared"})["resolved"]["loss"] == "squared"
 

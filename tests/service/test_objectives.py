@@ -85,6 +85,7 @@ def test_the_objective_is_the_oracles_and_resolved_repeats_it(client, counts, ch
         ({"bounds": [None, None]}, "bounds", "at least one end"),
         ({"bounds": [1]}, "bounds", "[low, high]"),
         ({"bounds": [1000, None], "loss": "poisson"}, "bounds", "that of 1000 is 6.908"),
+        ({"loss": "poisson", "l1": 1, "loss_weight": 1e300}, "loss_weight", "to 1e50"),
         ({"l1": -1}, "l1", "greater than or equal to 0"),
         ({"loss": "absolute", "method": "cuts"}, "method", "cuts"),
     ],
