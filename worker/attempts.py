@@ -1,11 +1,14 @@
 """One attempt at leased work of any kind: claim it, do it, and record why if it fails."""
 
+import errno
 import logging
 from collections.abc import Callable
+from functools import partial
 from uuid import UUID
 
 import solver
 from app import db, logs
+from app.db import space
 from app.diagnostics.schemas import KIND as DIAGNOSTICS
 from app.errors import Invalid
 from app.jobs.status import Notice
@@ -26,7 +29,7 @@ logger = logging.getLogger(__name__)
 
 
 def run(ledger: Ledger, work_id: UUID, worker: str) -> None:
-    """If the database goes away this raises; the lease then runs out, and the work is tried again."""
+    """If the database stays away this raises; the lease then runs out, and the work is tried again."""
     lease = Lease.acquire(ledger, work_id, worker)
     if lease is None:
         return
@@ -43,10 +46,12 @@ def run(ledger: Ledger, work_id: UUID, worker: str) -> None:
 
 def _do_or_fail(lease: Lease) -> None:
     try:
-        _HANDLERS[lease.claim.kind](lease)
-    except (LeaseLostError, *db.AWAY):
-        raise
+        lease.despite_outages(partial(_HANDLERS[lease.claim.kind], lease))
     except Exception as error:
+        if isinstance(error, LeaseLostError) or db.is_away(error):
+            raise
+        if db.is_disk_full(error):
+            space.reclaim()  # Of the rows that were rolled back.
         with db.transaction() as connection:
             lease.finish(connection, State.FAILED, error=_explain(error).model_dump())
         logger.exception("The %s failed", lease.claim)
@@ -58,4 +63,11 @@ def _explain(error: Exception) -> Notice:
     if isinstance(error, MemoryError):
         message = "The job does not fit in the worker's memory. Give it more, or lower NETLASSO_CONCURRENCY."
         return Notice(code="out_of_memory", message=message)
+    if db.is_disk_full(error):
+        return Notice(code="out_of_disk", message=db.DISK_FULL)
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        message = "The worker's temporary folder is full. Make room, or move it with TMPDIR."
+        return Notice(code="out_of_disk", message=message)
+    if refusal := db.refusal(error):
+        return Notice(code="internal", message=f"The database refused: {refusal.diag.message_primary}.")
     return Notice(code="internal", message=f"The worker met a {type(error).__name__}. Its log has the cause.")

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+import sqlalchemy as sa
 from numpy.typing import NDArray
 
 import solver
-from app import db
 from app.design.encoding import Floats
 from app.diagnostics import partitions
 from app.diagnostics.schemas import ResolvedDiagnosticsSpec
@@ -61,7 +61,10 @@ def diagnose(lease: Lease) -> None:
     table = findings.cluster_table(found.clusters, names)
     result = findings.summarize(found, table, spec, design.nodes, cluster, names)
     done = Progress(fraction=1.0, phase="done")
-    with db.transaction() as connection:
+
+    def write(connection: sa.Connection) -> None:
         # First, since the output can refer only to a task that is still there.
         lease.finish(connection, State.SUCCEEDED, progress=done.model_dump(), result=result.model_dump())
         store.write_output(connection, lease.claim.id, table)
+
+    lease.commit(write)

@@ -2,9 +2,10 @@
 
 import logging
 import threading
+from collections.abc import Callable
 from contextvars import copy_context
 from datetime import timedelta
-from typing import Self
+from typing import Self, TypeVar
 from uuid import UUID
 
 import sqlalchemy as sa
@@ -21,6 +22,10 @@ from worker.machine import memory_bytes
 _BEAT_SECONDS = 0.25
 # A job withdraws the pieces that it turns out not to need, and has better ones waiting.
 _PIECE_BEAT_SECONDS = 0.08
+# An attempt outlasts this many outages of the database, each of up to this long.
+_OUTAGES, _OUTAGE_SECONDS = 5, 600.0
+
+_Outcome = TypeVar("_Outcome")
 
 logger = logging.getLogger(__name__)
 
@@ -36,7 +41,8 @@ class Lease:
         self.claim = claim
         self.progress = progress
         self.lost = False
-        self._released = threading.Event()
+        self._released, self._answered = threading.Event(), threading.Event()
+        self._outages = 0
 
     @classmethod
     def acquire(cls, ledger: store.Ledger, work_id: UUID, worker: str) -> Self | None:
@@ -59,6 +65,30 @@ class Lease:
         if self.lost:
             raise LeaseLostError
 
+    def despite_outages(self, step: Callable[[], _Outcome]) -> _Outcome:
+        """If `step` loses the database, repeat it once a beat gets through and finds the lease still held."""
+        while True:
+            try:
+                return step()
+            except db.AWAY as error:
+                self._outages += 1
+                if not db.is_away(error) or self._outages > _OUTAGES:
+                    raise
+                logger.warning("The %s waits for the database: %r", self.claim, error)
+            self._answered.clear()
+            if not self.lost:
+                self._answered.wait(_OUTAGE_SECONDS)
+            self.check()
+
+    def commit(self, write: Callable[[sa.Connection], None]) -> None:
+        """Run `write` in a transaction, and again after an outage, so that what was computed is not lost."""
+
+        def step() -> None:
+            with db.transaction() as connection:
+                write(connection)
+
+        self.despite_outages(step)
+
     def finish(self, connection: sa.Connection, state: State, **outcome: object) -> None:
         """End the work in the caller's transaction. If the lease is lost, raise, which rolls that back."""
         if not self.claim.ledger.finish(connection, self.claim, state, **outcome):
@@ -73,5 +103,6 @@ class Lease:
                     self.lost = not self.claim.ledger.renew(
                         connection, self.claim, self.progress.model_dump()
                     )
+                self._answered.set()
             except sa.exc.SQLAlchemyError as error:
                 logger.warning("The %s could not renew its lease: %r", self.claim, error)

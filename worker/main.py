@@ -3,9 +3,11 @@
 Only the pool's processes import the solver, which keeps the main one small and quick to start.
 """
 
+import logging
 import os
 import signal
 import socket
+import sys
 from functools import cache
 from typing import TYPE_CHECKING, Any
 from uuid import UUID, uuid4
@@ -58,6 +60,9 @@ def run_work(task: Any, ledger: str, work_id: str) -> None:
 def _set_up_logs(**_: object) -> None:
     """In place of Celery's own set-up, in each of the pool's processes too."""
     logs.configure()
+    # They announce each message, whose work has lines of its own.
+    for name in ("celery.worker.strategy", "celery.app.trace"):
+        logging.getLogger(name).setLevel(logging.WARNING)
 
 
 @cache
@@ -82,6 +87,8 @@ def _stop_at_once(**_: object) -> None:
 
 def run() -> None:
     logs.configure()
+    # Logs go to standard error. Here Celery would write its farewell, which is not JSON, whatever it is told.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     name = f"{uuid4().hex[:8]}@{socket.gethostname()}"
     with Reconciler(name):
         celery.worker_main(

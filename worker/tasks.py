@@ -5,8 +5,9 @@ import tempfile
 import time
 from typing import IO
 
+import sqlalchemy as sa
+
 import solver
-from app import db
 from app.jobs.schemas import ResolvedSpec
 from app.jobs.status import Feature, Progress, Result, Timings
 from app.work.states import State
@@ -48,7 +49,8 @@ def _fit(lease: Lease, spool: IO[bytes]) -> None:
     lease.check()
     solved = time.perf_counter() - trail.seconds_spooling
     spec, encoding, shown = fitted.spec, fitted.design.encoding, trail.shown
-    with db.transaction() as connection:
+
+    def store(connection: sa.Connection) -> None:
         result_id = storing.store(lease, connection, spec, fitted.design, trail, inputs.built)
         result = Result(
             lambda_=shown.lambda_,
@@ -77,3 +79,5 @@ def _fit(lease: Lease, spool: IO[bytes]) -> None:
             # Submitted again, it must not depend on a job that may be gone by then.
             resolved=spec.model_dump(mode="json", by_alias=True) | {"warm_start": None},
         )
+
+    lease.commit(store)

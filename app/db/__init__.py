@@ -3,7 +3,7 @@
 import select
 from contextlib import AbstractContextManager
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import psycopg
 import sqlalchemy as sa
@@ -33,8 +33,27 @@ ENGINE_OPTIONS: dict[str, Any] = {
         "keepalives_count": 3,
     },
 }
-# What is raised while Postgres is down, frozen or out of connections.
+# What is raised while Postgres is down, frozen or out of connections. It includes each `refusal`.
 AWAY = (psycopg.OperationalError, sa.exc.OperationalError, sa.exc.TimeoutError)
+DISK_FULL = "The database's disk is full. Delete jobs and uploads that you no longer need, or give it room."
+
+# SQLSTATEs of a full disk, a lack of memory, a limit of Postgres, a statement timeout and an I/O error.
+_REFUSALS = ("53100", "53200", "54", "57014", "58")
+
+
+def refusal(error: Exception) -> psycopg.Error | None:
+    """The driver's error, if a live server said no and would most likely say so again."""
+    cause = error.orig if isinstance(error, sa.exc.DBAPIError) else error
+    is_refusal = isinstance(cause, psycopg.Error) and (cause.sqlstate or "").startswith(_REFUSALS)
+    return cast(psycopg.Error, cause) if is_refusal else None
+
+
+def is_away(error: Exception) -> bool:
+    return isinstance(error, AWAY) and refusal(error) is None
+
+
+def is_disk_full(error: Exception) -> bool:
+    return isinstance(refusal(error), psycopg.errors.DiskFull)
 
 
 def psycopg_url(database_url: str | None) -> sa.URL:

@@ -93,10 +93,11 @@ def install(app: FastAPI) -> None:
 
     async def database_away(request: Request, error: Exception) -> JSONResponse:
         logger.warning("The database did not answer: %s", error)
-        return respond(Unavailable("The database is away or busy. Try again in a moment."))
+        away = "The database is away or busy. Try again in a moment."
+        return respond(Unavailable(db.DISK_FULL if db.is_disk_full(error) else away))
 
-    for away in db.AWAY:
-        app.add_exception_handler(away, database_away)
+    for kind in db.AWAY:
+        app.add_exception_handler(kind, database_away)
 
 
 def from_validation(errors: Sequence[Mapping[str, Any]]) -> Invalid:

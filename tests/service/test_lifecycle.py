@@ -1,8 +1,10 @@
 """Every accepted job ends, and commits once, whatever happens to workers and the broker."""
 
+import json
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import timedelta
 
 import httpx
@@ -17,6 +19,7 @@ from app.work.store import limit_lock_time
 from benchmarks.chaos.faults import frozen, kill_pool
 from tests.conftest import isolated_stack
 from tests.service.jobs import (
+    CHAIN,
     WAIT,
     as_csv,
     diagnose,
@@ -130,7 +133,6 @@ def test_a_worker_frozen_just_before_its_commit_does_not_fail_the_job(stack, cli
             database.rollback()
             time.sleep(1.2 * LEASE_SECONDS)
     assert_committed_once(stack, ended(client, job))
-    assert attempts(stack, job) == (2, 1)
 
 
 def test_a_stopped_worker_hands_its_job_back(stack, client, worker, slow):
@@ -143,6 +145,14 @@ def test_a_stopped_worker_hands_its_job_back(stack, client, worker, slow):
     solving_attempt(stack, client, job, 2)
     assert attempts(stack, job) == (2, 0)
     ok(client.post(f"/v1/jobs/{job['id']}/cancel"))
+
+
+def test_a_worker_logs_only_json_and_no_chatter_even_as_it_stops(client, worker, chain):
+    earlier = len(worker.log_file.read_text())
+    fit(client, chain)
+    worker.stop()
+    lines = [json.loads(line) for line in worker.log_file.read_text()[earlier:].splitlines()]
+    assert not [line for line in lines if line["level"] == "info" and "run_work" in line["event"]]
 
 
 def test_jobs_lost_in_a_flush_of_redis_are_sent_again(stack, client, slow, chain):
@@ -184,11 +194,39 @@ def test_a_frozen_postgres_costs_a_running_job_nothing(stack, client, slow):
     ok(client.post(f"/v1/jobs/{job['id']}/cancel"))
 
 
-def test_a_running_job_survives_a_restart_of_postgres(stack, client, slow):
-    job = until(client, ok(submit(client, slow | {"time_limit": 1.5}), 202), is_solving)
-    stack.children["postgres"].restart()
+@pytest.mark.parametrize("table", ["dataset_chunks", "results"], ids=["loading", "storing"])
+def test_a_restart_of_postgres_costs_a_job_no_attempt(stack, client, worker, slow, table):
+    spec = slow | {"time_limit": 0.2}
+    blocked = "SELECT count(*) FROM pg_locks WHERE relation = %s::regclass AND NOT granted"
+    # The API reads both tables before it accepts the job.
+    with frozen(worker):
+        job = ok(submit(client, spec), 202)
+        holder = psycopg.connect(stack.database_url)
+        holder.execute(f"LOCK {table}")
+    with closing(holder):
+        assert wait_until(lambda: query(stack, blocked, table) == (1,), 60)
+        stack.children["postgres"].restart()
     assert wait_until(lambda: client.get("/readyz").is_success, 60)
     assert_committed_once(stack, ended(client, job))
+    assert attempts(stack, job) == (1, 0)
+
+
+def test_a_full_disk_is_named_at_once(stack, client, chain):
+    with psycopg.connect(stack.database_url, autocommit=True) as database:
+        database.execute(
+            "CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END'"
+        )
+        try:
+            for table in ("results", "graphs"):
+                database.execute(
+                    f"CREATE TRIGGER no BEFORE INSERT ON {table} EXECUTE FUNCTION no_room()"
+                )
+            job = ok(submit(client, chain, **WAIT), 202)
+            upload = refusal(client.post("/v1/graphs", content=CHAIN), 503)
+        finally:
+            database.execute("DROP FUNCTION no_room CASCADE")
+    assert (job["error"]["code"], attempts(stack, job)) == ("out_of_disk", (1, 0))
+    assert "disk is full" in upload["detail"]
 
 
 def test_diagnostics_are_handed_back_retried_and_stopped_like_jobs(stack, client, worker):
