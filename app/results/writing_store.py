@@ -1,8 +1,8 @@
 """Writes one result. Large tables are copied, and all that is small goes in one closing statement."""
 
-from collections import deque
+import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain, starmap, zip_longest
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from app.db import binary_cursor, chunks
 from app.design.encoding import Encoding
 from app.results import binary_copy, store
 from app.results.blocks import Block
+from app.threads import map_ahead
 
 # Up to here, JSON in a statement that is sent anyway costs less than a COPY.
 _SMALL_CELLS = 2000
@@ -153,9 +154,4 @@ def _width(frame: pl.DataFrame) -> int:
 def _ahead(makers: Iterable[Callable[[], _Piece]]) -> Iterator[_Piece]:
     """The next pieces are made on a thread while Postgres takes this one."""
     with ThreadPoolExecutor(1) as pool:
-        waiting: deque[Future[_Piece]] = deque()
-        for make in makers:
-            waiting.append(pool.submit(make))
-            if len(waiting) > _PIECES_AHEAD:
-                yield waiting.popleft().result()
-        yield from (future.result() for future in waiting)
+        yield from map_ahead(pool, operator.call, makers, _PIECES_AHEAD)
