@@ -33,6 +33,7 @@ class Settings(BaseSettings):
     log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)] = "info"
     max_body_bytes: PositiveInt = 2 * 1024**3
     max_unpacked_bytes: PositiveInt = 2 * 1024**3
+    max_read_seconds: PositiveFloat = 1800.0
     max_json_bytes: PositiveInt = 256 * 1024**2
     max_spec_bytes: PositiveInt = 4 * 1024**2
     max_lambdas: PositiveInt = 1000

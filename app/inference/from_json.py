@@ -13,7 +13,8 @@ from app.design.encoding import Floats
 from app.design.node_ids import UNKNOWN
 from app.errors import Invalid, quoted
 from app.inference.predictor import Predictor
-from app.inference.queries import Links, Queries, check_size
+from app.inference.queries import Links, Queries
+from app.inference.reading import check_size
 from app.inference.schemas import Batch, NewNode
 from app.places import points
 from app.places.schemas import Recipe

@@ -11,12 +11,12 @@ from app.design.design import read_ids
 from app.design.node_ids import UNKNOWN
 from app.errors import quoted
 from app.inference.predictor import Predictor
-from app.inference.queries import Links, Queries, check_size
+from app.inference.queries import Links, Queries
 from app.places import points
-from app.tables.read import read_table
-from app.tables.schemas import ReadOptions
+from app.results.fits import Fit
+from app.tables.table import Table
 
-_HEAD_BYTES = 65_536
+HEAD_BYTES = 65_536
 _OBJECT = re.compile(rb"\s*\{(?![\w-]+\})")
 _BATCH = re.compile(rb'\s*\{\s*"nodes"\s*:\s*\[')
 # Rows under their key, GeoJSON, and the first of JSON Lines: an object that holds no list or object.
@@ -30,12 +30,19 @@ def recognizes(body: bytes) -> bool:
     """Whether a body is a file. Any other JSON object is meant as a batch of `nodes`, and refused as one."""
     if _BATCH.match(body):
         return False
-    return not _OBJECT.match(body) or _JSON_TABLE.match(body, endpos=_HEAD_BYTES) is not None
+    return not _OBJECT.match(body) or _JSON_TABLE.match(body, endpos=HEAD_BYTES) is not None
 
 
-def parse(body: bytes, options: ReadOptions, predictor: Predictor) -> Queries:
-    table, spec = read_table(body, options), predictor.fit.spec
-    check_size(table.n_rows)
+def columns_of(fit: Fit) -> list[str]:
+    """Those that `parse` reads."""
+    spec = fit.spec
+    node = [] if spec.node is None else [spec.node]
+    place = [] if spec.recipe is None else spec.recipe.columns
+    return [*node, *place, *(column.name for column in fit.encoding.columns)]
+
+
+def parse(table: Table, predictor: Predictor) -> Queries:
+    spec = predictor.fit.spec
     if spec.node is None or (spec.recipe is not None and spec.node not in table.columns):
         names = pl.repeat(None, table.n_rows, dtype=pl.String, eager=True)
         positions = np.full(table.n_rows, UNKNOWN)

@@ -7,23 +7,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from app.config import settings
 from app.design.encoding import Floats
 from app.design.node_ids import Positions
-from app.errors import TooLarge
 from app.inference.schemas import Method
 
 Flags = NDArray[np.bool_]
-
-
-def check_size(n_rows: int) -> None:
-    if n_rows > (limit := settings().max_predict_rows):
-        raise TooLarge(
-            f"The batch has {n_rows:,} rows, over the limit of {limit:,}. "
-            "Send it in parts, or raise NETLASSO_MAX_PREDICT_ROWS.",
-            field="body",
-            limit=limit,
-        )
 
 
 class Links(NamedTuple):

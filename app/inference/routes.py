@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from uuid import UUID
 
 from fastapi import APIRouter, FastAPI, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 
 import solver
@@ -13,7 +14,7 @@ from app.inference import service
 from app.inference.from_json import BATCH
 from app.inference.schemas import EXAMPLE_BATCH, Predictions, PredictOptions
 from app.results import render
-from app.web.files import FileBody, describe_body
+from app.web.files import describe_body, received_file
 
 
 @asynccontextmanager
@@ -63,6 +64,8 @@ def _describe_body() -> dict[str, Any]:
 @router.post(
     "/predict", response_model=Predictions, responses=render.MAPS_TOO, openapi_extra=_describe_body()
 )
-def predict(job_id: UUID, body: FileBody, options: Annotated[PredictOptions, Query()]) -> Response:
+async def predict(job_id: UUID, request: Request, options: Annotated[PredictOptions, Query()]) -> Response:
     """Score new nodes by their neighbors or places, or new rows of known nodes, in the request's order."""
-    return service.predict(job_id, body, options)
+    async with received_file(request, service.IN_PROCESS_BYTES) as file:
+        body = await service.receive(job_id, file, options)
+    return await run_in_threadpool(service.predict, job_id, body, options)

@@ -1,4 +1,4 @@
-"""Where an upload is read and stored: a small one on a thread, a large one in a process of its own.
+"""Where a file is read: a small one on a thread, a large one in a process of its own.
 
 That process shares neither the GIL nor polars' threads with the API. Its memory goes back when it ends,
 and if there is too little, it is the one that is killed.
@@ -47,11 +47,20 @@ _READERS_ENVIRONMENT = {
 
 
 async def take(create: Callable[[BinaryIO], Stored], upload: UploadFile) -> Stored:
-    """`create` and what it returns must pickle."""
+    if await is_large(upload, SMALL_FILE_BYTES):
+        return await take_apart(create, upload)
+    return await to_thread.run_sync(create, upload.file)
+
+
+async def is_large(upload: UploadFile, small_bytes: int) -> bool:
+    """Whether it may unpack to more than that."""
     ratio = _PACKING_RATIO if _PACKED.search(await upload.read(_HEADER_BYTES)) else 1
     await upload.seek(0)
-    if (upload.size or 0) * ratio <= SMALL_FILE_BYTES:
-        return await to_thread.run_sync(create, upload.file)
+    return (upload.size or 0) * ratio > small_bytes
+
+
+async def take_apart(create: Callable[[BinaryIO], Stored], upload: UploadFile) -> Stored:
+    """`create` and what it returns must pickle."""
     return await to_thread.run_sync(_create_apart, create, upload.file, limiter=_turns())
 
 
@@ -75,12 +84,17 @@ def _create_apart(create: Callable[[BinaryIO], Stored], file: BinaryIO) -> Store
     ours, theirs = _processes().Pipe()
     process = _processes().Process(target=_serve, args=(create, theirs), daemon=True)
     outcome: Stored | Exception | None = None
+    seconds = settings().max_read_seconds
     with ours, theirs:
         process.start()
         theirs.close()
         with suppress(EOFError, ConnectionError):
             send_handle(ours, descriptor, process.pid)
-            outcome = ours.recv()
+            if ours.poll(seconds):
+                outcome = ours.recv()
+            else:
+                process.kill()
+                outcome = _too_slow(seconds)
     process.join()
     status = process.exitcode
     process.close()
@@ -95,6 +109,15 @@ def _create_apart(create: Callable[[BinaryIO], Stored], file: BinaryIO) -> Store
     if isinstance(outcome, Exception):
         raise outcome
     return outcome
+
+
+def _too_slow(seconds: float) -> TooLarge:
+    return TooLarge(
+        f"Reading this file took more than {seconds:g} seconds. Send a smaller one, as CSV or Parquet, "
+        "or raise NETLASSO_MAX_READ_SECONDS.",
+        field="file",
+        limit=seconds,
+    )
 
 
 def _serve(create: Callable[[BinaryIO], object], api: Connection) -> None:

@@ -5,9 +5,9 @@ import io
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from tempfile import SpooledTemporaryFile
-from typing import Annotated, Any, BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
-from fastapi import Depends, Request
+from fastapi import Request
 from starlette.datastructures import UploadFile
 
 from app.errors import Invalid, TooLarge, quoted
@@ -16,13 +16,13 @@ SMALL_FILE_BYTES = 1024**2
 
 
 @asynccontextmanager
-async def received_file(request: Request) -> AsyncIterator[UploadFile]:
+async def received_file(request: Request, small_bytes: int = SMALL_FILE_BYTES) -> AsyncIterator[UploadFile]:
     """The multipart field `file`, or else the raw body, whatever type the client gave it.
 
     Unless it is small, it waits in a temporary file without a name, which nothing can leave behind.
     """
     try:
-        async with (_form_file if _is_form(request) else _raw_file)(request) as file:
+        async with _form_file(request) if _is_form(request) else _raw_file(request, small_bytes) as file:
             yield file
     except OSError as error:
         if error.errno != errno.ENOSPC:
@@ -31,24 +31,13 @@ async def received_file(request: Request) -> AsyncIterator[UploadFile]:
         raise TooLarge(detail, field="file") from None
 
 
-async def file_body(request: Request) -> bytes:
-    """The same file, in memory."""
-    if not _is_form(request):
-        return b"".join([chunk async for chunk in request.stream()])
-    async with received_file(request) as file:
-        return await file.read()
-
-
-FileBody = Annotated[bytes, Depends(file_body)]
-
-
 def _is_form(request: Request) -> bool:
     return request.headers.get("content-type", "").lower().startswith("multipart/form-data")
 
 
 @asynccontextmanager
-async def _raw_file(request: Request) -> AsyncIterator[UploadFile]:
-    with SpooledTemporaryFile(SMALL_FILE_BYTES) as spool:
+async def _raw_file(request: Request, small_bytes: int) -> AsyncIterator[UploadFile]:
+    with SpooledTemporaryFile(small_bytes) as spool:
         file = UploadFile(cast(BinaryIO, spool), size=0)
         # Each write to disk changes threads, which costs more than a network's small chunk does.
         waiting = bytearray()

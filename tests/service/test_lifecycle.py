@@ -218,9 +218,7 @@ def test_a_full_disk_is_named_at_once(stack, client, chain):
         )
         try:
             for table in ("results", "graphs"):
-                database.execute(
-                    f"CREATE TRIGGER no BEFORE INSERT ON {table} EXECUTE FUNCTION no_room()"
-                )
+                database.execute(f"CREATE TRIGGER no BEFORE INSERT ON {table} EXECUTE FUNCTION no_room()")
             job = ok(submit(client, chain, **WAIT), 202)
             upload = refusal(client.post("/v1/graphs", content=CHAIN), 503)
         finally:

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import httpx
+import psycopg
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -24,6 +25,7 @@ LIMITS = {
     "max_spec_bytes": 2000,
     "max_json_bytes": 5000,
     "max_nesting": 10,
+    "max_read_seconds": 1,
 }
 
 
@@ -146,6 +148,16 @@ def test_a_batch_and_a_path_may_reach_their_limits_but_not_pass_them(client, cha
         assert "NETLASSO_MAX_PREDICT_ROWS" in refusal(response, 413)["detail"]
     assert fit(client, chain | {"lambda": [1, 2, 3, 4, 5]})["result"]["n_steps"] == 5
     assert "NETLASSO_MAX_LAMBDAS" in refusal(submit(client, chain | {"lambda": [1] * 6}))["detail"]
+
+
+def test_a_reader_that_takes_too_long_is_stopped_and_stores_nothing(client, stack):
+    before = ok(client.get("/v1/graphs"))
+    edges = "".join(f"n{i},n{i + 1}\n" for i in range(100_000))
+    with psycopg.connect(stack.database_url) as holder:
+        holder.execute("LOCK graph_chunks")
+        problem = refusal(client.post("/v1/graphs", content=edges), 413)
+    assert "NETLASSO_MAX_READ_SECONDS" in problem["detail"]
+    assert ok(client.get("/v1/graphs")) == before
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """`predict` on a built graph, and the files that results come in."""
 
+import gzip
 import io
 import json
 
@@ -9,6 +10,7 @@ import pytest
 from pytest import approx  # noqa: PT013
 from scipy.spatial.distance import cdist
 
+from app.inference.service import IN_PROCESS_BYTES
 from tests.service.jobs import as_csv, csv_rows, download, fit, items, ok, predict, refusal, uploads
 from tests.service.test_places import MAP, dataset
 from tests.service.test_predict import near, predictions
@@ -67,6 +69,21 @@ def test_a_place_is_scored_from_its_nearest_nodes_with_the_graphs_weights(client
         ]
     given = [{"neighbors": answer["neighbors"], "values": {"size": 2}} for answer in answers]
     assert predictions(client, houses, *given, method=method) == answers
+
+
+def test_a_large_file_is_read_apart_with_the_same_answers_and_refusals(client, houses):
+    rng = np.random.default_rng(2)
+    places = rng.uniform([47, -123], [48, -122], (4000, 2))
+    rows = [["h1" if row % 9 else "new", *place, 2.0, "remark"] for row, place in enumerate(places)]
+    table = as_csv(["id", "lat", "long", "size", "unused"], rows)
+    for text, status in [
+        (table, 200),
+        (table + "new,47,-122,2x,\n", 422),
+        (table.replace("size", "sise"), 422),
+    ]:
+        packed = gzip.compress(text.encode())
+        assert 1000 * len(packed) > IN_PROCESS_BYTES
+        assert ok(send(client, houses, packed), status) == ok(send(client, houses, text), status)
 
 
 def test_neighbors_win_then_a_known_node_then_the_place(client, houses):
