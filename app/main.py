@@ -9,12 +9,14 @@ from fastapi_offline import FastAPIOffline
 
 from app import db, health
 from app.config import settings
+from app.dashboard import routes as dashboard
 from app.datasets import routes as datasets
 from app.db import freezes
 from app.diagnostics import routes as diagnostics
 from app.graphs import routes as graphs
 from app.inference import routes as inference
 from app.jobs import routes as jobs
+from app.layouts import routes as layouts
 from app.metrics import routes as metrics
 from app.results import routes as results
 from app.web import openapi, problems
@@ -41,8 +43,9 @@ def create_app() -> FastAPI:
     # A worker waits for a frozen server, but a client is better told.
     freezes.watch(db.engine())
     problems.install(app)
-    for feature in (jobs, inference, results, graphs, datasets, diagnostics, health, metrics):
+    for feature in (jobs, inference, results, layouts, graphs, datasets, diagnostics, health, metrics):
         app.include_router(feature.router)
+    dashboard.install(app)
 
     # The last one added sees a request first: preflights need no key, and refusals carry CORS headers.
     app.add_middleware(BodyLimitMiddleware, max_body_size=settings().max_body_bytes)

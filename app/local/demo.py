@@ -1,11 +1,12 @@
 """The example of `netlasso serve --demo`, sent through the public API like any user's data.
 
-Sensors stand on a grid across four rooms of different temperatures, and one sensor in four reports.
+Homes lie in a generated town whose districts differ in price. Size and age count alike everywhere, and one
+home in five has no price.
 """
 
-import itertools
 import json
 import logging
+import math
 import random
 from typing import Any
 
@@ -16,14 +17,27 @@ from app.config import Settings
 log = logging.getLogger(__name__)
 
 NAME = "demo"
-SIDE = 20
-TEMPERATURES = [12.0, 16.0, 20.0, 24.0]
-NOISE = 0.3
-WEIGHT_THROUGH_A_WALL = 0.1
-LAMBDA = 1.0
+N_HOMES = 1500
+# Each district's center and radius in kilometers, and the price of a new home of 100 m² there.
+DISTRICTS = [
+    (0.0, 0.0, 1.5, 520e3),
+    (3.4, 1.3, 1.6, 390e3),
+    (-3.3, 1.4, 1.6, 300e3),
+    (2.3, -2.2, 1.3, 240e3),
+    (-2.4, -1.9, 1.3, 440e3),
+]
+DEGREES_PER_KILOMETER = 0.009
+NOISE = 0.1
 WAIT_SECONDS = 30
 ACTIVE_STATES = ("queued", "running")
-NEW_SENSOR = {"nodes": [{"neighbors": [{"node": "r3c3"}, {"node": "r3c4"}, {"node": "r4c3"}]}]}
+SPEC = {
+    "name": NAME,
+    "graph": {"latitude": "latitude", "longitude": "longitude"},
+    "target": "price",
+    "transform": "log",
+    "shared": ["area", "age"],
+}
+NEW_HOME = {"nodes": [{"values": {"latitude": 0, "longitude": 0, "area": 100, "age": 0}}]}
 
 
 def show_demo(url: str, settings: Settings) -> None:
@@ -54,10 +68,9 @@ def _report(job: dict[str, Any], url: str, *, with_key: bool) -> None:
     curl = 'curl -H "Authorization: Bearer ${NETLASSO_API_KEYS%%,*}"' if with_key else "curl"
     job_url = f"{url}/v1/jobs/{job['id']}"
     log.info(
-        f"\nThe demo found {job['result']['n_clusters']} clusters among {SIDE**2} temperature sensors, "
-        f"of which one in four reports: {job_url}/clusters\n"
-        "Predict the temperature at a new sensor from its neighbors:\n\n"
-        f"  {curl} {job_url}/predict -H 'Content-Type: application/json' -d '{json.dumps(NEW_SENSOR)}'\n"
+        f"\nThe demo has valued {N_HOMES:,} homes of a generated town. See it at {url}/#/jobs/{job['id']}\n"
+        "Or value another home from here:\n\n"
+        f"  {curl} {job_url}/predict -H 'Content-Type: application/json' -d '{json.dumps(NEW_HOME)}'\n"
     )
 
 
@@ -65,47 +78,27 @@ def _earlier_job(client: httpx.Client) -> Any:
     jobs = _call(client, "GET", "/v1/jobs", params={"name": NAME})["items"]
     usable = (job for job in jobs if job["state"] in ("succeeded", *ACTIVE_STATES))
     # A user's own job may bear the same name.
-    return next((job for job in usable if job["spec"].get("target") == "temperature"), None)
+    return next((job for job in usable if SPEC.items() <= job["spec"].items()), None)
 
 
 def _submit(client: httpx.Client) -> Any:
-    graph = _call(client, "POST", "/v1/graphs", params={"name": NAME}, json={"edges": _edges()})
-    dataset = _call(client, "POST", "/v1/datasets", params={"name": NAME}, json={"rows": _readings()})
-    spec = {"graph": graph["id"], "dataset": dataset["id"], "target": "temperature", "lambda": LAMBDA}
-    return _call(client, "POST", "/v1/jobs", json={"name": NAME, **spec})
+    generator = random.Random(0)
+    homes = [_home(generator) for _ in range(N_HOMES)]
+    dataset = _call(client, "POST", "/v1/datasets", params={"name": NAME}, json={"rows": homes})
+    return _call(client, "POST", "/v1/jobs", json={"dataset": dataset["id"], **SPEC})
 
 
 def _call(client: httpx.Client, method: str, path: str, **options: Any) -> Any:
     return client.request(method, path, **options).raise_for_status().json()
 
 
-def _edges() -> list[dict[str, str | float]]:
-    return [
-        {
-            "source": _sensor(row, column),
-            "target": _sensor(*neighbor),
-            "weight": 1.0 if _room(row, column) == _room(*neighbor) else WEIGHT_THROUGH_A_WALL,
-        }
-        for row, column in itertools.product(range(SIDE), repeat=2)
-        for neighbor in ((row + 1, column), (row, column + 1))
-        if max(neighbor) < SIDE
-    ]
-
-
-def _readings() -> list[dict[str, str | float]]:
-    generator = random.Random(0)
-    return [
-        {
-            "node": _sensor(*place),
-            "temperature": round(generator.gauss(TEMPERATURES[_room(*place)], NOISE), 2),
-        }
-        for place in itertools.product(range(0, SIDE, 2), repeat=2)
-    ]
-
-
-def _room(row: int, column: int) -> int:
-    return 2 * (row >= SIDE // 2) + (column >= SIDE // 2)
-
-
-def _sensor(row: int, column: int) -> str:
-    return f"r{row}c{column}"
+def _home(generator: random.Random) -> dict[str, float | None]:
+    east, north, radius, level = generator.choice(DISTRICTS)
+    distance, angle = radius * math.sqrt(generator.random()), generator.uniform(0, math.tau)
+    place = east + distance * math.cos(angle), north + distance * math.sin(angle)
+    area, age = round(generator.triangular(50, 170, 90)), generator.randrange(100)
+    # A home is worth least in middle age.
+    price = level * (area / 100) ** 0.6 * (1 - 0.2 * math.sin(age / 35)) * generator.lognormvariate(0, NOISE)
+    longitude, latitude = (round(kilometers * DEGREES_PER_KILOMETER, 5) for kilometers in place)
+    known = {"latitude": latitude, "longitude": longitude, "area": area, "age": age}
+    return known | {"price": round(price, -3) if generator.random() < 0.8 else None}

@@ -20,7 +20,8 @@ def serve(settings: Settings, *, demo: bool) -> None:
 
     log.info("Starting netlasso. The very first start compiles the solver, which takes about a minute.")
     with suppress(KeyboardInterrupt), run_stack(settings) as stack:
-        log.info("netlasso is ready at %s (API reference: %s/docs). Ctrl-C stops it.", stack.url, stack.url)
+        log.info("netlasso is ready at %s (open it for the dashboard). Ctrl-C stops it.", stack.url)
+        log.info("The API reference is at %s/docs", stack.url)
         log.info("Data and logs are in %s", stack.supervisor.folder)
         if not settings.database_url:
             log.info("Results are also readable with SQL at %s", stack.database_url)

@@ -16,9 +16,9 @@ _GRAPH, _LOCATOR, _COORDINATES = -1, -2, -3
 
 def chunks_of(built: BuiltGraph) -> Iterator[tuple[int, chunks.Chunk]]:
     groups = {_GRAPH: built.graph.to_frames(), _LOCATOR: built.locator.to_frames()}
-    if isinstance(built.recipe, Coordinates):
-        latitude, longitude = built.points.T
-        located = pl.DataFrame({"node": built.graph.nodes, "latitude": latitude, "longitude": longitude})
+    if len(built.recipe.columns) == 2:
+        axes = ("latitude", "longitude") if isinstance(built.recipe, Coordinates) else ("x", "y")
+        located = pl.DataFrame({"node": built.graph.nodes, **dict(zip(axes, built.points.T, strict=True))})
         groups[_COORDINATES] = {"nodes": located}
     return ((group, chunk) for group, frames in groups.items() for chunk in chunks.split(frames))
 

@@ -15,7 +15,7 @@ def test_data_outlives_crashed_children_and_a_killed_launcher(folder, dead_addre
     with serving(folder, "--demo") as first:
         url, curl_line = first.url, first.curl_line
         prediction = paste(curl_line)
-        assert prediction == pytest.approx(12, abs=1)
+        assert prediction == pytest.approx(520e3, rel=0.1)
         assert "is in use by another netlasso" in refusal("serve", "--data-dir", folder, "--port=0")
 
         crashed = first.descendants()
@@ -24,7 +24,7 @@ def test_data_outlives_crashed_children_and_a_killed_launcher(folder, dead_addre
         assert wait_until(lambda: not alive(crashed), PATIENCE_SECONDS), alive(crashed)
         assert wait_until(lambda: first.get("/readyz").is_success, PATIENCE_SECONDS, interval=0.2)
         [demo] = first.get("/v1/jobs").json()["items"]
-        assert demo["result"]["n_clusters"] == 4
+        assert first.printed(r"See it at (\S+)") == f"{url}/#/jobs/{demo['id']}"
         refit = first.post("/v1/jobs", demo["resolved"] | {"name": "refit"})
         assert refit.json()["state"] == "succeeded"
         assert first.printed(r"worker process exited with status (\S+);") == "-9"
@@ -38,7 +38,7 @@ def test_data_outlives_crashed_children_and_a_killed_launcher(folder, dead_addre
         assert second.curl_line == curl_line
         assert not alive(orphans)
         assert paste(curl_line) == prediction
-        for collection, count in {"graphs": 1, "datasets": 1, "jobs": 2}.items():
+        for collection, count in {"datasets": 1, "jobs": 2}.items():
             assert len(second.get(f"/v1/{collection}").json()["items"]) == count
 
         children = second.descendants()
@@ -56,7 +56,7 @@ def test_urls_in_the_settings_replace_the_local_services(folder, services):
         "NETLASSO_API_KEYS": "first-secret,second-secret",
     }
     with serving(folder, "--demo", "--workers=2", **settings) as launcher:
-        assert paste(launcher.curl_line, **settings) == pytest.approx(12, abs=1)
+        assert paste(launcher.curl_line, **settings) == pytest.approx(520e3, rel=0.1)
         assert "secret" not in launcher.transcript.read_text()
         assert launcher.child("worker").environ()["NETLASSO_CONCURRENCY"] == "2"
         assert len(psutil.Process(launcher.process.pid).children()) == 2

@@ -100,11 +100,12 @@ def test_the_installed_wheel_serves_its_demo_and_pages(dist, folder):
     options["env"] |= new_home(home, install(dist, venv))
 
     with serving(home, "--demo", program=venv / "bin" / "netlasso", options=options) as launcher:
-        assert paste(launcher.curl_line) == pytest.approx(12, abs=1)
+        assert paste(launcher.curl_line) == pytest.approx(520e3, rel=0.1)
         assert launcher.child("worker").uids().effective != 0
-        for page in ("/docs",):
+        for page in ("/docs", "/"):
             html = launcher.get(page).raise_for_status().text
             assets = re.findall(r'<(?:script|link)\b[^>]* (?:src|href)="(?!data:)/?([^"]+)"', html)
             assert assets
             for asset in assets:
                 assert launcher.get(f"/{asset}").raise_for_status().content
+        assert launcher.get("/static/plotly.min.js").raise_for_status().content
