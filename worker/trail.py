@@ -94,8 +94,8 @@ class Trail:
 
     def _put_away(self, step: Step, point: Point) -> None:
         started = time.perf_counter()
-        for part, position, parquet in chunks.split(point.to_frames()):
-            self._index.append((step, part, position, self._spool.write(parquet)))
+        for part, position, content in chunks.split(point.to_frames()):
+            self._index.append((step, part, position, self._spool.write(content)))
         self.seconds_spooling += time.perf_counter() - started
 
 

@@ -18,7 +18,7 @@ _TINY_ROWS, _TINY_BYTES = 1000, 32 * 1024
 class Chunk(NamedTuple):
     part: str
     position: int
-    parquet: bytes | memoryview
+    content: bytes | memoryview
 
 
 def split(parts: Mapping[str, pl.DataFrame]) -> Iterator[Chunk]:
@@ -43,10 +43,10 @@ def _encode(part: str, position: int, frame: pl.DataFrame) -> Chunk:
 
 
 def join(chunks: Iterable[tuple[str, bytes]]) -> dict[str, pl.DataFrame]:
-    """The frames, from each chunk's part and Parquet in the order of position."""
+    """The frames, from each chunk's part and content in the order of position."""
     frames = defaultdict(list)
-    for part, parquet in chunks:
+    for part, content in chunks:
         frames[part].append(
-            pl.read_parquet(parquet) if parquet[:4] == b"PAR1" else pl.read_ipc_stream(parquet)
+            pl.read_parquet(content) if content[:4] == b"PAR1" else pl.read_ipc_stream(content)
         )
     return {part: pl.concat(pieces, rechunk=True) for part, pieces in frames.items()}

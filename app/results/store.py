@@ -1,7 +1,7 @@
 """Results as ordinary rows, which dashboards query through the views of `migrations`.
 
 The rows are those of a job's default step. Its nodes and rows are also kept as blocks, which the API reads
-in order. The other steps of a path are chunks of Parquet.
+in order. The other steps of a path are chunks.
 
 Each attempt writes under a result id of its own, so a frozen worker's uncommitted rows never block the next
 attempt. There is no foreign key, whose check per row would cost more than the rows themselves.
@@ -112,7 +112,7 @@ result_chunks = _table(
     sa.Integer(),
     sa.Column("part", sa.Text, primary_key=True),
     sa.Column("position", sa.Integer, primary_key=True),
-    sa.Column("parquet", sa.LargeBinary, nullable=False),
+    sa.Column("content", sa.LargeBinary, nullable=False),
 )
 blocks = _table(
     "result_blocks",
@@ -198,7 +198,7 @@ def read_blocks(
 
 def read_chunks(connection: sa.Connection, result_id: int, step: int) -> dict[str, pl.DataFrame]:
     query = (
-        f"SELECT part, parquet FROM {result_chunks.name} WHERE result_id = %s AND step = %s ORDER BY position"
+        f"SELECT part, content FROM {result_chunks.name} WHERE result_id = %s AND step = %s ORDER BY position"
     )
     with binary_cursor(connection) as cursor:
         return chunks.join(cursor.execute(query, (result_id, step)))

@@ -81,12 +81,12 @@ class Writer:
     def write_chunks(self, of_steps: Iterator[tuple[int, chunks.Chunk]]) -> None:
         if (first := next(of_steps, None)) is None:
             return
-        columns = f"{store.result_chunks.name} (result_id, step, part, position, parquet)"
+        columns = f"{store.result_chunks.name} (result_id, step, part, position, content)"
         with self._cursor.copy(f"COPY {columns} FROM STDIN (FORMAT BINARY)") as copy:
             copy.set_types(["int8", "int4", "text", "int4", "bytea"])
             for step, chunk in chain([first], of_steps):
                 copy.write_row((self.result_id, step, *chunk))
-                self._bytes += len(chunk.parquet)
+                self._bytes += len(chunk.content)
 
     def close(self, encoding: Encoding) -> int:
         """Returns the id of the result."""

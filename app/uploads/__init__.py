@@ -1,1 +1,1 @@
-"""What graphs and datasets share: both are immutable, named, and kept as chunks of Parquet."""
+"""What graphs and datasets share: both are immutable, named, and kept as chunks."""

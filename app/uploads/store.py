@@ -1,4 +1,4 @@
-"""The SQL of one kind of upload: a row of metadata, and its contents as named parts in Parquet chunks."""
+"""The SQL of one kind of upload: a row of metadata, and its contents as named parts in chunks."""
 
 import threading
 from collections.abc import Collection, Mapping
@@ -41,7 +41,7 @@ class UploadStore(Generic[Record]):
             sa.Column("upload_id", sa.ForeignKey(self.table.c.id, ondelete="CASCADE"), primary_key=True),
             sa.Column("part", sa.Text, primary_key=True),
             sa.Column("position", sa.Integer, primary_key=True),
-            sa.Column("parquet", sa.LargeBinary, nullable=False),
+            sa.Column("content", sa.LargeBinary, nullable=False),
         )
         self._get = self.table.select().where(self.table.c.id == sa.bindparam("id"))
         self._keeping = threading.Lock()
@@ -52,7 +52,7 @@ class UploadStore(Generic[Record]):
         self, connection: sa.Connection, parts: Mapping[str, pl.DataFrame], **values: object
     ) -> Record:
         row = connection.execute(self.table.insert().values(id=uuid4(), **values).returning(self.table)).one()
-        statement = f"COPY {self.chunks.name} (upload_id, part, position, parquet) FROM STDIN (FORMAT BINARY)"
+        statement = f"COPY {self.chunks.name} (upload_id, part, position, content) FROM STDIN (FORMAT BINARY)"
         with binary_cursor(connection) as cursor, cursor.copy(statement) as copy:
             copy.set_types(["uuid", "text", "int4", "bytea"])
             for chunk in chunks.split(parts):
@@ -105,7 +105,7 @@ class UploadStore(Generic[Record]):
 
     def _fetch(self, connection: sa.Connection, upload_id: UUID, parts: list[str]) -> dict[str, pl.DataFrame]:
         query = (
-            f"SELECT part, parquet FROM {self.chunks.name} "
+            f"SELECT part, content FROM {self.chunks.name} "
             "WHERE upload_id = %s AND part = ANY(%s) ORDER BY position"
         )
         with binary_cursor(connection) as cursor:

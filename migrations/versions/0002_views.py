@@ -2,8 +2,8 @@
 
 from alembic import op
 
-revision = "0008"
-down_revision = "0007"
+revision = "0002"
+down_revision = "0001"
 
 _PREDICTIONS = (
     "prediction, lower_bound, upper_bound, predictions, lower_bounds, upper_bounds, "
