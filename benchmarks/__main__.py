@@ -4,7 +4,6 @@ import argparse
 import signal
 import tempfile
 import time
-from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 from fnmatch import fnmatch
@@ -15,8 +14,8 @@ from benchmarks.accuracy import command as accuracy
 from benchmarks.arena import Arena
 from benchmarks.cases import PATHS, RACES, SCALING
 from benchmarks.datasets import MissingDataError
+from benchmarks.interfaces import command as interfaces
 from benchmarks.paths import path_name, time_path
-from benchmarks.predict import PREDICT, time_predict
 from benchmarks.process import ROOT
 from benchmarks.race import time_netlasso, time_peers
 from benchmarks.results import Record
@@ -28,8 +27,7 @@ CASES = {
     **{path_name(case): case for case in PATHS},
     **{scaling_name(case.name): case for case in SCALING},
 }
-_ALONE: dict[str, Callable[[Record], None]] = {PREDICT: time_predict, STARTUP: time_startup}
-NAMES = [*CASES, *_ALONE]
+NAMES = [*CASES, STARTUP]
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -49,8 +47,8 @@ def _parser() -> argparse.ArgumentParser:
 
 def _measure(name: str, arena: Arena, options: argparse.Namespace) -> Record:
     record = Record(options.seed, options.threads, hardware.describe())
-    if name in _ALONE:
-        _ALONE[name](record)
+    if name == STARTUP:
+        time_startup(record)
         return record
     case = CASES[name]
     instance = case.instance(options.seed)
@@ -94,14 +92,14 @@ def main(arguments: list[str] | None = None) -> None:
     parser = _parser()
     options = parser.parse_args(arguments)
     patterns = [f"{pattern}*" for pattern in options.patterns or [""]]
-    names, accuracy_names, service_names = (
+    names, accuracy_names, service_names, interface_names = groups = [
         [name for name in group if any(fnmatch(name, pattern) for pattern in patterns)]
-        for group in (NAMES, accuracy.NAMES, service.NAMES)
-    )
-    if not (names or accuracy_names or service_names):
+        for group in (NAMES, accuracy.NAMES, service.NAMES, interfaces.NAMES)
+    ]
+    if not any(groups):
         parser.error("no name begins like that; --list prints them")
     if options.list:
-        print("\n".join(names + accuracy_names + service_names))
+        print("\n".join(name for group in groups for name in group))
         return
     if names and options.docs:
         page.write(results.load(options.results), NAMES, ROOT / "docs/performance.md")
@@ -114,6 +112,8 @@ def main(arguments: list[str] | None = None) -> None:
         accuracy.main(accuracy_names, options)
     if service_names:
         service.main(service_names, options)
+    if interface_names:
+        interfaces.main(options)
 
 
 if __name__ == "__main__":

@@ -6,8 +6,6 @@ from benchmarks.contenders import NETLASSO
 from benchmarks.results import Record
 from benchmarks.tables import report
 
-START, END = "<!-- results: written by make bench -->", "<!-- end of results -->"
-
 
 def write(records: dict[str, Record], names: list[str], page: Path) -> None:
     """`names` are the measurements of a full run. The page says how many of them it lacks."""
@@ -31,6 +29,7 @@ def write(records: dict[str, Record], names: list[str], page: Path) -> None:
     replace_results(page, [*parts, report(records)])
 
 
-def replace_results(page: Path, parts: list[str]) -> None:
-    before, rest = page.read_text().split(START)
-    page.write_text("\n\n".join([before + START, *parts, END + rest.split(END)[1]]))
+def replace_results(page: Path, parts: list[str], block: str = "results") -> None:
+    start, end = f"<!-- {block}: written by make bench -->", f"<!-- end of {block} -->"
+    before, rest = page.read_text().split(start)
+    page.write_text("\n\n".join([before + start, *parts, end + rest.split(end)[1]]))

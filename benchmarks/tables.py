@@ -8,7 +8,6 @@ from benchmarks.cases import PATHS, RACES, SCALING, Case
 from benchmarks.contenders import ACCURACIES, NETLASSO
 from benchmarks.kinds import KINDS, OTHER_LOSSES, Kind
 from benchmarks.paths import PATH_FACTOR, WHOLE, path_name, path_times
-from benchmarks.predict import PREDICT, PREDICT_FACTOR
 from benchmarks.results import Record
 from benchmarks.scaling import MAX_GROWTH, STARTUP, memory_allowance, scaling_name
 from benchmarks.scoring import Comparison, Outcome, Timing, Verdict, compare, time_to
@@ -125,18 +124,6 @@ def _scaling_rows(records: Records) -> Iterator[list[str]]:
         yield [case.kind.title, case.graph, *size, _time(timing), growth, memory]
 
 
-def _predict_rows(record: Record) -> Iterator[list[str]]:
-    for request, (ours, bare) in record.attempts.items():
-        ratio = ours.seconds / bare.seconds
-        verdict = Verdict.met if ratio <= PREDICT_FACTOR else Verdict.missed
-        yield [
-            request,
-            _number(1000 * ours.seconds),
-            _number(1000 * bare.seconds),
-            f"{ratio:.1f}x, {verdict}",
-        ]
-
-
 def measured_races(records: Records, kind: Kind) -> list[tuple[Case, Record]]:
     return [(case, records[case.name]) for case in RACES if case.kind is kind and case.name in records]
 
@@ -158,11 +145,6 @@ def _sections(records: Records) -> Iterator[str]:
         header = ["Problem", "Graph", "p", "Nodes", "Edges", "Seconds to 1e-6"]
         yield "### Growth and memory"
         yield markdown([*header, f"Growth (at most {MAX_GROWTH}x)", "Peak MB (allowed)"], rows)
-    if PREDICT in records:
-        yield "### Predict"
-        yield "Milliseconds over HTTP."
-        header = ["Request", "netlasso", "Bare FastAPI", f"Ratio (at most {PREDICT_FACTOR}x)"]
-        yield markdown(header, list(_predict_rows(records[PREDICT])))
     if STARTUP in records:
         empty, filled = (_number(run.seconds) for run in records[STARTUP].attempts[NETLASSO.name])
         yield "### Compilation"
@@ -174,7 +156,7 @@ def report(records: Records) -> str:
 
 
 def progress_line(name: str, record: Record) -> str:
-    if name in (PREDICT, STARTUP):
+    if name == STARTUP:
         return name
     failures = [
         f"{solver}: {run.failure}" for solver, runs in record.attempts.items() for run in runs if run.failure

@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 import pytest
 
-from benchmarks import page
 from benchmarks.__main__ import main
 from benchmarks.accuracy import harmonic, records, report
 from benchmarks.accuracy.cases import CASES, KING_COUNTY, NAMES, SEARCH, SPLITS, Case, propagation
@@ -113,7 +112,7 @@ def test_verdicts_follow_from_the_stored_figures(tmp_path, change, misses):
     file, docs = tmp_path / "results.json", tmp_path / "page.md"
     write_entry(file, KING_COUNTY.name, asdict(Record(0, "a machine", [replace(trial, **change)] * SPLITS)))
     write_entry(file, SEARCH, asdict(Record(0, "a machine", seconds=12)))
-    docs.write_text(f"before\n{page.START}\nstale\n{page.END}\nafter")
+    docs.write_text("before\n<!-- results: written by make bench -->\nstale\n<!-- end of results -->\nafter")
     report.write(records.load(file), docs)
 
     text = docs.read_text()

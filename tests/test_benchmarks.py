@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from benchmarks import page, predict, results, tables
+from benchmarks import page, results
 from benchmarks.__main__ import CASES, NAMES, main
 from benchmarks.adapters.conic import model
 from benchmarks.adapters.netlasso import problem_of
@@ -18,6 +18,7 @@ from benchmarks.reproduce import blocks
 from benchmarks.reproduce.__main__ import main as reproduce
 from benchmarks.results import Attempt, Record
 from benchmarks.scoring import compare
+from benchmarks.service import predict
 from solver import solve
 
 SMALL_CASES = [
@@ -110,10 +111,15 @@ def test_a_path_counts_only_if_every_point_is_accurate(tmp_path, monkeypatch, ca
 def test_predict_is_timed_in_every_form_beside_the_bare_application(stack, monkeypatch):
     monkeypatch.setattr(predict, "N_NODES", 200)
     monkeypatch.setattr(predict, "BATCH_ROWS", 90)
-    record = results.Record(0, 1, "any machine")
-    predict.time_service(record, stack.url)
-    report = tables.report({predict.PREDICT: record})
-    assert (report.count("| One node, "), report.count("| 90 rows of ")) == (3, 4)
+    names = "".join(figure.what for figure in predict.measure_at(stack.url, seed=0))
+    assert (names.count("one node, "), names.count("90 rows of ")) == (3, 4)
+
+
+def test_every_feature_is_timed_through_every_interface(stack, monkeypatch):
+    monkeypatch.setattr(interfaces, "_MOST_RUNS", 1)
+    monkeypatch.setattr(interfaces, "_FITS", dict(list(interfaces._FITS.items())[-3:]))
+    rows = interfaces.measure(stack.url, n_nodes=60, seed=0)
+    assert [sum(map(bool, row[2:])) for row in rows] == [4, 4, 4, 3, 3, 4, 4]
 
 
 def test_reproduce_reports_skips_and_misses_and_leaves_nothing_behind(stack, client, monkeypatch, capsys):

@@ -11,10 +11,10 @@ from urllib.parse import urlsplit
 import numpy as np
 import polars as pl
 
-from benchmarks.predict import bare_application
 from benchmarks.reproduce.service import Service, ServiceError, Spec, connect, own_stack
 from benchmarks.service.figures import Figure
 from benchmarks.service.polling import Tally, poll
+from benchmarks.service.predict import bare_application
 
 CLIENTS = 100
 _TURNS, _JOBS_PER_TURN, _BARE_CALLS_PER_TURN, _POLL_SECONDS = 5, 30, 400, 1.0

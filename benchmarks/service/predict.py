@@ -17,10 +17,8 @@ import polars as pl
 
 from benchmarks.process import ROOT
 from benchmarks.reproduce.service import ServiceError, connect, own_stack
-from benchmarks.results import Attempt, Record
+from benchmarks.service.figures import Figure
 
-PREDICT = "predict"
-PREDICT_FACTOR = 3
 N_NODES, BATCH_ROWS = 20_000, 100_000
 _SINGLE_CALLS, _TURNS = 900, 3
 _LARGE_BYTES = 10_000
@@ -47,14 +45,13 @@ class _Route(NamedTuple):
         return time.perf_counter() - start
 
 
-def time_predict(record: Record) -> None:
+def measure(seed: int) -> list[Figure]:
     with own_stack() as stack:
-        time_service(record, stack.url)
+        return measure_at(stack.url, seed)
 
 
-def time_service(record: Record, url: str) -> None:
-    """Each request gets two attempts: netlasso's median time, then the bare application's."""
-    rng = np.random.default_rng(record.seed)
+def measure_at(url: str, seed: int) -> list[Figure]:
+    rng, figures = np.random.default_rng(seed), []
     sales, listings = _houses(rng, N_NODES), _houses(rng, BATCH_ROWS).drop("price")
     with (
         connect(url) as service,
@@ -67,21 +64,23 @@ def time_service(record: Record, url: str) -> None:
         forms = _forms(rng, listings)
         for form, nodes in forms.items():
             bodies = [_batch([node]) for node in nodes[:_SINGLE_CALLS]]
-            record.attempts[f"One node, {form}"] = _race(_Route(ours, path), _Route(bare, "/nothing"), bodies)
+            figures.append(_race(f"one node, {form}", _Route(ours, path), _Route(bare, "/nothing"), bodies))
         batches = [(f"JSON, {form}", "json", _batch(nodes)) for form, nodes in forms.items()]
         for name, kind, body in [*batches, ("CSV, by place", "csv", listings.write_csv().encode())]:
             route, yardstick = _Route(ours, f"{path}?format={kind}"), _Route(bare, f"/rows/{kind}")
             yardstick.call(route.call(body), "PUT")
-            record.attempts[f"{BATCH_ROWS:,} rows of {name}"] = _race(route, yardstick, [body] * _TURNS)
+            figures.append(_race(f"{BATCH_ROWS:,} rows of {name}", route, yardstick, [body] * _TURNS))
+    return figures
 
 
-def _race(ours: _Route, bare: _Route, bodies: list[bytes]) -> list[Attempt]:
+def _race(what: str, ours: _Route, bare: _Route, bodies: list[bytes]) -> Figure:
     """In a few turns each, so that both meet the same noise, but mostly with warm caches."""
     seconds: tuple[list[float], list[float]] = [], []
     for turn in range(_TURNS):
         for route, taken in zip((ours, bare), seconds, strict=True):
             taken += map(route.seconds, bodies[turn::_TURNS])
-    return [Attempt({}, statistics.median(taken)) for taken in seconds]
+    value, yardstick = (1000 * statistics.median(taken) for taken in seconds)
+    return Figure(f"`predict`: {what}", value, "ms", yardstick, "a bare route", at_most=3)
 
 
 def _houses(rng: np.random.Generator, n: int) -> pl.DataFrame:

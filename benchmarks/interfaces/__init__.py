@@ -1,0 +1,1 @@
+"""Each feature through HTTP, the client, the command line and the library."""

@@ -1,0 +1,84 @@
+"""This package's part of `make bench`."""
+
+import argparse
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import httpx
+
+import solver
+from app.client import Client
+from benchmarks import hardware, page, results
+from benchmarks.interfaces import towns
+from benchmarks.interfaces.library import Library
+from benchmarks.interfaces.remote import Action, Remote, Spec
+from benchmarks.process import ROOT
+from benchmarks.reproduce.service import own_stack
+from benchmarks.tables import markdown
+
+NAMES = ["interfaces"]
+
+_SIZES = (500, 50_000)
+_ENOUGH_SECONDS, _MOST_RUNS = 1.0, 20
+_VALUE: Spec = {"target": "level", "lambda": 0.3}
+_REGRESSION: Spec = {"target": "price", "features": towns.FEATURES, "lambda": 1.0}
+# With whether the graph is uploaded.
+_FITS: dict[str, tuple[Spec, bool]] = {
+    "One value per node": (_VALUE, True),
+    "Its path": (_VALUE | {"lambda": "path"}, True),
+    "20 clusters": ({"target": "level", "n_clusters": 20}, True),
+    "Three classes": ({"target": "kind", "lambda": 0.3}, True),
+    "A regression, on coordinates": (_REGRESSION, False),
+    "The same with `auto`": (_REGRESSION | {"lambda": "auto"}, False),
+}
+
+
+def main(options: argparse.Namespace) -> None:
+    path = options.results.with_stem(f"{options.results.stem}-interfaces")
+    if not (options.docs or options.report):
+        solver.warm_up()
+        with own_stack() as stack:
+            rows = [row for n_nodes in _SIZES for row in measure(stack.url, n_nodes, options.seed)]
+        results.write_entry(path, "interfaces", {"rows": rows, "hardware": hardware.describe()})
+    if (stored := results.read_entries(path).get("interfaces")) is None:
+        return
+    table = markdown(["Milliseconds", "Nodes", "Library", "HTTP", "Client", "Command line"], stored["rows"])
+    if options.docs:
+        parts = [f"Measured on {stored['hardware']}.", table]
+        page.replace_results(ROOT / "docs/performance.md", parts, block="interfaces")
+    else:
+        print(f"\n{table}")
+
+
+def measure(url: str, n_nodes: int, seed: int) -> list[list[str]]:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        httpx.Client(base_url=url, timeout=600, trust_env=False) as http,
+        Client(url) as client,
+    ):
+        made = towns.make(n_nodes, seed, Path(folder))
+        features = _features(Library(made), Remote(http, client, made), n_nodes)
+        return [[what, f"{n_nodes:,}", *map(_milliseconds, actions)] for what, *actions in features]
+
+
+def _features(
+    library: Library, remote: Remote, n_nodes: int
+) -> Iterator[tuple[str, Action | None, Action, Action, Action | None]]:
+    value, regression = remote.job(_VALUE, uploads_graph=True), remote.job(_REGRESSION, uploads_graph=False)
+    for what, (spec, uploads) in _FITS.items():
+        yield what, library.fit(spec, uploads_graph=uploads), *remote.fit(spec, uploads_graph=uploads)
+    yield "Diagnostics", library.diagnose(_VALUE), *remote.diagnose(value)
+    yield "Download the regression's nodes", None, *remote.download(regression)
+    yield "Predict as many new rows", library.predict(_REGRESSION, n_nodes), *remote.predict(regression)
+    yield "Predict one", library.predict(_REGRESSION, 1), *remote.predict_one(regression)
+
+
+def _milliseconds(action: Action | None) -> str:
+    taken: list[float] = []
+    while action and sum(taken) < _ENOUGH_SECONDS and len(taken) < _MOST_RUNS:
+        started = time.perf_counter()
+        action()
+        taken.append(time.perf_counter() - started)
+    return f"{float(f'{1000 * min(taken):.3g}'):,g}" if taken else ""
