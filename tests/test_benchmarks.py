@@ -18,6 +18,7 @@ from benchmarks.reproduce import blocks
 from benchmarks.reproduce.__main__ import main as reproduce
 from benchmarks.results import Attempt, Record
 from benchmarks.scoring import compare
+from benchmarks.interfaces import command as interfaces
 from benchmarks.service import predict
 from solver import solve
 
