@@ -74,7 +74,10 @@ def _processes() -> ForkServerContext:
     """Forked from a server that has imported polars, but never used it, a process starts in milliseconds."""
     os.environ.update(_READERS_ENVIRONMENT)
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([__name__, "app.graphs.service", "app.datasets.service"])
+    # Arrow would import its functions on first use, anew in each process.
+    context.set_forkserver_preload(
+        [__name__, "app.graphs.service", "app.datasets.service", "pyarrow.compute"]
+    )
     return context
 
 

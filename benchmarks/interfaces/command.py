@@ -20,7 +20,7 @@ from benchmarks.tables import markdown
 
 NAMES = ["interfaces"]
 
-_SIZES = (500, 50_000)
+_SIZES = (500, 30_000)
 _ENOUGH_SECONDS, _MOST_RUNS = 1.0, 20
 _VALUE: Spec = {"target": "level", "lambda": 0.3}
 _REGRESSION: Spec = {"target": "price", "features": towns.FEATURES, "lambda": 1.0}
