@@ -13,6 +13,7 @@ from solver.penalties import L2, Penalty
 from solver.problem import Problem, Rows
 from solver.run import Run
 from solver.selection.folds import Split
+from solver.selection.screening import slopes_vary
 from solver.shared import Columns, SharedEffects, fit_shared
 
 # The weight, in peers, of the overall mean in the baseline that averages neighbors.
@@ -71,11 +72,16 @@ class Fold:
             )
         slope_scale = float(shared is None)
         rows = self._rows(slope_scale, _offset(shared, self.columns))
-        one_node = Rows(np.zeros_like(rows.node), rows.target, rows.features, rows.offset)
-        ridge = max(self.plain.ridge, 0.01 * self.plain.loss_weight)
-        problem = replace(self.plain, graph=Graph(1, [], []), rows=one_node, penalty=L2(), ridge=ridge)
-        x = self._run.solve(1.0, problem=problem).x.repeat(len(self.held), axis=0)
+        x = self._solve_as_one_node(rows).repeat(len(self.held), axis=0)
         return self._response(x, slope_scale, _offset(shared, self._held_columns))
+
+    def shows_local_slopes(self, shared: SharedEffects) -> bool:
+        """In what the shared effects and one intercept leave of the kept labels."""
+        assert self.columns is not None
+        offset, loss = shared.offset(self.columns.values), self.plain.loss
+        rows = self._rows(0.0, offset)
+        residuals = loss.as_response(rows.target) - loss.response(offset + self._solve_as_one_node(rows))
+        return slopes_vary(find_peers(self.plain.graph, rows.node), self._features, residuals)
 
     def neighbor_mean(self) -> Floats:
         """The weighted mean of the nearest labels."""
@@ -86,6 +92,12 @@ class Fold:
         trace = _TRACE_OF_MEAN * np.where(mass > 0, mass, 1.0)
         mean: Floats = (peers.sums(labels) + trace * labels.mean(axis=0)) / (mass + trace)
         return mean
+
+    def _solve_as_one_node(self, rows: Rows) -> Floats:
+        one_node = Rows(np.zeros_like(rows.node), rows.target, rows.features, rows.offset)
+        ridge = max(self.plain.ridge, 0.01 * self.plain.loss_weight)
+        problem = replace(self.plain, graph=Graph(1, [], []), rows=one_node, penalty=L2(), ridge=ridge)
+        return self._run.solve(1.0, problem=problem).x
 
     def _rows(self, slope_scale: float, offset: Floats | None) -> Rows:
         rows = self.plain.rows

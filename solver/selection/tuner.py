@@ -22,6 +22,8 @@ _LARGER_VARIANCES, _SMALLER_VARIANCES = (4.0, 16.0, 64.0), (0.25,)
 _FIRST_RIDGE, _LARGER_RIDGES = 0.05, (0.4, 3.0)
 # Beside shared effects, more local slopes than this take long and add nothing.
 _MOST_SLOPES_PER_ROW = 64
+# From this many edges times features, trials of slopes take minutes, so the labels must first call for them.
+_COSTLY_SLOPES = 4_000_000
 
 
 class Tuner:
@@ -44,7 +46,11 @@ class Tuner:
         self._n_features = rows.n_features
         self._variance = 1.0 if rows.features is None else float(rows.features.var(axis=0).sum()) or 1.0
         n_slopes = rows.n_features * len(np.unique(rows.node))
-        self._has_too_many_slopes = shared is not None and n_slopes > _MOST_SLOPES_PER_ROW * len(rows.node)
+        is_costly = len(problem.graph.weight) * rows.n_features >= _COSTLY_SLOPES
+        self._skips_slopes = shared is not None and (
+            n_slopes > _MOST_SLOPES_PER_ROW * len(rows.node)
+            or (is_costly and self._tune_slope_scale and not study.folds[0].shows_local_slopes(shared))
+        )
         # Looking ahead runs the search many times over.
         self._first_lambda, self._curvature = cache(self._find_first_lambda), cache(self._find_curvature)
 
@@ -69,7 +75,7 @@ class Tuner:
             search.walk(best, self._first_lambda(best))
             return self._with_best_ridge(search, flat, best) if self._n_features else best
         search.walk(flat, self._first_lambda(flat))
-        if self._has_too_many_slopes:
+        if self._skips_slopes:
             return flat
 
         def rungs(variances: Sequence[float]) -> tuple[list[Settings], list[float]]:

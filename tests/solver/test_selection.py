@@ -138,3 +138,20 @@ def test_shared_effects_that_only_fit_noise_are_dropped():
     choice = choose(problem, columns=Columns(values), neighbors=neighbors)
     assert choice.score <= 1.001 * choose(problem, neighbors=neighbors).score
     assert choice.shared is None
+
+
+@pytest.mark.parametrize("loss", ["squared", "logistic", "hinge", "poisson"])
+@pytest.mark.parametrize("local_slope", [0.0, 0.7])
+def test_costly_slopes_are_tried_only_where_the_labels_show_them(loss, local_slope, monkeypatch):
+    random = np.random.default_rng(3)
+    points, values = random.random((2500, 2)), random.normal(size=(2500, 6))
+    values[:, 5] += 2 * points[:, 1]
+    north, east = np.sign(points - 0.5).T
+    z = 0.7 * north + 0.3 * values[:, 1] + local_slope * east * values[:, 0]
+    problem, neighbors = posed(points, values, labels_for(loss, random, z[:, None]), loss)
+    study = Study(problem, columns=Columns(values), neighbors=neighbors)
+    fold = study.folds[0]
+    assert fold.shows_local_slopes(fit_shared(fold.plain, fold.columns)) == (local_slope > 0)
+    if loss == "squared":
+        monkeypatch.setattr("solver.selection.tuner._COSTLY_SLOPES", 1)
+        assert (select(study).slope_scale > 0) == (local_slope > 0)
