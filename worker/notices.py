@@ -13,21 +13,18 @@ from app.jobs.schemas import ResolvedSpec
 from app.jobs.status import Notice
 from app.places.building import BuiltGraph
 from app.results.points import NO_CLUSTER, Point
-from worker import column_notices
+from worker import column_notices, label_notices
 from worker.fitting import Fitted
 from worker.trail import Trail
-
-# Among this many labels per class, a class of one row may well be a typo.
-_USUAL_CLASS_ROWS = 10
 
 
 def about(fitted: Fitted, graph: solver.Graph, built: BuiltGraph | None, trail: Trail) -> Iterator[Notice]:
     spec, design = fitted.spec, fitted.design
     if fitted.choice is not None:
-        yield from _about_choice(fitted.choice)
+        yield from _about_choice(fitted.choice, spec)
     yield from _about_nodes(design, graph, built, trail.point)
     yield from column_notices.about(design)
-    yield from _about_classes(design)
+    yield from label_notices.about(spec, design)
     yield from _about_terms(spec)
     yield from _about_convergence(spec, trail)
     found = trail.shown.n_clusters
@@ -39,13 +36,15 @@ def about(fitted: Fitted, graph: solver.Graph, built: BuiltGraph | None, trail: 
         yield Notice(code="n_clusters_missed", message=message)
 
 
-def _about_choice(choice: solver.Choice) -> Iterator[Notice]:
+def _about_choice(choice: solver.Choice, spec: ResolvedSpec) -> Iterator[Notice]:
     if not choice.graph_helps:
         message = (
             f"The graph did not clearly help: on {choice.n_held_out:,} held-out labels the {choice.metric} "
             f"is {choice.score:.4g} with it, and {choice.baselines['global']:.4g} with one model for all "
             "nodes. Its clusters may be noise. Check that its edges join nodes that are alike, or add labels."
         )
+        if spec.fuses:
+            message += ' Where many edges join unlike nodes, "penalty": "laplacian" may still gain from it.'
         yield Notice(code="graph_did_not_help", message=message)
     if choice.stop_reason == solver.StopReason.time_limit:
         message = "The search for lambda ran out of time, and took the best so far. Raise `time_limit`."
@@ -69,16 +68,6 @@ def _about_convergence(spec: ResolvedSpec, trail: Trail) -> Iterator[Notice]:
     if spec.features and not spec.standardize:
         mend += ", or leave `standardize` on if the features differ widely in scale"
     yield Notice(code="unconverged", message=f"{message}. {mend}.")
-
-
-def _about_classes(design: Design) -> Iterator[Notice]:
-    if (classes := design.encoding.classes) is None:
-        return
-    counts = np.bincount(design.targets[design.labeled_rows, 0].astype(np.intp))
-    lone = [classes[place] for place in np.flatnonzero(counts == 1)]
-    if lone and counts.mean() >= _USUAL_CLASS_ROWS:
-        message = f"Only one row has each of these classes, which may be misspellings: {quoted(lone)}."
-        yield Notice(code="rare_classes", message=message)
 
 
 def _about_terms(spec: ResolvedSpec) -> Iterator[Notice]:
