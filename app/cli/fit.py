@@ -11,6 +11,9 @@ from app.cli.remote import given
 
 if TYPE_CHECKING:
     from app.client import Client, Dataset, Graph, Job
+    from app.tables.schemas import ColumnSummary
+
+_FEW_CATEGORIES = 64
 
 
 def add_commands(commands: remote.Commands) -> None:
@@ -84,6 +87,9 @@ def _submit(client: "Client", arguments: argparse.Namespace) -> "Job":
     with client.discarding_uploads_on_error():
         dataset = client.dataset(remote.table_of(arguments.table), **given(arguments, *options.READING))
         _tell(f"Table {dataset.id}: {dataset.n_rows:,} rows, {len(dataset.columns):,} columns")
+        # A refusal names one column, and these show the rest without another try.
+        for warning in dataset.report.warnings:
+            _tell(f"  {'Warning':<10}{warning}")
         graph = _graph(client, arguments)
         if "features_except" in arguments:
             spec["features"] = _other_columns(dataset, arguments)
@@ -115,7 +121,16 @@ def _other_columns(dataset: "Dataset", arguments: argparse.Namespace) -> list[st
     ids = [name for name in names if name.lower() in ("node", "id")]
     roles = given(arguments, "features_except", "target", "coordinates", "columns", "shared").values()
     taken = {getattr(arguments, "node", None), *ids, *(name for role in roles for name in role)}
-    return [column.name for column in dataset.columns if column.name not in taken and column.type != "empty"]
+    others = [column for column in dataset.columns if column.name not in taken and column.type != "empty"]
+    asked = getattr(arguments, "categorical", [])
+    prose = [each.name for each in others if each.name not in asked and _is_prose(each, dataset.n_rows)]
+    if prose:
+        _tell(f"  {'Left out':<10}{', '.join(prose)}: like ids or free text")
+    return [column.name for column in others if column.name not in prose]
+
+
+def _is_prose(column: "ColumnSummary", n_rows: int) -> bool:
+    return column.type == "text" and column.distinct > max(_FEW_CATEGORIES, (n_rows - column.missing) / 3)
 
 
 def _predict(client: "Client", arguments: argparse.Namespace) -> None:

@@ -28,6 +28,12 @@ READING: Options = {
     "decimal": {"metavar": "MARK", "help": "the decimal mark, . or ,"},
     "date_order": {"metavar": "ORDER", "help": "day_first or month_first"},
     "sheet": {"help": "the sheet of a workbook"},
+    "missing": {
+        "nargs": "+",
+        "action": "extend",
+        "metavar": "COLUMN=VALUE",
+        "help": "cells to read as empty, such as price=0",
+    },
 }
 GRAPH_READING: Options = {
     "weight": {"metavar": "COLUMN", "help": "the edge list's column of weights, or '' for none"},

@@ -16,7 +16,9 @@ from app.client.options import Reading
 from app.client.output import Target, writing
 from app.client.progress import ProgressBar
 from app.client.summary import summarize
+from app.datasets.schemas import Dataset
 from app.jobs.status import JobStatus
+from app.tables.schemas import StoredType
 from app.work.states import ACTIVE, State
 
 if TYPE_CHECKING:
@@ -36,6 +38,7 @@ class Job(JobStatus):
     """
 
     _connection: Connection = PrivateAttr()
+    _dataset: Dataset | None = PrivateAttr(None)
 
     @classmethod
     def of(cls, status: bytes | Mapping[str, Any], connection: Connection) -> Self:
@@ -163,7 +166,23 @@ class Job(JobStatus):
     ) -> "pl.DataFrame":
         import polars as pl  # Slow to import, and the command line does without.
 
-        return pl.read_parquet(self._call(method, path, query=query | {"format": "parquet"}, body=body))
+        from app.client import retyping
+
+        frame = pl.read_parquet(self._call(method, path, query=query | {"format": "parquet"}, body=body))
+        if path == "/edges":
+            ends = retyping.ids(pl.concat([frame["source"], frame["target"]]), self._stored_type("node"))
+            return frame.with_columns(source=ends[: len(frame)], target=ends[len(frame) :])
+        if "node" in frame:
+            frame = frame.with_columns(retyping.ids(frame["node"], self._stored_type("node")))
+            labels = [frame[name] for name in ("target", "prediction") if frame.schema.get(name) == pl.String]
+            frame = frame.with_columns(retyping.classes(each, self._stored_type("target")) for each in labels)
+        return frame
+
+    def _stored_type(self, role: str) -> StoredType | None:
+        if self._dataset is None:
+            answer = self._connection.call("GET", f"/datasets/{self.resolved['dataset']}")
+            self._dataset = Dataset.model_validate_json(answer)
+        return self._dataset.report.read.stored_types.get(self.resolved[role])
 
 
 def _is_nan(cell: object) -> bool:

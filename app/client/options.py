@@ -14,6 +14,7 @@ class Reading(TypedDict, total=False):
     decimal: DecimalMark
     date_order: DateOrder
     sheet: str
+    missing: list[str]
 
 
 class GraphReading(Reading, total=False):

@@ -36,9 +36,12 @@ def _as_parquet(frame: Any) -> bytes:
     elif hasattr(frame, "to_parquet"):
         # Parquet takes one type to a column. As text, a word among numbers gets the server's own message.
         frame = frame.rename(columns=str)
-        mixed = [name for name, dtype in frame.dtypes.items() if dtype == "object"]
+        loose = [name for name, dtype in frame.dtypes.items() if dtype == "object"]
+        # Booleans or whole numbers with gaps are objects too, and keep their type.
+        inferred = {name: frame[name].convert_dtypes().dtype for name in loose}
+        types = {name: dtype if dtype.kind in "biu" else "string" for name, dtype in inferred.items()}
         # An index without a name only numbers the rows.
-        frame.astype(dict.fromkeys(mixed, "string")).to_parquet(file, index=any(frame.index.names))
+        frame.astype(types).to_parquet(file, index=any(frame.index.names))
     else:
         raise TypeError(f"Give a path, bytes, or a pandas or polars DataFrame, not {type(frame).__name__}.")
     return file.getvalue()

@@ -49,6 +49,7 @@ class Column:
     # Commonest first, except that false comes before true.
     categories: tuple[str, ...] = ()
     date_form: str = dates.ISO
+    unit: str | None = None
 
     @classmethod
     def learn(cls, table: Table, name: str, labeled_rows: NDArray[np.bool_], is_categorical: bool) -> Self:
@@ -64,7 +65,7 @@ class Column:
             return cls(name, kind, _commonest(name, kind, counts))
         if found == "date":
             return cls(name, "date", date_form=table.date_form(name))
-        return cls(name, "number")
+        return cls(name, "number", unit=table.unit(name))
 
     @property
     def is_one_hot(self) -> bool:
@@ -79,6 +80,7 @@ class Column:
 
     def read(self, table: Table) -> Floats:
         if self.kind == "number":
+            self._check_unit(table)
             return _read_numbers(table, self.name)
         if self.kind == "date":
             return table.days(self.name, self.date_form)
@@ -108,6 +110,12 @@ class Column:
                 return values
         return values if values.count(None) == cells.count(None) else None
 
+    def _check_unit(self, table: Table) -> None:
+        if (unit := table.unit(self.name)) not in (None, self.unit):
+            fitted = f"in {self.unit!r}" if self.unit else "without a unit"
+            reason = f"This is in {unit!r}, and the job's table was {fitted}. Write it as that table did."
+            raise table.refusal(self.name, table.text(self.name).is_not_null().arg_true()[0], reason)
+
     def _place(self, cell: str) -> float | None:
         return self._places.get(_identity(self.kind, cell))
 
@@ -127,7 +135,7 @@ def read_columns(table: Table, columns: Sequence[Column]) -> Floats:
 
 
 def read_numbers(table: Table, names: Sequence[str]) -> Floats:
-    return read_columns(table, [Column(name, "number") for name in names])
+    return read_columns(table, [Column(name, "number", unit=table.unit(name)) for name in names])
 
 
 def read_records(records: Sequence[Mapping[str, Any]], columns: Sequence[Column], refuse: Refuse) -> Floats:

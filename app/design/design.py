@@ -106,7 +106,10 @@ def _read_targets(
         reason = 'The loss "poisson" needs counts of 0 or more. Empty the cell, or choose another `loss`.'
         _refuse_first(table, columns, targets < 0, reason)
     if transform == "log":
-        reason = 'The "log" transform needs targets above 0. Empty the cell, or leave out `transform`.'
+        reason = (
+            'The "log" transform needs targets above 0. Empty the cell, declare its value `missing` '
+            "in the upload, or leave out `transform`."
+        )
         _refuse_first(table, columns, targets <= 0, reason)
     return None, targets
 
@@ -125,8 +128,8 @@ def _find_labeled(table: Table, columns: list[str], targets: Floats) -> NDArray[
 
 def _refuse_first(table: Table, columns: Sequence[str], faulty: NDArray[np.bool_], reason: str) -> None:
     if faulty.any():
-        row, place = divmod(int(faulty.argmax()), len(columns))
-        raise table.refusal(columns[place], row, reason)
+        place = int(faulty.argmax()) % len(columns)
+        table.refuse_cells(columns[place], pl.Series(faulty[:, place]), lambda _: reason)
 
 
 def _place_rows(

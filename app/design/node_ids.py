@@ -61,9 +61,10 @@ def unify_spellings(ids: pl.Series) -> pl.Series:
     return spellings.select(pl.col("id").min().over("key")).to_series()
 
 
-def all_match_loosely(ids: pl.Series, nodes: pl.Series) -> bool:
+def share_matching_loosely(ids: pl.Series, nodes: pl.Series) -> float:
     strays = ids.filter(locate(ids, nodes) == UNKNOWN)
-    return strays.is_empty() or len(_near_matches(strays, nodes)) == len(strays)
+    n_unmatched = len(strays) and len(strays) - len(_near_matches(strays, nodes))
+    return 1 - n_unmatched / len(ids)
 
 
 def _search(ids: pl.Series, nodes: pl.Series) -> Positions:

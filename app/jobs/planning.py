@@ -155,10 +155,13 @@ def _find_node_column(
         return None
     table = datasets.load(connection, spec.dataset, free)
     ids = {name: table.text(name).drop_nulls().unique() for name in free}
-    found = [name for name in free if len(ids[name]) and node_ids.all_match_loosely(ids[name], graph_ids)]
+    shares = {name: node_ids.share_matching_loosely(ids[name], graph_ids) for name in free if len(ids[name])}
+    found = [name for name, share in shares.items() if share == 1]
+    # An edge list lacks the nodes that have no edge.
+    found = found or [name for name, share in shares.items() if share > 1 / 2]
     if len(found) == 1:
         return found[0]
-    finding = f"each of {quoted(found)} holds" if found else "none holds only"
+    finding = f"each of {quoted(found)} holds" if found else "none holds mostly"
     raise Invalid(
         f"Name the column of node ids in `node`: none is called 'node' or 'id', and {finding} "
         f"the graph's ids, such as {quoted(graph_ids.head(node_ids.EXAMPLES))}.",

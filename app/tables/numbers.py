@@ -4,6 +4,7 @@ import math
 
 import polars as pl
 
+from app.tables import units
 from app.tables.schemas import DecimalMark
 
 _SIGN = r"[+\-\u2212]?"
@@ -49,6 +50,8 @@ def parse(cells: pl.Series, decimal: DecimalMark | None) -> pl.Series:
 def decimal_mark(cells: pl.DataFrame, delimiter: str) -> DecimalMark | None:
     """The mark that a file's numbers show, else the one that goes with its delimiter, if any does."""
     sample = pl.concat(cells.gather_every(cells.height // _SAMPLE_ROWS + 1).get_columns())
+    is_plain = sample.cast(pl.Float64, strict=False).is_not_null()
+    sample = pl.concat([sample.filter(is_plain), units.split(sample.filter(~is_plain))[0]])
     points, commas, _ = _count_marks(sample)
     doubtful_commas = (is_ambiguous(sample) & sample.str.contains(",", literal=True)).sum()
     if commas and not points and (delimiter == ";" or commas > doubtful_commas):

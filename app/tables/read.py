@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from app.errors import Invalid
-from app.tables import gzipped, totals
+from app.tables import blanks, gzipped, totals
 from app.tables.formats import delimited, excel, graphml, json_documents, matrix_market, parquet
 from app.tables.schemas import ReadOptions
 from app.tables.shape import ROWS, Shape
@@ -44,6 +44,7 @@ def read_table(data: bytes, options: ReadOptions | None = None, shape: Shape = R
     table = _choose_reader(data)(data, options, shape)
     if not shape.is_edge_list:
         table = totals.drop(table)
+    table = blanks.empty(table, options.missing)
     known = {"compression": "gzip" if is_gzipped else None, "date_order": options.date_order}
     return replace(table, reading=table.reading.model_copy(update=known))
 

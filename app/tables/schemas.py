@@ -1,13 +1,20 @@
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 DecimalMark = Literal[".", ","]
 DateOrder = Literal["day_first", "month_first"]
 FileFormat = Literal["csv", "json", "json_lines", "geojson", "parquet", "excel", "matrix_market", "graphml"]
+StoredType = Literal["integer", "unsigned", "float", "boolean"]
 ColumnType = Literal["number", "boolean", "date", "text", "empty"]
 
 DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "whitespace": " "}
+
+
+def _check_declaration(text: str) -> str:
+    if not text.rpartition("=")[0]:
+        raise ValueError("Write it as column=value, such as price=0")
+    return text
 
 
 class ReadOptions(BaseModel):
@@ -22,6 +29,9 @@ class ReadOptions(BaseModel):
     decimal: DecimalMark | None = Field(None, description="The decimal mark of numbers such as `1,234`.")
     date_order: DateOrder | None = Field(None, description="How to read dates such as `01/02/2024`.")
     sheet: str | None = Field(None, description="The name of the sheet to read from a workbook.")
+    missing: list[Annotated[str, AfterValidator(_check_declaration)]] = Field(
+        [], max_length=100, description="Cells to read as empty, each as `column=value`, such as `price=0`."
+    )
 
 
 class Reading(BaseModel):
@@ -37,6 +47,7 @@ class Reading(BaseModel):
     header: bool = True
     skipped_lines: int = Field(0, description="Titles, comments and repeated headers.")
     skipped_columns: list[str] = Field([], description="Those that hold lists, objects or binary data.")
+    stored_types: dict[str, StoredType] = Field({}, description="Of a Parquet file's columns, if not text.")
 
     @property
     def place(self) -> str:

@@ -9,8 +9,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from app.errors import Invalid, quoted
-from app.tables import dates, numbers
-from app.tables.schemas import ColumnSummary, ColumnType, Reading
+from app.tables import dates, numbers, units
+from app.tables.schemas import ColumnSummary, ColumnType, DecimalMark, Reading
 
 _MISSING = r"na|n/a|n\.a\.|#n/a|<na>|-?nan|null|\\n|\?"
 # These stand for a missing number, but are fair names for a category.
@@ -21,6 +21,7 @@ _UNIT = r"[kcm]?m[2²]?|k?g|lbs?|mi|(?:sq ?)?ft|usd|eur|gbp"
 _NEARLY_NUMBER = (
     rf"(?i)^[(+\-\p{{Sc}} ]*(?:[0-9][0-9., ]*(?:e[+\-]?[0-9]+| (?:{_UNIT}))?|inf|infinity)[)%\-\p{{Sc}}\s]*$"
 )
+_SHOWN_FAULTS = 5
 _DOTTED_CODE = r"^[0-9]+(?:\.[0-9]+){2,}$"
 
 
@@ -57,8 +58,15 @@ class Table:
     def numbers(self, column: str) -> NDArray[np.float64]:
         """NaN where the cell is missing. Any other cell that is not a finite number is refused."""
         values, unreadable = self._parse(column)
-        self._refuse_unreadable(column, unreadable, _why_unreadable)
+        self.refuse_cells(column, unreadable, lambda cell: _why_unreadable(cell, self.unit(column)))
         return values.to_numpy(writable=True)
+
+    def unit(self, column: str) -> str | None:
+        """The currency or unit that most of the column's cells have."""
+        cells = self.text(column).drop_nulls()
+        if not cells.cast(pl.Float64, strict=False).has_nulls():
+            return None
+        return units.usual(cells.filter(~is_missing_number(cells)))
 
     def non_numbers(self, column: str) -> pl.Series:
         """A mask of the cells that are neither numbers nor missing."""
@@ -87,7 +95,7 @@ class Table:
         """Dates as days since 1970, and NaN where the cell is missing. Any other cell is refused."""
         cells, form = self._filled(column), dates.in_order(form, self.reading.date_order)
         days = dates.parse(cells, form)
-        self._refuse_unreadable(
+        self.refuse_cells(
             column,
             days.is_null() & cells.is_not_null(),
             lambda cell: (
@@ -101,6 +109,19 @@ class Table:
         line, value = self.line(row), self.text(column)[int(row)]
         detail = f"{self.reading.place} {line}, column {column!r}: {reason}"
         return Invalid(detail, column=column, line=line, value=value)
+
+    def refuse_cells(self, column: str, faulty: pl.Series, why: Callable[[str], str]) -> None:
+        """Point at the first faulty cell, if there is one, and show the other spellings that are."""
+        if not faulty.any():
+            return
+        rows = faulty.arg_true()
+        cells = self.text(column).gather(rows)
+        reason = why(cells[0])
+        if len(rows) > 1:
+            others = cells.slice(1).drop_nulls().unique(maintain_order=True).head(_SHOWN_FAULTS)
+            examples = f", such as {quoted(others)}" if len(others) else ""
+            reason += f" The column has {len(rows) - 1:,} more like it{examples}."
+        raise self.refusal(column, rows[0], reason)
 
     def type_of(self, column: str) -> ColumnType:
         return (
@@ -149,19 +170,17 @@ class Table:
         cells = self.text(column)
         return cells.set(is_missing_number(cells) | (cells == "NaT"), None)
 
-    def _refuse_unreadable(self, column: str, unreadable: pl.Series, why: Callable[[str], str]) -> None:
-        if unreadable.any():
-            rows = unreadable.arg_true()
-            others = f" The column has {len(rows) - 1:,} more like it." if len(rows) > 1 else ""
-            raise self.refusal(column, rows[0], why(self.text(column)[rows[0]]) + others)
-
     def _parse(self, column: str) -> tuple[pl.Series, pl.Series]:
         """The column's numbers, and a mask of the cells that are neither numbers nor missing."""
         cells = self.text(column)
         values = numbers.parse(cells, self.reading.decimal)
         unreadable = values.is_null() & cells.is_not_null()
         if unreadable.any():
-            unreadable &= ~is_missing_number(cells)
+            filled = ~is_missing_number(cells)
+            # Most columns of words end here, for the price of a sample.
+            if unit := units.usual(cells.filter(filled)):
+                values = _parse_amounts(cells, unit, self.reading.decimal)
+            unreadable = values.is_null() & filled
         return values, unreadable
 
 
@@ -185,6 +204,14 @@ def is_missing_number(cells: pl.Series) -> pl.Series:
     return _is_missing(cells, _MISSING_NUMBER)
 
 
+def _parse_amounts(cells: pl.Series, unit: str, decimal: DecimalMark | None) -> pl.Series:
+    """Null in another unit. Bare 5000 among acres may be square feet, so only money and 0 can go without."""
+    bare, found = units.split(cells)
+    values = numbers.parse(bare, decimal)
+    fits = (found == unit).fill_null((values == 0) | units.is_currency(unit))
+    return values.set(~fits.fill_null(False), None) / (100 if unit == units.PERCENT else 1)
+
+
 def _is_mostly_numbers(cells: pl.Series, values: pl.Series, unreadable: pl.Series) -> bool:
     """A typo does not make a column text."""
     others = cells.filter(unreadable)
@@ -197,10 +224,15 @@ def _is_missing(cells: pl.Series, spellings: str) -> pl.Series:
     return cells.str.contains(f"(?i)^(?:{spellings})$").fill_null(True)
 
 
-def _why_unreadable(cell: str) -> str:
-    if numbers.is_number(pl.Series([cell])).all() and ("," in cell or "." in cell):
+def _why_unreadable(cell: str, unit: str | None) -> str:
+    bare, found = units.split(pl.Series([cell]))
+    is_number = numbers.is_number(bare).all()
+    if is_number and found.item() != unit and (found.item() or not units.is_currency(unit or "")):
+        usual = f"are in {unit!r}" if unit else "have no unit, or no common one"
+        return f"{quoted([cell])} is unlike the column's other numbers, which {usual}. Write all alike."
+    if is_number and ("," in cell or "." in cell):
         return (
             f"{quoted([cell])} depends on the decimal mark, which the file leaves open or uses otherwise. "
             "Correct it, or send the file with `decimal=.` or `decimal=,`."
         )
-    return f"{quoted([cell])} is not a finite number. Write it like -12.5, with no unit or currency."
+    return f"{quoted([cell])} is not a finite number. Write it like -12.5, or declare it `missing`."

@@ -65,10 +65,51 @@ def test_frames_and_paths_give_the_same_fit_and_keep_large_ids(api, form, tmp_pa
         table = table.set_index("id") if form == "indexed" else table
         edges, table = (edges.iloc[[2, 0, 1]], table.iloc[[3, 0]]) if form == "filtered" else (edges, table)
     job = api.fit(table, edges, lambda_=np.float64(0.1))
-    assert job.nodes()["node"].to_list() == list(map(str, ids))
+    assert job.nodes()["node"].to_list() == ids
     assert job.nodes()["prediction"].to_list() == approx([0.05, 0.5, 0.5, 0.95])
     assert job.predict_one(node=np.int64(BIG + 3))["prediction"] == approx(0.95)
     assert job.predict_one(neighbors={BIG: 2, BIG + 3: 1})["prediction"] == approx(0.05)
+
+
+@pytest.mark.parametrize("library", ["polars", "pandas"])
+@pytest.mark.parametrize("classes", [[False, True], [3, 10], ["left", "stayed"]])
+def test_ids_and_classes_come_back_in_the_types_of_the_frame(api, library, classes):
+    ids = pl.Series([2**64 - 5 + n for n in range(5)], dtype=pl.UInt64)
+    table = pl.DataFrame({"customer": ids, "churn": [classes[0], None, None, classes[1], None]})
+    # The last customer has no edge.
+    edges = pl.DataFrame({"source": ids[:3], "target": ids[1:4], "weight": [9, 1, 9]})
+    sent = table.to_pandas() if library == "pandas" else table
+    job = api.job(api.fit(sent, edges, target="churn", loss="logistic", lambda_=0.01).id)
+    expected = [classes[0], classes[0], classes[1], classes[1], None]
+    for results in job.rows(), job.nodes(), job.predict(sent):
+        joined = table.join(results, left_on="customer", right_on="node", maintain_order="left")
+        assert joined["prediction"].to_list() == expected
+    assert job.rows()["target"].to_list() == table["churn"].to_list()
+    assert job.edges().select("source", "target").equals(edges.drop("weight"))
+
+
+def test_ids_stay_text_where_a_number_would_change_one(api):
+    job = api.fit(pl.DataFrame({"id": [1], "y": [2.0]}), b"source,target\n1,007\n", lambda_=1)
+    assert job.nodes()["node"].to_list() == ["007", "1"]
+
+
+def test_a_feature_keeps_its_unit_and_wild_labels_are_named(api):
+    area = np.arange(50, 150)
+    prices = [f"${1000 * each:,}" for each in area]
+    prices[7], prices[8] = "$1", "$0"
+    sales = pl.DataFrame({"x": area, "area": [f"{each} m2" for each in area], "price": prices})
+    spec = {"target": "price", "transform": "log", "features": ["area"], "lambda_": 1}
+    job = api.fit(api.dataset(sales, missing=["price=0"]), {"columns": ["x"]}, **spec)
+    [warning] = job.result.warnings
+    assert warning.code == "wild_labels"
+    assert "1 of the 99 labels" in warning.message
+    assert "1 at node '7'" in warning.message
+    bare, spelled = (job.predict_one({"x": 99, "area": each})["prediction"] for each in (99, "99 m²"))
+    assert bare == spelled
+    with pytest.raises(ServerError, match="in 'sqft', and the job's table was in 'm2'"):
+        job.predict(pl.DataFrame({"x": [99], "area": ["1,065 sqft"]}))
+    clean = api.dataset(sales, missing=["price=0", "price=1"])
+    assert api.fit(clean, {"columns": ["x"]}, **spec).result.warnings == []
 
 
 def test_every_list_and_predictions_come_as_frames(api, capsys, tmp_path):

@@ -41,12 +41,20 @@ def test_one_command_takes_a_table_to_predictions_and_a_summary(run, tmp_path):
     lat, long, size = np.random.default_rng(0).random((3, 300))
     price = 3.0 * (lat > 0.5) + 2 * size
     columns = {"lat": lat, "long": long, "living area": size, "note": "x", "price": [None, *price[1:]]}
+    columns["address"] = [f"{number} Elm St" for number in range(len(price))]
     pl.DataFrame(columns).write_csv(tmp_path / "sales.csv")
     line = "fit sales.csv --coordinates lat long --target price --features-except note -o out.csv"
     out, summary = run(line, "--name", "sales\x1b[2J")
     assert pl.read_csv(tmp_path / "out.csv")["prediction"].to_list() == approx(price, abs=1.0)
     assert out == ""
-    for part in ("succeeded", "living area", "proven", "one model for all", "rows to out.csv"):
+    for part in (
+        "succeeded",
+        "living area",
+        "proven",
+        "one model for all",
+        "rows to out.csv",
+        "address: like ids",
+    ):
         assert part in summary
     assert "\x1b" not in summary + run("jobs")[0]
 

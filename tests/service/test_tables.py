@@ -146,10 +146,54 @@ def test_a_typo_leaves_a_number_column_that_is_refused_on_use(typo):
     assert table.numbers("id").tolist() == [1, 2, 3]
 
 
-@pytest.mark.parametrize("amount", ["${}", "{} %", "({})", "{}.5-", "{} kg", "{} EUR"])
+@pytest.mark.parametrize("amount", ["({})", "{}.5-", "${} kg"])
 def test_a_column_of_amounts_never_passes_for_categories(amount):
     summary = read(f"id,y\n1,{amount.format(5)}\n2,{amount.format(6)}").summary("y")
     assert (summary.type, summary.invalid) == ("number", 2)
+
+
+@pytest.mark.parametrize(
+    ("cells", "unit", "expected"),
+    [
+        (["$1,250,000", "$ 950", "-$5.50", "$-2", "7"], "$", [1_250_000, 950, -5.5, -2, 7]),
+        (["1.250.000 €", "99,50€", "1.200 €"], "€", [1_250_000, 99.5, 1200]),
+        (["CHF 1'250", "chf 3.5"], "chf", [1250, 3.5]),
+        (["2,950 sq. ft.", "770 SQFT", "0", "n/a", "1,000.5sqft"], "sqft", [2950, 770, 0, np.nan, 1000.5]),
+        (["80 m²", "72,5 m2"], "m2", [80, 72.5]),
+        (["5%", "12.5 %"], "%", [0.05, 0.125]),
+    ],
+)
+def test_amounts_in_one_unit_are_numbers(cells, unit, expected):
+    table = read("id;y\n" + "".join(f"{row};{cell}\n" for row, cell in enumerate(cells)))
+    assert (table.unit("y"), table.summary("y").invalid) == (unit, 0)
+    np.testing.assert_allclose(table.numbers("y"), expected)
+
+
+@pytest.mark.parametrize(
+    ("usual", "odd"),
+    [("${}", "€7"), ("${}", "$1.2M"), ("{} acres", "5000"), ("{} km", "7 m"), ("{}%", "0.5")],
+)
+def test_another_unit_is_refused(usual, odd):
+    table = read(f"id,y\n1,{usual.format(5)}\n2,{odd}\n3,{usual.format(6)}")
+    assert refusal(table.numbers, "y").items() >= {"line": 3, "value": odd}.items()
+
+
+@pytest.mark.parametrize("name", ["{}G", "{}m", "{} door", "47.{} S"])
+def test_names_with_digits_are_no_amounts(name):
+    assert read(f"id,y\n1,{name.format(4)}\n2,{name.format(5)}").summary("y").type == "text"
+
+
+def test_an_amount_does_not_hide_a_doubtful_decimal_mark():
+    assert "decimal=" in refusal(read("id\ty\n1\t1,250 kg\n2\t2,500 kg").numbers, "y")["detail"]
+
+
+def test_declared_cells_are_missing_in_their_column_only():
+    text = "id,price,view\n1,$0.00,0\n2,TBD,0\n3,$5,1\n4,$0,0\n5,soon,0\n"
+    assert "such as 'soon'" in refusal(read(text).numbers, "price")["detail"]
+    table = read(text, missing=["price=0", "price=TBD", "price=soon"])
+    assert table.text("price").to_list() == [None, None, "$5", None, None]
+    assert table.numbers("view").tolist() == [0, 0, 1, 0, 0]
+    assert "Did you mean 'price'" in refusal(lambda: read(text, missing=["Price=0"]))["detail"]
 
 
 def test_columns_are_typed():

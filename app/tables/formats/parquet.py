@@ -1,5 +1,6 @@
 """Parquet: typed columns, each spelled as text that reads back as the same value."""
 
+from collections.abc import Callable
 from typing import Annotated
 from uuid import UUID
 
@@ -12,12 +13,18 @@ from app.errors import Invalid, TooLarge
 from app.tables import numbers
 from app.tables.formats.cells import clean_cells, clean_names, row_numbers
 from app.tables.limits import CELL_BYTES, check_grid, check_unpacked
-from app.tables.schemas import Reading, ReadOptions
+from app.tables.schemas import Reading, ReadOptions, StoredType
 from app.tables.shape import Shape
 from app.tables.table import Table
 
 # Rows read between two checks of the size. Delta-encoded text can expand within a batch.
 _BATCH_ROWS, _DELTA_BATCH_ROWS = 2**18, 2**12
+_STORED_TYPES: dict[StoredType, Callable[[pa.DataType], bool]] = {
+    "integer": pa.types.is_signed_integer,
+    "unsigned": pa.types.is_unsigned_integer,
+    "float": pa.types.is_floating,
+    "boolean": pa.types.is_boolean,
+}
 _SCALAR_KINDS = (
     pa.types.is_null,
     pa.types.is_boolean,
@@ -51,7 +58,7 @@ class _PandasNote(BaseModel):
 
 def read(data: bytes, options: ReadOptions, shape: Shape) -> Table:
     try:
-        cells, skipped = _read_cells(data, options)
+        cells, skipped, stored = _read_cells(data, options)
     except MemoryError:
         raise TooLarge(
             "Unpacked, the Parquet file does not fit in memory. Send less.", field="file"
@@ -63,11 +70,13 @@ def read(data: bytes, options: ReadOptions, shape: Shape) -> Table:
             "Write it again, and send it with `--data-binary`.",
             field="file",
         ) from None
-    reading = Reading(format="parquet", decimal=options.decimal or ".", skipped_columns=skipped)
+    reading = Reading(
+        format="parquet", decimal=options.decimal or ".", skipped_columns=skipped, stored_types=stored
+    )
     return Table(cells, row_numbers(cells.height), reading)
 
 
-def _read_cells(data: bytes, options: ReadOptions) -> tuple[pl.DataFrame, list[str]]:
+def _read_cells(data: bytes, options: ReadOptions) -> tuple[pl.DataFrame, list[str], dict[str, StoredType]]:
     # Arrow aborts the process when asked for a damaged column's metadata, so that is never looked at.
     file = pq.ParquetFile(pa.BufferReader(data))
     metadata, schema = file.metadata, file.schema_arrow
@@ -92,7 +101,14 @@ def _read_cells(data: bytes, options: ReadOptions) -> tuple[pl.DataFrame, list[s
             raise pa.ArrowInvalid(f"{name!r} holds {len(cells):,} of {metadata.num_rows:,} rows")
         columns[name] = clean_cells(cells)
     skipped = [cleaned for name, cleaned in names.items() if name not in columns]
-    return pl.DataFrame({names[name]: cells for name, cells in columns.items()}), skipped
+    kinds = dict.fromkeys(index, pa.int64()) | dict(zip(schema.names, schema.types, strict=True))
+    stored = {
+        names[name]: stored_type
+        for name, kind in kinds.items()
+        for stored_type, is_kind in _STORED_TYPES.items()
+        if is_kind(kind)
+    }
+    return pl.DataFrame({names[name]: cells for name, cells in columns.items()}), skipped, stored
 
 
 def _read_column(
