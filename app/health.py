@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from app import db, queue
 from app.errors import Unavailable
-from app.work import workers
+from app.work import workers_store
 
 router = APIRouter(tags=["health"])
 
@@ -46,6 +46,6 @@ def readiness() -> Readiness:
 def _count_workers() -> int | None:
     try:
         with db.autocommit() as connection:
-            return workers.count_live(connection)
+            return workers_store.count_live(connection)
     except db.AWAY:
         return None

@@ -12,13 +12,13 @@ from benchmarks.adapters.netlasso import problem_of
 from benchmarks.cases import PATHS, RACES, SCALING, Case
 from benchmarks.evaluator import objective
 from benchmarks.graphs import FAMILIES, simple_edges
+from benchmarks.interfaces import command as interfaces
 from benchmarks.kinds import CLUSTERING, OTHER_LOSSES, REGRESSION, SCALAR
 from benchmarks.paths import COLD, GIVEN, WHOLE, path_name, path_times
 from benchmarks.reproduce import blocks
 from benchmarks.reproduce.__main__ import main as reproduce
 from benchmarks.results import Attempt, Record
 from benchmarks.scoring import compare
-from benchmarks.interfaces import command as interfaces
 from benchmarks.service import predict
 from solver import solve
 

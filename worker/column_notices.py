@@ -6,9 +6,10 @@ import numpy as np
 
 from app.design.columns import MAX_CATEGORIES, MAX_FEATURE_CATEGORIES
 from app.design.design import Design
-from app.design.encoding import Encoding, Floats, is_constant
+from app.design.encoding import Encoding, is_constant
 from app.errors import quoted
 from app.jobs.status import Notice
+from solver.arrays import Floats
 
 
 def about(design: Design) -> Iterator[Notice]:

@@ -9,7 +9,6 @@ import sqlalchemy as sa
 from numpy.typing import NDArray
 
 import solver
-from app.design.encoding import Floats
 from app.diagnostics import partitions
 from app.diagnostics.schemas import ResolvedDiagnosticsSpec
 from app.jobs import planning, posing
@@ -20,6 +19,7 @@ from app.results.models import load_model, read_graph
 from app.results.points import rows_of
 from app.tasks import store
 from app.work.states import State
+from solver.arrays import Floats
 from worker import findings, loading
 from worker.lease import Lease
 

@@ -14,7 +14,7 @@ from app import db, queue
 from app.config import settings
 from app.jobs import store as jobs
 from app.tasks import store as tasks
-from app.work import store, workers
+from app.work import store, workers_store
 from worker.machine import memory_bytes
 
 MAX_ATTEMPTS = 3
@@ -33,7 +33,7 @@ logger = logging.getLogger(__name__)
 
 class Reconciler:
     def __init__(self, name: str) -> None:
-        self._worker = workers.Worker(name, settings().concurrency, memory_bytes())
+        self._worker = workers_store.Worker(name, settings().concurrency, memory_bytes())
         self._lease = timedelta(seconds=settings().lease_seconds)
         self._pause = min(self._lease / 4, _LONGEST_PAUSE)
         self._last_contact = time.monotonic()
@@ -65,7 +65,7 @@ class Reconciler:
 
     def _withdraw(self) -> None:
         with db.transaction() as connection:
-            workers.announce(connection, self._worker, timedelta(0))
+            workers_store.announce(connection, self._worker, timedelta(0))
             for name, ledger in LEDGERS.items():
                 for work_id in ledger.hand_back(connection, self._worker.name):
                     logger.info("%s in %s is handed back", work_id, name)
@@ -73,7 +73,7 @@ class Reconciler:
     def _recover_leases(self) -> None:
         with db.transaction() as connection:
             store.limit_lock_time(connection, self._lease)
-            workers.announce(connection, self._worker, 4 * self._pause)
+            workers_store.announce(connection, self._worker, 4 * self._pause)
             if self._was_cut_off():
                 return
             for name, ledger in LEDGERS.items():
@@ -81,7 +81,7 @@ class Reconciler:
                     logger.error("%s in %s lost its last attempt", work_id, name)
                 for work_id in ledger.requeue_expired(connection, MAX_ATTEMPTS):
                     logger.warning("%s in %s lost its lease and is queued again", work_id, name)
-                ledger.fail_too_large(connection, workers.most_memory(connection) or 0)
+                ledger.fail_too_large(connection, workers_store.most_memory(connection) or 0)
             tasks.delete_orphaned_pieces(connection)
 
     def _was_cut_off(self) -> bool:

@@ -8,13 +8,13 @@ import polars as pl
 
 import solver
 from app.design import node_ids
-from app.design.encoding import Floats
 from app.errors import Conflict, NotFound
 from app.jobs.schemas import ResolvedSpec
 from app.results.cache import cached, remember, size_of
 from app.results.fits import open_fit
 from app.results.models import load_model
 from app.results.points import NO_CLUSTER, rows_of
+from solver.arrays import Floats
 
 
 class _Start(NamedTuple):

@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
-from app.design.encoding import Floats
 from app.design.node_ids import EXAMPLES
 from app.errors import Invalid, quoted
 from app.tables.table import Table
+from solver.arrays import Floats
 
 MAX_CLASSES = 1000
 MAX_CLASS_BYTES = 1000

@@ -23,6 +23,7 @@ from app.errors import Invalid, quoted
 from app.tables import dates
 from app.tables.schemas import Reading
 from app.tables.table import Table, is_missing_number, trimmed
+from solver.arrays import Floats
 
 # Squares of larger numbers, and their sums, overflow.
 MAX_MAGNITUDE = 1e100
@@ -30,7 +31,6 @@ MAX_MAGNITUDE = 1e100
 MAX_CATEGORIES, MAX_FEATURE_CATEGORIES = 300, 64
 MAX_CATEGORY_BYTES = 1000
 
-Floats = NDArray[np.float64]
 # Codes are categories that are written as numbers, so that `1.0` is `1`.
 Kind = Literal["number", "boolean", "date", "category", "code"]
 # Makes the error for a column, a row's place and a reason.

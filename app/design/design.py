@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from app.design import node_ids
 from app.design.classes import read_classes
 from app.design.columns import Column, read_columns, read_numbers
-from app.design.encoding import Encoding, Floats, LabelKind, Transform, target_columns
+from app.design.encoding import Encoding, LabelKind, Transform, target_columns
 from app.design.node_ids import EXAMPLES, UNKNOWN, IdMatch, Positions
 from app.errors import Invalid, quoted
 from app.tables.rounded_ids import refuse_rounded_ids
 from app.tables.table import Table
+from solver.arrays import Floats
 
 # Postgres indexes keys of up to about 2,700 bytes.
 MAX_ID_BYTES = 2000

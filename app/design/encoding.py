@@ -13,10 +13,10 @@ import solver
 from app.config import settings
 from app.design.columns import Column
 from app.errors import Invalid, quoted
+from solver.arrays import Floats
 
 INTERCEPT = "intercept"
 
-Floats = NDArray[np.float64]
 Transform = Literal["none", "log"]
 LabelKind = Literal["quantity", "count", "class"]
 

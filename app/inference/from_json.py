@@ -9,7 +9,6 @@ import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
 from app.design.columns import Column, read_records
-from app.design.encoding import Floats
 from app.design.node_ids import UNKNOWN
 from app.errors import Invalid, quoted
 from app.inference.predictor import Predictor
@@ -20,6 +19,7 @@ from app.places import points
 from app.places.schemas import Recipe
 from app.tables import json_limits
 from app.web.problems import from_validation
+from solver.arrays import Floats
 
 BATCH = TypeAdapter(Batch)
 

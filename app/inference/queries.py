@@ -7,11 +7,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from app.design.encoding import Floats
 from app.design.node_ids import Positions
 from app.inference.schemas import Method
-
-Flags = NDArray[np.bool_]
+from solver.arrays import Flags, Floats
 
 
 class Links(NamedTuple):

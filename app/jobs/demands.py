@@ -5,7 +5,7 @@ import sqlalchemy as sa
 from app.design.design import Design
 from app.errors import Invalid
 from app.jobs.schemas import ResolvedSpec
-from app.work import workers
+from app.work import workers_store
 from app.work.store import Demand
 
 # The solver's peak per edge and node, as docs/performance.md bounds it, plus the graph as it is loaded.
@@ -36,9 +36,11 @@ def estimate(spec: ResolvedSpec, design: Design, n_edges: int) -> Demand:
 
 
 def refuse_if_too_large(connection: sa.Connection, demand: Demand) -> None:
-    most = workers.most_memory(connection)
+    most = workers_store.most_memory(connection)
     if most is not None and demand.bytes > most:
-        raise Invalid(workers.too_large(demand.bytes, most), expected_bytes=demand.bytes, worker_bytes=most)
+        raise Invalid(
+            workers_store.too_large(demand.bytes, most), expected_bytes=demand.bytes, worker_bytes=most
+        )
 
 
 def _n_solves(spec: ResolvedSpec) -> int:

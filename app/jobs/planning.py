@@ -12,7 +12,7 @@ from app.datasets import store as datasets
 from app.datasets.schemas import Dataset
 from app.design import node_ids
 from app.design.design import Design, build_design
-from app.design.encoding import INTERCEPT, Floats, target_columns
+from app.design.encoding import INTERCEPT, target_columns
 from app.errors import Invalid, NotFound, quoted
 from app.graphs import store as graphs
 from app.jobs import demands, options, posing, store, targets
@@ -21,6 +21,7 @@ from app.places import points
 from app.places.schemas import Recipe, Space
 from app.tables.table import require_column
 from app.work.store import Demand
+from solver.arrays import Floats
 
 _NODE_COLUMNS = ("node", "id")
 

@@ -10,10 +10,11 @@ from pydantic_core import core_schema
 
 import solver
 from app.design.columns import MAX_MAGNITUDE
-from app.design.encoding import Floats, LabelKind, Transform
+from app.design.encoding import LabelKind, Transform
 from app.design.node_ids import IdMatch
 from app.jobs.status import JobStatus
 from app.places.schemas import Recipe, as_recipe
+from solver.arrays import Floats
 
 AUTO = "auto"
 DEFAULT_RIDGE = 0.01

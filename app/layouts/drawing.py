@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csgraph, csr_array
 
-from app.design.encoding import Floats
+from solver.arrays import Floats
 
 # A smaller graph affords more pivots and more rounds.
 _LEAST_PIVOTS, _MOST_PIVOTS, _PAIRS_IN_A_ROUND = 20, 150, 400_000

@@ -6,7 +6,6 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from app.design.encoding import Floats
 from app.layouts import drawing
 from app.layouts.schemas import Kind
 from app.places.schemas import Coordinates
@@ -14,6 +13,7 @@ from app.results import places_store, positions
 from app.results.cache import cached, size_of
 from app.results.fits import Fit
 from app.results.models import load_edges, load_model
+from solver.arrays import Floats
 
 MAX_SHOWN_NODES = 200_000
 MAX_LAID_OUT_EDGES = 2_000_000

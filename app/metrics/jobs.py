@@ -12,7 +12,7 @@ from app import db, queue
 from app.jobs import store as jobs
 from app.metrics import store
 from app.tasks import store as tasks
-from app.work import workers
+from app.work import workers_store
 from app.work.states import ACTIVE, State
 
 _ENDED = [state for state in State if state not in ACTIVE]
@@ -36,7 +36,7 @@ class JobCollector(Collector):
 
 def _workers(connection: sa.Connection) -> Metric:
     return GaugeMetricFamily(
-        "netlasso_workers", "Workers with a recent heartbeat.", workers.count_live(connection)
+        "netlasso_workers", "Workers with a recent heartbeat.", workers_store.count_live(connection)
     )
 
 

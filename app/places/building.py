@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import polars as pl
 
 import solver
-from app.design.encoding import Floats
 from app.graphs.store import StoredGraph
 from app.places.locator import Axes, Locator
 from app.places.schemas import Recipe
+from solver.arrays import Floats
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ import numpy as np
 
 from app.design.columns import Refuse, read_numbers
 from app.design.design import Design
-from app.design.encoding import Floats
 from app.errors import Invalid, quoted
 from app.places.schemas import Coordinates, Recipe
 from app.tables.schemas import ColumnType
 from app.tables.table import Table
+from solver.arrays import Floats
 
 MAX_NEIGHBOR_PAIRS = 200_000_000
 

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from app.design.encoding import Floats
+from solver.arrays import Floats
 
 Integers = NDArray[np.integer]
 

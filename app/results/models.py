@@ -8,7 +8,6 @@ import polars as pl
 from numpy.typing import NDArray
 
 from app.design import node_ids
-from app.design.encoding import Floats
 from app.graphs import store as graphs
 from app.places.locator import Locator
 from app.results import places_store as places
@@ -16,6 +15,7 @@ from app.results import steps, store
 from app.results.cache import cached, size_of
 from app.results.fits import Fit
 from app.results.points import NO_CLUSTER
+from solver.arrays import Floats
 
 
 @dataclass(frozen=True)

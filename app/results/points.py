@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 import solver
-from app.design.encoding import Floats
+from solver.arrays import Floats
 
 NO_CLUSTER = -1
 

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import polars as pl
 
-from app.design.encoding import Floats
 from app.errors import Invalid
 from app.places.schemas import Coordinates
 from app.results import places_store
@@ -13,6 +12,7 @@ from app.results.cache import cached
 from app.results.fields import Numbers
 from app.results.fits import Fit
 from app.results.render import POSITION
+from solver.arrays import Floats
 
 
 def load(fit: Fit) -> pl.DataFrame:

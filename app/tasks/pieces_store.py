@@ -12,7 +12,7 @@ from app.jobs.store import jobs
 from app.tasks import store
 from app.tasks.store import PIECE, chunks, tasks
 from app.work.states import State
-from app.work.workers import is_live, workers
+from app.work.workers_store import is_live, workers
 from solver.pool import Output, Piece
 
 _JOB = sa.bindparam("job_id", type_=sa.Uuid)

@@ -11,7 +11,7 @@ import psycopg
 import sqlalchemy as sa
 
 from app.db import ENGINE_OPTIONS, engine, metadata
-from app.work import workers
+from app.work import workers_store
 from app.work.states import State
 
 # A job's id is sent here when the job, or a task of it, ends or is deleted.
@@ -178,7 +178,7 @@ class Ledger:
         row = self._row
         large = (row.state == State.QUEUED) & (row.expected_bytes > most_bytes)
         for work_id, expected in connection.execute(sa.select(row.id, row.expected_bytes).where(large)).all():
-            error = {"code": "out_of_memory", "message": workers.too_large(expected, most_bytes)}
+            error = {"code": "out_of_memory", "message": workers_store.too_large(expected, most_bytes)}
             self.end(connection, self.unlocked(large, row.id == work_id), State.FAILED, error=error)
 
     def take_unpublished(self, connection: sa.Connection, stale_after: timedelta) -> list[UUID]:

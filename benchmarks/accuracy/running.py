@@ -13,8 +13,8 @@ from benchmarks.accuracy import records, report, trials
 from benchmarks.accuracy.cases import CASES, KING_COUNTY, SEARCH, Case
 from benchmarks.accuracy.records import Record, Trial
 from benchmarks.accuracy.tasks import Task
+from benchmarks.client import ServiceError, connect, own_stack
 from benchmarks.datasets import MissingDataError
-from benchmarks.reproduce.service import ServiceError, connect, own_stack
 from benchmarks.results import write_entry
 
 

@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from benchmarks.client import Spec
 from benchmarks.datasets import locate
 from benchmarks.instance import Floats
-from benchmarks.reproduce.service import Spec
 
 Mask = NDArray[np.bool_]
 

@@ -9,7 +9,7 @@ import polars as pl
 from benchmarks.accuracy.cases import Case
 from benchmarks.accuracy.records import Trial
 from benchmarks.accuracy.tasks import Mask, Task
-from benchmarks.reproduce.service import Service, Spec
+from benchmarks.client import Service, Spec
 
 
 def _upload(service: Service, task: Task, labeled: Mask) -> Spec:

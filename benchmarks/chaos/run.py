@@ -21,7 +21,7 @@ from benchmarks.chaos.faults import LEASE_SECONDS, Scene, Victim
 from benchmarks.chaos.schedule import Round
 from benchmarks.chaos.store import Database
 from benchmarks.chaos.workload import Workload
-from benchmarks.reproduce.service import own_stack
+from benchmarks.client import own_stack
 
 _AIMING_SECONDS = 15.0
 _ARRIVAL_SECONDS = 3.0

@@ -11,11 +11,11 @@ import httpx
 import solver
 from app.client import Client
 from benchmarks import hardware, page, results
+from benchmarks.client import own_stack
 from benchmarks.interfaces import towns
 from benchmarks.interfaces.library import Library
 from benchmarks.interfaces.remote import Action, Remote, Spec
 from benchmarks.process import ROOT
-from benchmarks.reproduce.service import own_stack
 from benchmarks.tables import markdown
 
 NAMES = ["interfaces"]

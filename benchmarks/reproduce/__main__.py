@@ -10,9 +10,9 @@ import httpx
 
 from app.local.errors import LaunchError
 from app.local.signals import interrupt_on_stop_signals
+from benchmarks.client import ServiceError, connect, own_stack
 from benchmarks.datasets import MissingDataError
 from benchmarks.reproduce import blocks, events, housing, svm
-from benchmarks.reproduce.service import ServiceError, connect, own_stack
 from benchmarks.tables import markdown
 
 EXPERIMENTS = {"housing": housing.run, "svm": svm.run, "events": events.run, "blocks": blocks.run}

@@ -6,9 +6,9 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
+from benchmarks.client import Service
 from benchmarks.graphs import block_model
 from benchmarks.reproduce.findings import Finding
-from benchmarks.reproduce.service import Service
 
 SEEDS = range(5)
 N_BLOCKS, BLOCK_SIZE, LABELS_PER_BLOCK = 10, 30, 5

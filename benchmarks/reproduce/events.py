@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from benchmarks.client import Service
 from benchmarks.datasets import read
 from benchmarks.reproduce.findings import Finding
-from benchmarks.reproduce.service import Service
 
 TARGETS = ["out_resid", "in_resid"]
 LAMBDA = 6

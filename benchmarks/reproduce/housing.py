@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from benchmarks.client import Service
 from benchmarks.datasets import read
 from benchmarks.reproduce.findings import Finding
-from benchmarks.reproduce.service import Service
 from benchmarks.reproduce.sweep import refine, sweep
 
 FEATURES = ["beds", "baths", "sqft"]

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
+from benchmarks.client import Service
 from benchmarks.graphs import svm_groups
 from benchmarks.reproduce.findings import Finding
-from benchmarks.reproduce.service import Service
 from benchmarks.reproduce.sweep import refine, sweep
 from benchmarks.samples import SVM_ROWS, svm_rows
 

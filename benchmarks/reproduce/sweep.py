@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.reproduce.service import Service, Spec
+from benchmarks.client import Service, Spec
 
 # The test error of a job's address at a step.
 Error = Callable[[str, int], float]

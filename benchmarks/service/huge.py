@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from app.local.stack import Stack
-from benchmarks.reproduce.service import Service, ServiceError, connect, own_stack
+from benchmarks.client import Service, ServiceError, connect, own_stack
 from benchmarks.service import memory
 from benchmarks.service.figures import Figure
 from benchmarks.service.upload import send

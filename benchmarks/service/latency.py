@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import numpy as np
 import polars as pl
 
-from benchmarks.reproduce.service import Service, ServiceError, Spec, connect, own_stack
+from benchmarks.client import Service, ServiceError, Spec, connect, own_stack
 from benchmarks.service.figures import Figure
 from benchmarks.service.polling import Tally, poll
 from benchmarks.service.predict import bare_application

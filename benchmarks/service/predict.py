@@ -15,8 +15,8 @@ from urllib.parse import urlsplit
 import numpy as np
 import polars as pl
 
+from benchmarks.client import ServiceError, connect, own_stack
 from benchmarks.process import ROOT
-from benchmarks.reproduce.service import ServiceError, connect, own_stack
 from benchmarks.service.figures import Figure
 
 N_NODES, BATCH_ROWS = 20_000, 100_000

@@ -16,7 +16,7 @@ import psycopg
 
 from app.config import Settings
 from app.local.services import install_services
-from benchmarks.reproduce.service import Service, Spec, connect, own_stack
+from benchmarks.client import Service, Spec, connect, own_stack
 from benchmarks.service.figures import Figure
 
 _SIDE = 1000

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from benchmarks.reproduce.service import Service, connect, own_stack
+from benchmarks.client import Service, connect, own_stack
 from benchmarks.service import memory
 from benchmarks.service.figures import Figure
 

@@ -8,8 +8,8 @@ import polars as pl
 
 from app.local.stack import NETLASSO, Stack
 from benchmarks.accuracy import tasks
+from benchmarks.client import Service, Spec, connect, own_stack
 from benchmarks.datasets import MissingDataError
-from benchmarks.reproduce.service import Service, Spec, connect, own_stack
 from benchmarks.service.figures import Figure
 
 _REPEATS = 2
