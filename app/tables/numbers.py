@@ -49,7 +49,7 @@ def parse(cells: pl.Series, decimal: DecimalMark | None) -> pl.Series:
 
 def decimal_mark(cells: pl.DataFrame, delimiter: str) -> DecimalMark | None:
     """The mark that a file's numbers show, else the one that goes with its delimiter, if any does."""
-    sample = pl.concat(cells.gather_every(cells.height // _SAMPLE_ROWS + 1).get_columns())
+    sample = _sample(cells)
     is_plain = sample.cast(pl.Float64, strict=False).is_not_null()
     sample = pl.concat([sample.filter(is_plain), units.split(sample.filter(~is_plain))[0]])
     points, commas, _ = _count_marks(sample)
@@ -59,6 +59,20 @@ def decimal_mark(cells: pl.DataFrame, delimiter: str) -> DecimalMark | None:
     if delimiter == "," or (points and not commas):
         return "."
     return None if delimiter == ";" or doubtful_commas else "."
+
+
+def grouped_mark(cells: pl.DataFrame) -> DecimalMark | None:
+    """The mark that numbers with two separators show, as `1,250,000` and `1.250,50` do, if they agree."""
+    sample = _sample(cells)
+    texts = sample.filter(sample.str.contains(r"[.,].*[.,]"))
+    bare, unit = units.split(texts)
+    # Without a unit, points alone may part a code, such as 10.200.300.
+    points, commas, _ = _count_marks(bare.filter(unit.is_not_null() | bare.str.contains(",", literal=True)))
+    return None if bool(points) == bool(commas) else "." if points else ","
+
+
+def _sample(cells: pl.DataFrame) -> pl.Series:
+    return pl.concat(cells.gather_every(cells.height // _SAMPLE_ROWS + 1).get_columns())
 
 
 def _count_marks(cells: pl.Series) -> tuple[int, int, int]:

@@ -165,6 +165,15 @@ def test_a_number_typed_as_text_in_a_sheet_is_not_guessed():
     assert "decimal=" in problem(read(xlsx({"A": [["id", "y"], ["a", "1,234"]]})).numbers, "y")["detail"]
 
 
+@pytest.mark.parametrize(
+    ("shown", "expected"),
+    [("$1,250,000", 2950), ("1,250.50", 2950), ("1.250.000 €", 2.95), ("10.200.300", None)],
+)
+def test_grouped_text_in_a_sheet_shows_its_decimal_mark(shown, expected):
+    table = read(xlsx({"A": [["id", "price", "area", "x"], ["a", shown, "2,950 sqft", 1.234]]}))
+    assert (table.summary("area").max, table.summary("x").max) == (expected, 1.234)
+
+
 @pytest.mark.parametrize("write", [xlsx, xls])
 def test_one_of_several_sheets_must_be_named(write):
     data = write({"Notes": [["Read me"]], "Prices": TABLE, "Spare": []})

@@ -13,6 +13,7 @@ import polars as pl
 
 from app.config import settings
 from app.errors import Invalid, quoted
+from app.tables import numbers
 from app.tables.formats import delimited, excel_process
 from app.tables.limits import check_unpacked, check_width, unpacks_too_large
 from app.tables.schemas import Reading, ReadOptions
@@ -39,7 +40,7 @@ def read(data: bytes, options: ReadOptions, shape: Shape) -> Table:
         format="excel",
         sheet=sheet,
         # Numbers that were typed as numbers say nothing of the mark in those that were typed as text.
-        decimal=options.decimal,
+        decimal=options.decimal or numbers.grouped_mark(table.cells),
         header=table.reading.header,
         skipped_lines=table.reading.skipped_lines,
     )
