@@ -60,7 +60,7 @@ def _far_apart(edges: csr_array, n_pivots: int) -> tuple[list[int], Floats]:
     pivots, hops, nearest = [], [], np.full(edges.shape[0], np.inf)
     for _ in range(min(n_pivots, edges.shape[0])):
         pivots.append(int(nearest.argmax()))
-        hops.append(csgraph.dijkstra(edges, indices=pivots[-1]))
+        hops.append(csgraph.dijkstra(edges, indices=pivots[-1:])[0])
         nearest = np.minimum(nearest, hops[-1])
     return pivots, np.column_stack(hops)
 

@@ -17,6 +17,15 @@ export function number(value, digits = four) {
 
 export const short = (value) => number(value, Math.abs(value) < 100 ? three : four);
 
+/** The format for a table's column, in which all numbers have as many decimals. */
+export function alike(values) {
+  const largest = Math.max(...values.map(Math.abs));
+  if (largest < 1e-3 || largest >= 1e15) return short;
+  const decimals = Math.min(5, Math.max(0, 3 - Math.floor(Math.log10(largest))));
+  const options = { minimumFractionDigits: decimals, maximumFractionDigits: decimals, signDisplay: "negative" };
+  return (value) => value.toLocaleString(LOCALE, options).replace("-", "−");
+}
+
 /** For scales, where room is scarce. */
 export const tick = (value) => (Math.abs(value) >= 1e4 && Math.abs(value) < 1e15 ? compact.format(value) : short(value));
 

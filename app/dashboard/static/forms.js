@@ -46,12 +46,14 @@ export function clearProblem(form) {
   for (const control of form.querySelectorAll("[aria-invalid]")) control.ariaInvalid = null;
 }
 
-/** At the field of that name, or else at the one in which the column at fault is chosen. */
+const isWithin = (path, name) => [".", "["].some((mark) => path?.startsWith(name + mark));
+
+/** At the field of that name or its parent, or else at the one in which the column at fault is chosen. */
 export function showProblem(form, problem) {
   const fields = [...form.querySelectorAll(".field")].filter((each) => !each.closest("[hidden]"));
   const place =
     fields.find(({ names }) => names.includes(problem.field)) ??
-    fields.find(({ names }) => names.includes(problem.field?.split(/[.[]/)[0])) ??
+    fields.find(({ names }) => names.some((name) => isWithin(problem.field, name))) ??
     fields.find(({ names, control }) => [...names, control.value].flat().includes(problem.column));
   (place?.querySelector(".error") ?? form.querySelector(".general")).textContent = problem.message;
   if (!place) return;

@@ -24,6 +24,7 @@ export const axis = (options) => ({
   zeroline: false,
   automargin: true,
   fixedrange: true,
+  ticklabelstandoff: 4,
   exponentformat: "SI",
   ...options,
 });

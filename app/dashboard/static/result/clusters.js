@@ -11,13 +11,6 @@ const MAX_COEFFICIENTS = 30;
 
 export function clustersCard(job, signal) {
   const coefficients = coefficientsOf(job);
-  const valueOf = (keys) => (item) => format.short(keys.reduce((value, key) => value[key], item.coefficients));
-  const columns = [
-    ["Cluster", (item) => [swatch(colorOf(item.cluster)), item.cluster]],
-    ["Nodes", (item) => format.number(item.size), "number"],
-    ["Labeled", (item) => format.number(item.n_labeled), "number"],
-    ...coefficients.slice(0, MAX_COEFFICIENTS).map(({ label, keys }) => [label, valueOf(keys), "number"]),
-  ];
   const body = el("div");
   const place = el("span", { class: "hint" });
   const turn = (label, move) => el("button", { type: "button", onclick: () => (move(), refresh()) }, label);
@@ -35,7 +28,7 @@ export function clustersCard(job, signal) {
     previous.disabled = first === 0;
     following.disabled = !next;
     previous.hidden = following.hidden = previous.disabled && following.disabled;
-    fill(body, table("Clusters", columns, page.items));
+    fill(body, table("Clusters", columnsOf(coefficients, page.items), page.items));
     fill(place, `${format.number(first + 1)} to ${format.number(first + page.items.length)} of ${format.number(point.n_clusters)}`);
   });
 
@@ -44,4 +37,18 @@ export function clustersCard(job, signal) {
     refresh();
   }
   return Object.assign(element, { show });
+}
+
+function columnsOf(coefficients, clusters) {
+  function columnOf({ label, keys }) {
+    const valueOf = (item) => keys.reduce((value, key) => value[key], item.coefficients);
+    const formatted = format.alike(clusters.map(valueOf));
+    return [label, (item) => formatted(valueOf(item)), "number"];
+  }
+  return [
+    ["Cluster", (item) => [swatch(colorOf(item.cluster)), item.cluster]],
+    ["Nodes", (item) => format.number(item.size), "number"],
+    ["Labeled", (item) => format.number(item.n_labeled), "number"],
+    ...coefficients.slice(0, MAX_COEFFICIENTS).map(columnOf),
+  ];
 }

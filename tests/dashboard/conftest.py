@@ -1,0 +1,62 @@
+"""Real Chromium. Every test fails on an error in the console, and on a request to another host."""
+
+import os
+import shutil
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+PATIENCE_MILLISECONDS = 60_000
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    if program := shutil.which("chromium"):
+        return program
+    give_up = pytest.fail if os.environ.get("NETLASSO_REQUIRE_BROWSER") else pytest.skip
+    give_up("The dashboard's tests need `chromium` on PATH")
+
+
+# Playwright keeps an event loop running, which other modules' tests must not meet.
+@pytest.fixture(scope="module")
+def tab(chromium):
+    expect.set_options(timeout=PATIENCE_MILLISECONDS)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        tab = browser.new_page(viewport={"width": 1280, "height": 1000})
+        tab.set_default_timeout(PATIENCE_MILLISECONDS)
+        yield tab
+        browser.close()
+
+
+@pytest.fixture
+def refusals():
+    """The statuses that a test means to provoke. Chromium logs each as an error."""
+    return set()
+
+
+@pytest.fixture
+def page(tab, refusals):
+    """One tab for a module's tests, so that it loads Plotly once."""
+    faults = []
+
+    def on_console(message):
+        if message.type == "error" and not any(f"status of {status}" in message.text for status in refusals):
+            faults.append(message.text)
+
+    def on_request(request):
+        address = urlsplit(request.url)
+        if address.netloc and not request.is_navigation_request() and address[:2] != urlsplit(tab.url)[:2]:
+            faults.append(f"A request to {request.url}")
+
+    def on_error(error):
+        faults.append(error.stack)
+
+    listeners = {"console": on_console, "request": on_request, "pageerror": on_error}
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    yield tab
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
+    assert not faults
