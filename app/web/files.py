@@ -42,6 +42,9 @@ async def _raw_file(request: Request, small_bytes: int) -> AsyncIterator[UploadF
         # Each write to disk changes threads, which costs more than a network's small chunk does.
         waiting = bytearray()
         async for chunk in request.stream():
+            if not waiting and spool.tell() + len(chunk) <= small_bytes:
+                await file.write(chunk)
+                continue
             waiting += chunk
             if len(waiting) > SMALL_FILE_BYTES:
                 await file.write(bytes(waiting))
