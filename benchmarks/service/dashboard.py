@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from playwright.sync_api import Browser, sync_playwright
 
-from benchmarks.reproduce.service import connect, own_stack
+from benchmarks.client import connect, own_stack
 from benchmarks.service.figures import Figure
 
 _ROWS, _COLUMNS, _REGION = 250, 400, 50
