@@ -22,7 +22,14 @@ LOG_LINES_ON_FAILURE = 40
 # Each process keeps a stack of its own, which takes about a gigabyte.
 MAX_PROCESSES = 6
 # These start first, so that no core is left waiting for one of them at the end.
-LONG_FILES = {"test_auto.py", "test_chaos.py", "test_lifecycle.py", "test_serve.py", "test_wheel.py"}
+LONG_FILES = {
+    "test_auto.py",
+    "test_chaos.py",
+    "test_lifecycle.py",
+    "test_pages.py",
+    "test_serve.py",
+    "test_wheel.py",
+}
 running_stacks = []
 
 

@@ -12,10 +12,10 @@ PATIENCE_MILLISECONDS = 60_000
 
 @pytest.fixture(scope="session")
 def chromium():
-    if program := shutil.which("chromium"):
-        return program
-    give_up = pytest.fail if os.environ.get("NETLASSO_REQUIRE_BROWSER") else pytest.skip
-    give_up("The dashboard's tests need `chromium` on PATH")
+    if not (program := shutil.which("chromium")):
+        give_up = pytest.fail if os.environ.get("NETLASSO_REQUIRE_BROWSER") else pytest.skip
+        give_up("The dashboard's tests need `chromium` on PATH")
+    return program
 
 
 # Playwright keeps an event loop running, which other modules' tests must not meet.

@@ -3,8 +3,10 @@
 import re
 
 import httpx
+import psycopg
 import pytest
 from playwright.sync_api import expect
+from psycopg.types.json import Jsonb
 
 from tests.dashboard.pages import (
     as_file,
@@ -99,6 +101,7 @@ def test_an_uploaded_graph_that_needs_an_option(page, stack, client, refusals):
     refusals.add(422)
     page.goto(f"{stack.url}/#/new")
     page.get_by_label("File of the table").set_input_files(as_file("ends.csv", CHAIN_ENDS))
+    page.get_by_label("Name of the job").fill("kept")
     edges = "source,target,length\na,b,1\nb,c,2\nc,d,1\nfar,away,1\n"
     page.get_by_label("File of the graph").set_input_files(as_file("roads.csv", edges))
     expect(page.get_by_label("Weight column")).to_have_accessible_description(re.compile("'length'"))
@@ -110,7 +113,7 @@ def test_an_uploaded_graph_that_needs_an_option(page, stack, client, refusals):
     page.get_by_label("Lambda").fill("path")
     page.keyboard.press("Enter")
 
-    assert shown_job(page, client)["resolved"]["lambda"] == "path"
+    assert shown_job(page, client)["spec"].items() >= {"lambda": "path", "name": "kept"}.items()
     settle(page)
     expect(page.get_by_role("list", name="Warnings")).to_contain_text("no path to a label")
     expect(color_by(page, "Cluster")).to_contain_text("None: 2 nodes")
@@ -121,7 +124,7 @@ def test_an_uploaded_graph_that_needs_an_option(page, stack, client, refusals):
     expect(predict(page)).to_contain_text("No prediction")
 
 
-def test_progress_is_live_and_a_job_can_be_cancelled_and_deleted(page, stack, client):
+def test_a_job_that_runs_is_cancelled_fails_and_is_deleted(page, stack, client):
     page.goto(f"{stack.url}/#/")
     job = ok(submit(client, slow_spec(client) | {"name": "endless"}), 202)
     row = page.get_by_role("row", name="endless")
@@ -130,6 +133,15 @@ def test_progress_is_live_and_a_job_can_be_cancelled_and_deleted(page, stack, cl
     expect(row).to_contain_text("Cancelled")
     row.get_by_role("link").click()
     expect(page.get_by_text("This job was cancelled")).to_be_visible()
+
+    # The row as a worker would leave it. Making one fail takes three crashes.
+    with psycopg.connect(stack.database_url) as database:
+        error = Jsonb({"code": "worker_lost", "message": "The worker <b>died</b>."})
+        database.execute("UPDATE jobs SET state = 'failed', error = %s WHERE id = %s", (error, job["id"]))
+    page.get_by_role("link", name="Jobs").click()
+    expect(row).to_contain_text("FailedThe worker <b>died</b>.")
+    row.get_by_role("link").click()
+    expect(page.get_by_role("alert")).to_have_text("The worker <b>died</b>.")
     page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Delete").click()
     expect(page.get_by_role("heading", name="Jobs", exact=True)).to_be_visible()

@@ -16,23 +16,30 @@ export class Problem extends Error {
 
 /** Relative, so that the service may sit under a proxy's prefix. A list repeats its parameter. */
 export function address(path, query = {}) {
-  const pairs = Object.entries(query).flatMap(([name, value]) => [value ?? []].flat().map((one) => [name, one]));
+  const pairs = Object.entries(query).flatMap(([name, value]) =>
+    [value ?? []].flat().map((one) => [name, one]),
+  );
   return pairs.length ? `v1/${path}?${new URLSearchParams(pairs)}` : `v1/${path}`;
 }
 
 async function call(path, { query, headers, ...options }) {
   const key = currentKey();
   const authorization = key ? { Authorization: `Bearer ${key}` } : {};
-  const response = await fetch(address(path, query), { ...options, headers: { ...headers, ...authorization } }).catch(
-    () => {
-      options.signal?.throwIfAborted();
-      throw new Problem({ detail: "The service does not answer. Check that it is running." });
-    },
-  );
+  const response = await fetch(address(path, query), {
+    ...options,
+    headers: { ...headers, ...authorization },
+  }).catch(() => {
+    options.signal?.throwIfAborted();
+    throw new Problem({ detail: "The service does not answer. Check that it is running." });
+  });
   if (response.ok) return response;
   // A proxy's refusal is not JSON.
   const refusal = await response.json().catch(() => ({}));
-  const problem = new Problem({ detail: `The answer was ${response.status}.`, ...refusal, status: response.status });
+  const problem = new Problem({
+    detail: `The answer was ${response.status}.`,
+    ...refusal,
+    status: response.status,
+  });
   if (problem.status === 401 && (key !== currentKey() || (await askForKey(key ? problem.message : "")))) {
     return call(path, { query, headers, ...options });
   }

@@ -30,7 +30,12 @@ export function card(title, { note, tools, kind = "" }, ...body) {
 /** `columns` are `[title, cellOf(item), class]`. */
 export function table(label, columns, items) {
   const head = columns.map(([title, , kind]) => el("th", { scope: "col", class: kind }, title));
-  const row = (item) => el("tr", {}, columns.map(([, cellOf, kind]) => el("td", { class: kind }, cellOf(item))));
+  const row = (item) =>
+    el(
+      "tr",
+      {},
+      columns.map(([, cellOf, kind]) => el("td", { class: kind }, cellOf(item))),
+    );
   return el(
     "div",
     { class: "scroller", role: "group", "aria-label": label, tabindex: 0 },
@@ -39,7 +44,11 @@ export function table(label, columns, items) {
 }
 
 export const facts = (pairs) =>
-  el("dl", { class: "facts" }, pairs.map(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]));
+  el(
+    "dl",
+    { class: "facts" },
+    pairs.map(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]),
+  );
 
 export const swatch = (color) => el("span", { class: "swatch", style: `background: ${color}` });
 
@@ -47,7 +56,11 @@ export const problemNote = (error) => el("p", { class: "note bad", role: "alert"
 
 export const warningNotes = (messages) =>
   messages.length > 0 &&
-  el("ul", { class: "note warn", "aria-label": "Warnings" }, messages.map((message) => el("li", {}, message)));
+  el(
+    "ul",
+    { class: "note warn", "aria-label": "Warnings" },
+    messages.map((message) => el("li", {}, message)),
+  );
 
 /**
  * Gives a function that calls `load(signal, ...)` and drops the call before.

@@ -3,7 +3,8 @@
 const LOCALE = "en-US";
 const NONE = "–";
 const whole = new Intl.NumberFormat(LOCALE, { maximumFractionDigits: 0 });
-const significant = (digits, notation) => new Intl.NumberFormat(LOCALE, { maximumSignificantDigits: digits, notation });
+const significant = (digits, notation) =>
+  new Intl.NumberFormat(LOCALE, { maximumSignificantDigits: digits, notation });
 const [three, four, compact] = [significant(3), significant(4), significant(3, "compact")];
 
 export function number(value, digits = four) {
@@ -22,15 +23,21 @@ export function alike(values) {
   const largest = Math.max(...values.map(Math.abs));
   if (largest < 1e-3 || largest >= 1e15) return short;
   const decimals = Math.min(5, Math.max(0, 3 - Math.floor(Math.log10(largest))));
-  const options = { minimumFractionDigits: decimals, maximumFractionDigits: decimals, signDisplay: "negative" };
+  const options = {
+    minimumFractionDigits: decimals,
+    maximumFractionDigits: decimals,
+    signDisplay: "negative",
+  };
   return (value) => value.toLocaleString(LOCALE, options).replace("-", "−");
 }
 
 /** For scales, where room is scarce. */
-export const tick = (value) => (Math.abs(value) >= 1e4 && Math.abs(value) < 1e15 ? compact.format(value) : short(value));
+export const tick = (value) =>
+  Math.abs(value) >= 1e4 && Math.abs(value) < 1e15 ? compact.format(value) : short(value);
 
 /** A number of the user's table, where 1955 may be a year. */
-export const cell = (value) => (Math.abs(value) >= 1000 && Math.abs(value) < 1e4 ? value.toFixed(0) : number(value));
+export const cell = (value) =>
+  Math.abs(value) >= 1000 && Math.abs(value) < 1e4 ? value.toFixed(0) : number(value);
 
 export const range = (min, max) => `${cell(min)} to ${cell(max)}`;
 
@@ -47,6 +54,7 @@ export function duration(from, to) {
   return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }
 
-export const moment = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+export const moment = (time) =>
+  new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 export const capitalized = (word) => word[0].toUpperCase() + word.slice(1);

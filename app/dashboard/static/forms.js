@@ -24,7 +24,11 @@ export function field(label, control, { names = [], hint } = {}) {
 /** An option is a value, or `[value, label]`. */
 export function select(options, chosen) {
   const option = ([value, label = value]) => el("option", { value, selected: value === chosen }, label);
-  return el("select", {}, options.map((each) => option([each].flat())));
+  return el(
+    "select",
+    {},
+    options.map((each) => option([each].flat())),
+  );
 }
 
 export const input = (attributes = {}) => el("input", { type: "text", autocomplete: "off", ...attributes });
@@ -35,7 +39,8 @@ export function choices(names, chosen) {
   const labels = boxes.map((box) => el("label", {}, box, box.value));
   const group = el("div", { class: "choices", role: "group", tabindex: -1 }, labels);
   const ticked = () => boxes.filter((box) => box.checked && !box.disabled).map((box) => box.value);
-  return Object.defineProperty(Object.assign(group, { boxes }), "value", { get: ticked });
+  const tick = (values) => boxes.forEach((box) => (box.checked = values.includes(box.value)));
+  return Object.defineProperty(Object.assign(group, { boxes }), "value", { get: ticked, set: tick });
 }
 
 /** For errors that name no field in view. */

@@ -26,7 +26,8 @@ async function show() {
   try {
     await page(root, signal, ...location.hash.match(pattern).slice(1));
   } catch (error) {
-    if (!signal.aborted) root.replaceChildren(problemNote(error), el("a", { href: "#/" }, "Back to the jobs"));
+    if (!signal.aborted)
+      root.replaceChildren(problemNote(error), el("a", { href: "#/" }, "Back to the jobs"));
   }
 }
 

@@ -18,8 +18,17 @@ export async function jobPage(root, signal, id) {
     job = await get(`jobs/${id}`, {}, signal);
     if (job.state !== before?.state) {
       progress = isActive(job) && progressOf(job);
-      fill(body, progress && card("Progress", { note: "The result appears here when the job ends." }, progress));
-      fill(root, el("div", {}, heading(nameOf(job), badge(job), tools), subtitle(job)), notice, body, settings(job));
+      fill(
+        body,
+        progress && card("Progress", { note: "The result appears here when the job ends." }, progress),
+      );
+      fill(
+        root,
+        el("div", {}, heading(nameOf(job), badge(job), tools), subtitle(job)),
+        notice,
+        body,
+        settings(job),
+      );
     }
     if (progress) progress.update(job);
     return progress && BUSY_PAUSE;
@@ -57,6 +66,9 @@ function subtitle(job) {
 
 function settings(job) {
   const given = Object.entries({ id: job.id, ...job.resolved }).filter(([, value]) => value !== null);
-  const pairs = given.map(([name, value]) => [name, typeof value === "string" ? value : JSON.stringify(value)]);
+  const pairs = given.map(([name, value]) => [
+    name,
+    typeof value === "string" ? value : JSON.stringify(value),
+  ]);
   return el("details", { class: "card" }, el("summary", {}, "All settings"), facts(pairs));
 }

@@ -12,7 +12,13 @@ export async function listPage(root, signal) {
   const notice = el("div");
   const body = el("section", { class: "card flush" }, el("p", { class: "empty" }, "Loading…"));
   const pager = el("div", { class: "pager" });
-  fill(root, heading("Jobs", el("a", { class: "button primary end", href: "#/new" }, "New job")), notice, body, pager);
+  fill(
+    root,
+    heading("Jobs", el("a", { class: "button primary end", href: "#/new" }, "New job")),
+    notice,
+    body,
+    pager,
+  );
 
   const cursors = [];
   let drawn, live;
@@ -35,13 +41,17 @@ export async function listPage(root, signal) {
       ["Job", (job) => el("a", { href: `#/jobs/${job.id}` }, nameOf(job)), "name"],
       ["Predicts", (job) => targetsOf(job).join(", "), "name optional"],
       ["State", badge],
-      ["Outcome", (job) => live.get(job.id) ?? outcome(job), "outcome"],
+      ["Outcome", (job) => live.get(job.id) ?? el("span", { class: "optional" }, outcome(job)), "outcome"],
       ["Took", (job) => !isActive(job) && elapsed(job), "number optional"],
       ["Submitted", (job) => format.moment(job.created_at), "number optional"],
     ];
     fill(body, jobs.length ? table("Jobs", columns, jobs) : noJobs());
     const turn = (label, move) => el("button", { type: "button", onclick: () => (move(), refresh()) }, label);
-    fill(pager, cursors.length > 0 && turn("Newer", () => cursors.pop()), next && turn("Older", () => cursors.push(next)));
+    fill(
+      pager,
+      cursors.length > 0 && turn("Newer", () => cursors.pop()),
+      next && turn("Older", () => cursors.push(next)),
+    );
   }
 
   await poll(refresh, notice, signal);
@@ -64,6 +74,10 @@ const noJobs = () =>
     "div",
     { class: "empty" },
     el("h2", {}, "No jobs yet"),
-    el("p", {}, "Bring a table with some labels, and get a prediction, a model and a cluster for every node."),
+    el(
+      "p",
+      {},
+      "Bring a table with some labels, and get a prediction, a model and a cluster for every node.",
+    ),
     el("a", { class: "button", href: "#/new" }, "Upload a table"),
   );

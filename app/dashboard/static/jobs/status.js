@@ -24,8 +24,14 @@ export function progressOf(job) {
 
   function update({ progress: { fraction, phase, gap } }) {
     bar.value = fraction;
-    fill(words, `${format.capitalized(phase)} · ${format.percent(fraction)}`, gap !== null && ` · gap ${format.short(gap)}`);
+    fill(
+      words,
+      `${format.capitalized(phase)} · ${format.percent(fraction)}`,
+      gap !== null && ` · gap ${format.short(gap)}`,
+    );
   }
   update(job);
-  return Object.assign(el("div", { class: "progress" }, el("div", {}, bar, words), cancel, error), { update });
+  return Object.assign(el("div", { class: "progress" }, el("div", {}, bar, words), cancel, error), {
+    update,
+  });
 }

@@ -17,5 +17,9 @@ export function baselinesCard(job) {
       el("td", { class: "number" }, format.short(score)),
     );
   const note = `${metricOf(job)} on ${format.count(heldOut, "held-out label")}`;
-  return card("Against the baselines", { note }, el("table", { class: "bars" }, el("tbody", {}, entries.map(row))));
+  return card(
+    "Against the baselines",
+    { note },
+    el("table", { class: "bars" }, el("tbody", {}, entries.map(row))),
+  );
 }

@@ -6,7 +6,16 @@ export const ACCENT = "#1f6f8b";
 export const HIGHLIGHT = "#d9822b";
 export const FAINT = "#d3d9df";
 export const CATEGORIES = [
-  "#2a7fa0", "#e39a2d", "#5aa469", "#c8553d", "#7d62ad", "#62c2c9", "#d878a8", "#8a6a4f", "#b3b43c", "#33456b",
+  "#2a7fa0",
+  "#e39a2d",
+  "#5aa469",
+  "#c8553d",
+  "#7d62ad",
+  "#62c2c9",
+  "#d878a8",
+  "#8a6a4f",
+  "#b3b43c",
+  "#33456b",
 ];
 export const RISING = ["#f2cf6b", "#93c98b", "#3aa5a0", "#27699c", "#2a2a6b"];
 export const DIVERGING = ["#a8481c", "#e5a662", "#e4e2dc", "#6bb0c4", "#1d5687"];
@@ -15,7 +24,8 @@ const CONFIG = { displayModeBar: false, responsive: true, showTips: false, doubl
 let loading;
 
 /** Plotly reads tags and entities in every label. Pass users' text through this. */
-export const plain = (text) => String(text).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+export const plain = (text) =>
+  String(text).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
 export const colorscale = (colors) => colors.map((color, at) => [at / (colors.length - 1), color]);
 
@@ -53,7 +63,12 @@ export function chart(label, kind, signal) {
     const font = { family: getComputedStyle(element).fontFamily, size: 11, color: "#5b6774" };
     const hoverlabel = { bgcolor: "#fff", bordercolor: FAINT, font: { ...font, size: 12, color: "#1b2530" } };
     const margin = { l: 0, r: 8, t: 8, b: 0 };
-    await Plotly.react(element, traces, { font, hoverlabel, margin, showlegend: false, dragmode: false, ...layout }, CONFIG);
+    await Plotly.react(
+      element,
+      traces,
+      { font, hoverlabel, margin, showlegend: false, dragmode: false, ...layout },
+      CONFIG,
+    );
   }
 
   // Else the window would keep it, to resize it.

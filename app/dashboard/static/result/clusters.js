@@ -22,14 +22,21 @@ export function clustersCard(job, signal) {
   let point, cursors, next;
 
   const refresh = refresher(element, signal, async (wanted) => {
-    const page = await get(`jobs/${job.id}/clusters`, { step: point.step, limit: PAGE_SIZE, cursor: cursors.at(-1) }, wanted);
+    const page = await get(
+      `jobs/${job.id}/clusters`,
+      { step: point.step, limit: PAGE_SIZE, cursor: cursors.at(-1) },
+      wanted,
+    );
     const first = page.items[0]?.cluster ?? 0;
     next = page.next;
     previous.disabled = first === 0;
     following.disabled = !next;
     previous.hidden = following.hidden = previous.disabled && following.disabled;
     fill(body, table("Clusters", columnsOf(coefficients, page.items), page.items));
-    fill(place, `${format.number(first + 1)} to ${format.number(first + page.items.length)} of ${format.number(point.n_clusters)}`);
+    fill(
+      place,
+      `${format.number(first + 1)} to ${format.number(first + page.items.length)} of ${format.number(point.n_clusters)}`,
+    );
   });
 
   function show(chosen) {

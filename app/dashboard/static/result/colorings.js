@@ -19,7 +19,12 @@ export function coloringsOf(job) {
     hasTargetList(job)
       ? targetsOf(job).map((name) => ({ label: `${label}: ${name}`, field, keys: [name], paint: outcome }))
       : [{ label, field, paint: outcome }];
-  const probability = (name) => ({ label: `Probability: ${name}`, field: "probabilities", keys: [name], paint: byNumber({}) });
+  const probability = (name) => ({
+    label: `Probability: ${name}`,
+    field: "probabilities",
+    keys: [name],
+    paint: byNumber({}),
+  });
   const coefficient = ({ label, keys }) => ({
     label: `Coefficient: ${label}`,
     field: "coefficients",
@@ -51,27 +56,35 @@ function byClass(names) {
 
 function byCluster(values) {
   const last = values.reduce((a, b) => Math.max(a, b), -1);
-  const names = Array.from({ length: Math.min(last, CATEGORIES.length) + 1 }, (_, cluster) => String(cluster));
+  const names = Array.from({ length: Math.min(last, CATEGORIES.length) + 1 }, (_, cluster) =>
+    String(cluster),
+  );
   return { colorOfValue: colorOf, key: keyOf(names, "smaller clusters") };
 }
 
-const byNumber = ({ isLog, isSigned }) => (values) => {
-  const [least, most] = rangeOf(Float64Array.from(values).sort());
-  if (!(least < most)) {
-    return { colorOfValue: () => RISING[2], key: values.length > 0 && el("span", {}, swatch(RISING[2]), format.number(least)) };
-  }
-  const [there, back] = isLog && least > 0 ? [Math.log, Math.exp] : [Number, Number];
-  const reach = Math.max(-least, most);
-  const [low, high, stops] = isSigned && least < 0 && most > 0 ? [-reach, reach, DIVERGING] : [there(least), there(most), RISING];
-  const shades = Array.from({ length: SHADES }, (_, at) => along(stops, at / SHADES));
-  const shadeOf = (value) => Math.floor((SHADES * (there(value) - low)) / (high - low));
-  const ramp = el("div", { style: `background: linear-gradient(to right, ${stops})` });
-  const ticks = [low, (low + high) / 2, high].map((end) => el("span", {}, format.tick(back(end))));
-  return {
-    colorOfValue: (value) => shades[Math.min(SHADES - 1, Math.max(0, shadeOf(value)))],
-    key: el("div", { class: "ramp" }, ramp, ticks),
+const byNumber =
+  ({ isLog, isSigned }) =>
+  (values) => {
+    const [least, most] = rangeOf(Float64Array.from(values).sort());
+    if (!(least < most)) {
+      return {
+        colorOfValue: () => RISING[2],
+        key: values.length > 0 && el("span", {}, swatch(RISING[2]), format.number(least)),
+      };
+    }
+    const [there, back] = isLog && least > 0 ? [Math.log, Math.exp] : [Number, Number];
+    const reach = Math.max(-least, most);
+    const [low, high, stops] =
+      isSigned && least < 0 && most > 0 ? [-reach, reach, DIVERGING] : [there(least), there(most), RISING];
+    const shades = Array.from({ length: SHADES }, (_, at) => along(stops, at / SHADES));
+    const shadeOf = (value) => Math.floor((SHADES * (there(value) - low)) / (high - low));
+    const ramp = el("div", { style: `background: linear-gradient(to right, ${stops})` });
+    const ticks = [low, (low + high) / 2, high].map((end) => el("span", {}, format.tick(back(end))));
+    return {
+      colorOfValue: (value) => shades[Math.min(SHADES - 1, Math.max(0, shadeOf(value)))],
+      key: el("div", { class: "ramp" }, ramp, ticks),
+    };
   };
-};
 
 function rangeOf(sorted) {
   const cut = Math.floor(CLIPPED * sorted.length);

@@ -18,7 +18,13 @@ export function dotsChart(label, signal) {
   /** `order` lists the nodes to show from the bottom up, and `colorOf` takes one of them. */
   async function draw({ x, y, edges }, frame, order, colorOf) {
     if (!scene) {
-      const corners = { x: extent(x), y: extent(y), mode: "markers", marker: { size: 16, opacity: 0 }, hoverinfo: "skip" };
+      const corners = {
+        x: extent(x),
+        y: extent(y),
+        mode: "markers",
+        marker: { size: 16, opacity: 0 },
+        hoverinfo: "skip",
+      };
       await plot.draw([corners], frame);
       signal.throwIfAborted();
       plot.removeAllListeners("plotly_afterplot");
@@ -36,7 +42,9 @@ export function dotsChart(label, signal) {
     const [[west, east], [south, north]] = [plot.layout.xaxis.range, plot.layout.yaxis.range];
     const left = scene.x.map((x) => (width * (x - west)) / (east - west));
     const top = scene.y.map((y) => (height * (north - y)) / (north - south));
-    const visible = scene.order.filter((at) => left[at] >= 0 && left[at] <= width && top[at] >= 0 && top[at] <= height);
+    const visible = scene.order.filter(
+      (at) => left[at] >= 0 && left[at] <= width && top[at] >= 0 && top[at] <= height,
+    );
     onScreen = { left, top, visible };
 
     const pen = canvas.getContext("2d");

@@ -37,15 +37,35 @@ export function downloadsMenu(job, effects) {
         fill(status, problem.message);
       }
     }
-    return el("a", { href: address(path, query), download, "aria-label": `${label} as ${FORMATS[format]}`, onclick }, FORMATS[format]);
+    return el(
+      "a",
+      { href: address(path, query), download, "aria-label": `${label} as ${FORMATS[format]}`, onclick },
+      FORMATS[format],
+    );
   }
 
   function show({ step }) {
     const formatsOf = (list) => ["csv", "parquet", ...(list.hasPlaces && isOnGlobe ? ["geojson"] : [])];
-    fill(links, lists.map((list) => el("li", {}, el("span", {}, list.label), formatsOf(list).map((format) => link(list, format, step)))));
+    fill(
+      links,
+      lists.map((list) =>
+        el(
+          "li",
+          {},
+          el("span", {}, list.label),
+          formatsOf(list).map((format) => link(list, format, step)),
+        ),
+      ),
+    );
   }
 
-  const menu = el("div", { id: "downloads", class: "menu", popover: true }, el("h2", {}, "Download"), links, status);
+  const menu = el(
+    "div",
+    { id: "downloads", class: "menu", popover: true },
+    el("h2", {}, "Download"),
+    links,
+    status,
+  );
   const button = el("button", { type: "button", class: "primary", popovertarget: menu.id }, "Download");
   return Object.assign(el("div", {}, button, menu), { show });
 }

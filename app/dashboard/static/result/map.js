@@ -4,7 +4,7 @@ import { get } from "../api.js";
 import { card, el, fill, refresher, swatch } from "../dom.js";
 import { field, select } from "../forms.js";
 import * as format from "../format.js";
-import { FAINT, axis, axisTitle } from "./charts.js";
+import { FAINT, axis, axisTitle, loadPlotly } from "./charts.js";
 import { coloringsOf } from "./colorings.js";
 import { dotsChart } from "./dots.js";
 
@@ -28,10 +28,14 @@ export function mapCard(job, onpick, signal) {
 
   const refresh = refresher(element, signal, async (wanted) => {
     const coloring = colorings[choice.value];
-    placing ??= get(`jobs/${job.id}/layout`, {}, signal);
+    placing ??= get(`jobs/${job.id}/layout`, {}, signal).catch((problem) => {
+      placing = undefined;
+      throw problem;
+    });
     const [layout, { values }] = await Promise.all([
-      placing.catch((problem) => ((placing = undefined), Promise.reject(problem))),
+      placing,
       get(`jobs/${job.id}/layout/values`, { field: coloring.field, key: coloring.keys, step }, wanted),
+      loadPlotly(),
     ]);
     wanted.throwIfAborted();
     const [known, unknown] = [[], []];
@@ -41,7 +45,11 @@ export function mapCard(job, onpick, signal) {
     await plot.draw(layout, frameOf(job, layout), unknown.concat(known), colorOf);
     shown = { ...layout, values, label: coloring.label };
     fill(note, describe(layout));
-    fill(legend, key, unknown.length > 0 && el("span", {}, swatch(FAINT), `None: ${format.count(unknown.length, "node")}`));
+    fill(
+      legend,
+      key,
+      unknown.length > 0 && el("span", {}, swatch(FAINT), `None: ${format.count(unknown.length, "node")}`),
+    );
   });
 
   plot.addEventListener("pointerleave", () => (tip.hidden = true));
@@ -49,7 +57,11 @@ export function mapCard(job, onpick, signal) {
     const at = plot.nearest(event);
     tip.hidden = at === undefined;
     if (tip.hidden) return;
-    fill(tip, el("strong", {}, `Node ${shown.nodes[at]}`), `${shown.label}: ${format.value(shown.values[at])}`);
+    fill(
+      tip,
+      el("strong", {}, `Node ${shown.nodes[at]}`),
+      `${shown.label}: ${format.value(shown.values[at])}`,
+    );
     Object.assign(tip.style, { left: `${event.clientX}px`, top: `${event.clientY}px` });
   });
   plot.addEventListener("click", (event) => {
@@ -85,5 +97,9 @@ function frameOf(job, { kind, y }) {
   const latitudes = y.filter((latitude) => latitude !== null);
   const middle = latitudes.reduce((sum, latitude) => sum + latitude, 0) / latitudes.length;
   const scaleratio = 1 / Math.max(0.1, Math.cos((middle * Math.PI) / 180));
-  return { ...frame, xaxis: free({ ticksuffix: "°" }), yaxis: free({ ticksuffix: "°", scaleanchor: "x", scaleratio }) };
+  return {
+    ...frame,
+    xaxis: free({ ticksuffix: "°" }),
+    yaxis: free({ ticksuffix: "°", scaleanchor: "x", scaleratio }),
+  };
 }

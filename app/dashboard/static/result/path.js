@@ -17,12 +17,20 @@ export function pathCard(job, path, onchange, signal) {
   const plot = chart(`${series.map(({ title }) => title).join(" and ")} by lambda`, "path", signal);
   const slider = input({ type: "range", min: 0, max: path.length - 1, "aria-label": "Lambda" });
   const shown = el("output");
-  const back = el("button", { type: "button", onclick: () => onchange(path[job.result.step]) }, "Back to best");
+  const back = el(
+    "button",
+    { type: "button", onclick: () => onchange(path[job.result.step]) },
+    "Back to best",
+  );
   const note = "A larger λ fuses more nodes.";
   const element = card("Path", { note, tools: back }, plot, el("div", { class: "slider" }, slider, shown));
 
-  const draw = refresher(element, signal, async (_, point) => {
-    await plot.draw(series.map((each, at) => traceOf(each, at, path, point)), layoutOf(series, path, point));
+  const draw = refresher(element, signal, async (wanted, point) => {
+    await plot.draw(
+      series.map((each, at) => traceOf(each, at, path, point)),
+      layoutOf(series, path, point),
+    );
+    wanted.throwIfAborted();
     plot.removeAllListeners("plotly_click");
     plot.on("plotly_click", ({ points }) => onchange(path[points[0].x]));
   });
@@ -59,7 +67,13 @@ const traceOf = ({ key, title, color }, at, path, current) => ({
 
 function layoutOf(series, path, { step }) {
   const ticks = path.filter((point) => point.step % Math.ceil(path.length / MAX_TICKS) === 0);
-  const domains = series.length > 1 ? [[0.56, 0.94], [0, 0.42]] : [[0, 0.94]];
+  const domains =
+    series.length > 1
+      ? [
+          [0.56, 0.94],
+          [0, 0.42],
+        ]
+      : [[0, 0.94]];
   const [yaxis, yaxis2] = series.map(({ key, isCount }, at) => {
     const values = path.map((point) => point[key]);
     const isWide = isCount && Math.max(...values) > 30 * Math.min(...values);
@@ -74,7 +88,20 @@ function layoutOf(series, path, { step }) {
   });
   const line = { color: HIGHLIGHT, width: 1, dash: "dot" };
   const shapes = [{ type: "line", x0: step, x1: step, yref: "paper", y0: 0, y1: 1, line }];
-  const above = { xref: "paper", x: 0, xanchor: "left", yref: "paper", yanchor: "bottom", showarrow: false, bgcolor: "#fff" };
-  const annotations = series.map(({ title, color }, at) => ({ ...above, y: domains[at][1], text: title, font: { color, size: 12 } }));
+  const above = {
+    xref: "paper",
+    x: 0,
+    xanchor: "left",
+    yref: "paper",
+    yanchor: "bottom",
+    showarrow: false,
+    bgcolor: "#fff",
+  };
+  const annotations = series.map(({ title, color }, at) => ({
+    ...above,
+    y: domains[at][1],
+    text: title,
+    font: { color, size: 12 },
+  }));
   return { xaxis, yaxis, ...(yaxis2 && { yaxis2 }), shapes, annotations, hovermode: "x" };
 }

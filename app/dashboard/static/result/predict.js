@@ -14,7 +14,9 @@ export function predictCard(job, dataset, signal) {
   const { graph, features, shared } = job.resolved;
   const isUploaded = typeof graph === "string";
   const axes = isUploaded ? [] : (graph.columns ?? [graph.latitude, graph.longitude]);
-  const inputs = new Map([...axes, ...features, ...(shared ?? [])].map((name) => [name, inputFor(name, dataset)]));
+  const inputs = new Map(
+    [...axes, ...features, ...(shared ?? [])].map((name) => [name, inputFor(name, dataset)]),
+  );
   const neighbors = el("textarea", { rows: 3, required: true });
   const answer = el("div", { class: "answer", role: "status" });
   let step;
@@ -27,7 +29,11 @@ export function predictCard(job, dataset, signal) {
     fill(answer, describe(job, predictions[0]));
   }
 
-  const neighborIds = () => neighbors.value.split("\n").map((id) => id.trim()).filter(Boolean);
+  const neighborIds = () =>
+    neighbors.value
+      .split("\n")
+      .map((id) => id.trim())
+      .filter(Boolean);
 
   function pick({ node, x, y, kind }) {
     if (isUploaded) neighbors.value = [...new Set([...neighborIds(), node])].join("\n");
@@ -40,11 +46,14 @@ export function predictCard(job, dataset, signal) {
     fill(answer);
   }
 
-  const fields = [...inputs].map(([name, control]) => field(name, control, { names: [name, `nodes[0].values.${name}`] }));
+  const fields = [...inputs].map(([name, control]) =>
+    field(name, control, { names: [name, `nodes[0].values.${name}`] }),
+  );
   const element = form(
     "Predict",
     send,
-    isUploaded && field("Neighbors", neighbors, { names: ["nodes[0].neighbors"], hint: "Their ids, one to a line." }),
+    isUploaded &&
+      field("Neighbors", neighbors, { names: ["nodes[0].neighbors"], hint: "Their ids, one to a line." }),
     fields.length > 0 && el("div", { class: "fields" }, fields),
   );
   const note = [
@@ -61,7 +70,8 @@ function inputFor(name, dataset) {
 }
 
 function describe(job, { prediction, interval, probabilities, cluster, neighbors }) {
-  if (prediction === null) return el("p", {}, "No prediction: the node has no place, or no neighbor with a model.");
+  if (prediction === null)
+    return el("p", {}, "No prediction: the node has no place, or no neighbor with a model.");
   const figure = (target) => {
     const [value, ends] = [prediction, interval].map((each) => (hasTargetList(job) ? each?.[target] : each));
     return el(
@@ -72,10 +82,17 @@ function describe(job, { prediction, interval, probabilities, cluster, neighbors
       ends && el("p", {}, `90% interval: ${ends.map((end) => format.number(end)).join(" to ")}`),
     );
   };
-  const likeliest = Object.entries(probabilities ?? {}).sort(([, a], [, b]) => b - a).slice(0, MAX_PROBABILITIES);
+  const likeliest = Object.entries(probabilities ?? {})
+    .sort(([, a], [, b]) => b - a)
+    .slice(0, MAX_PROBABILITIES);
   return [
     targetsOf(job).map(figure),
     probabilities && facts(likeliest.map(([name, share]) => [name, format.percent(share)])),
-    el("p", { class: "hint" }, `From ${format.count(neighbors.length, "neighbor")}`, cluster !== null && `, in cluster ${cluster}`),
+    el(
+      "p",
+      { class: "hint" },
+      `From ${format.count(neighbors.length, "neighbor")}`,
+      cluster !== null && `, in cluster ${cluster}`,
+    ),
   ];
 }

@@ -17,7 +17,12 @@ export function sharedCard(job, effects, signal) {
   const valuesOf = (effect, key) => (isKeyed ? effect.values[key] : effect.values);
   const panelsOf = (effect) =>
     effect.columns.length === 1
-      ? [curvePanel(effect, keys.map((key) => valuesOf(effect, key)))]
+      ? [
+          curvePanel(
+            effect,
+            keys.map((key) => valuesOf(effect, key)),
+          ),
+        ]
       : keys.map((key) => gridPanel(effect, valuesOf(effect, key), key));
   const waiting = effects.flatMap(panelsOf).sort((a, b) => a.isGrid - b.isGrid || b.spread - a.spread);
 
@@ -34,7 +39,13 @@ export function sharedCard(job, effects, signal) {
     for (const [at, { traces, layout }] of panels.entries()) await plots[at].draw(traces, layout);
   }
 
-  const element = card("Shared effects", { note }, grid, entries && el("div", { class: "legend" }, entries), more);
+  const element = card(
+    "Shared effects",
+    { note },
+    grid,
+    entries && el("div", { class: "legend" }, entries),
+    more,
+  );
   return Object.assign(element, { draw });
 }
 
@@ -49,18 +60,34 @@ function curvePanel({ columns, types, knots }, curves) {
       ? { type: "bar", textposition: "none", marker: { color: CATEGORIES[at] } }
       : { mode: "lines", line: { color: CATEGORIES[at], width: 2 } }),
   }));
-  const layout = { xaxis: along.axis, yaxis: axis({ nticks: 5, zeroline: true, zerolinecolor: "#c3cbd3" }), hovermode: "x" };
+  const layout = {
+    xaxis: along.axis,
+    yaxis: axis({ nticks: 5, zeroline: true, zerolinecolor: "#c3cbd3" }),
+    hovermode: "x",
+  };
   return { title: columns[0], traces, layout, isGrid: false, spread: spreadOf(curves.flatMap(along.cut)) };
 }
 
 function gridPanel({ columns, types, knots }, values, key) {
   const [up, across] = types.map((type, at) => scaleOf(type, knots[at], { isEven: true }));
   const z = up.cut(values).map(across.cut);
-  const text = z.map((row, i) => row.map((value, j) => plain(`${up.labels[i]}, ${across.labels[j]}: ${format.short(value)}`)));
-  const colors = { colorscale: colorscale(DIVERGING), zmid: 0, colorbar: { thickness: 6, outlinewidth: 0, nticks: 4, xpad: 2 } };
+  const text = z.map((row, i) =>
+    row.map((value, j) => plain(`${up.labels[i]}, ${across.labels[j]}: ${format.short(value)}`)),
+  );
+  const colors = {
+    colorscale: colorscale(DIVERGING),
+    zmid: 0,
+    colorbar: { thickness: 6, outlinewidth: 0, nticks: 4, xpad: 2 },
+  };
   const traces = [{ type: "heatmap", x: across.places, y: up.places, z, text, hoverinfo: "text", ...colors }];
   const title = `${columns[0]} (up) with ${columns[1]}${key === null ? "" : `, for ${key}`}`;
-  return { title, traces, layout: { xaxis: across.axis, yaxis: up.axis }, isGrid: true, spread: spreadOf(z.flat()) };
+  return {
+    title,
+    traces,
+    layout: { xaxis: across.axis, yaxis: up.axis },
+    isGrid: true,
+    spread: spreadOf(z.flat()),
+  };
 }
 
 /** An axis over the knots, but for the last, which stands for empty cells. `isEven` spaces them evenly. */
@@ -74,7 +101,9 @@ function scaleOf(type, knots, { isEven } = {}) {
     return { isDiscrete, cut, labels, places: cut(knots), axis: scale };
   }
   const places = labels.map((_, at) => at);
-  const ticktext = labels.map((label) => plain(label.length > MAX_TICK_LENGTH ? `${label.slice(0, MAX_TICK_LENGTH)}…` : label));
+  const ticktext = labels.map((label) =>
+    plain(label.length > MAX_TICK_LENGTH ? `${label.slice(0, MAX_TICK_LENGTH)}…` : label),
+  );
   const isTicked = (_, at) => isDiscrete || at % Math.ceil(places.length / MAX_TICKS) === 0;
   const ticks = { tickvals: places.filter(isTicked), ticktext: ticktext.filter(isTicked), ticks: "" };
   return { isDiscrete, cut, labels, places, axis: axis({ ...ticks, showgrid: false }) };

@@ -12,10 +12,24 @@ export function summaryTiles(job, dataset) {
     const origin = steps > 1 ? `Step ${point.step + 1} of ${steps}` : "The penalty's weight";
     fill(
       element,
-      validation ? scoreTiles(job, point) : tile("Rows", format.number(dataset.n_rows), dataset.name ?? "In the table"),
-      tile("Clusters", format.number(point.n_clusters), point.n_clusters === null ? "This penalty forms none" : "Each shares one model"),
-      tile("Lambda", format.short(point.lambda), validation && point.step === step ? "Chosen on held-out labels" : origin),
-      tile("Duality gap", format.short(point.gap), point.gap === null ? "This penalty proves none" : "Proven distance from optimal"),
+      validation
+        ? scoreTiles(job, point)
+        : tile("Rows", format.number(dataset.n_rows), dataset.name ?? "In the table"),
+      tile(
+        "Clusters",
+        format.number(point.n_clusters),
+        point.n_clusters === null ? "This penalty forms none" : "Each shares one model",
+      ),
+      tile(
+        "Lambda",
+        format.short(point.lambda),
+        validation && point.step === step ? "Chosen on held-out labels" : origin,
+      ),
+      tile(
+        "Duality gap",
+        format.short(point.gap),
+        point.gap === null ? "This penalty proves none" : "Proven distance from optimal",
+      ),
     );
   }
   return Object.assign(element, { show });

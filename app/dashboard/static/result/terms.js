@@ -11,7 +11,11 @@ const METRICS = {
   brier: "Brier score",
   error_rate: "Error rate",
 };
-const BASELINES = { global: "One model for all", neighbor_mean: "Neighbors' mean", local: "No fusion, λ = 0" };
+const BASELINES = {
+  global: "One model for all",
+  neighbor_mean: "Neighbors' mean",
+  local: "No fusion, λ = 0",
+};
 
 export const isLogarithmic = ({ resolved }) => resolved.transform === "log" || resolved.loss === "poisson";
 
@@ -32,8 +36,14 @@ export const baselinesOf = ({ result }) =>
 /** Each coefficient's `label`, and the `keys` that lead to it in an item's `coefficients`. */
 export function coefficientsOf(job) {
   const { classes, features } = job.result;
-  const names = hasTargetList(job) && !features.length ? targetsOf(job) : ["intercept", ...features.map((feature) => feature.name)];
-  const paths = classes?.length > 2 ? classes.flatMap((each) => names.map((name) => [each, name])) : names.map((name) => [name]);
+  const names =
+    hasTargetList(job) && !features.length
+      ? targetsOf(job)
+      : ["intercept", ...features.map((feature) => feature.name)];
+  const paths =
+    classes?.length > 2
+      ? classes.flatMap((each) => names.map((name) => [each, name]))
+      : names.map((name) => [name]);
   return paths.map((keys) => ({ keys, label: keys.join(": ") }));
 }
 

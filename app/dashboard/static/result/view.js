@@ -3,7 +3,6 @@
 import { get, getAll } from "../api.js";
 import { el, fill, warningNotes } from "../dom.js";
 import { baselinesCard } from "./baselines.js";
-import { loadPlotly } from "./charts.js";
 import { clustersCard } from "./clusters.js";
 import { downloadsMenu } from "./downloads.js";
 import { mapCard } from "./map.js";
@@ -20,7 +19,6 @@ export async function resultView(job, body, tools, signal) {
     getAll(`jobs/${job.id}/path`, signal),
     getAll(`jobs/${job.id}/shared`, signal),
     get(`datasets/${job.resolved.dataset}`, {}, signal),
-    loadPlotly(),
   ]);
 
   // Each part is an element with `show(point)`, for a point of the path.
@@ -37,7 +35,8 @@ export async function resultView(job, body, tools, signal) {
     for (const part of [summary, downloads, predict, map, slider, clusters]) if (part) part.show(point);
   }
 
-  const row = (wide, ...narrow) => el("div", { class: wide && "wide-and-narrow" }, wide, el("div", { class: "stack" }, narrow));
+  const row = (wide, ...narrow) =>
+    el("div", { class: wide && "wide-and-narrow" }, wide, el("div", { class: "stack" }, narrow));
   tools.prepend(downloads);
   fill(
     body,

@@ -17,8 +17,10 @@ export async function submitPage(root, signal) {
 
   function choose(change) {
     const { dataset, graph } = Object.assign(uploads, change);
+    // Adding a graph keeps what has been chosen.
+    const earlier = "graph" in change ? model.querySelector("form")?.controls : undefined;
     const waiting = el("p", { class: "empty" }, "Add a table, and its columns appear here.");
-    fill(model, dataset ? specForm(dataset, graph, submit) : waiting);
+    fill(model, dataset ? specForm(dataset, graph, submit, earlier) : waiting);
   }
 
   const table = uploader("datasets", "table", datasetReport, (dataset) => choose({ dataset }), signal);
@@ -28,7 +30,11 @@ export async function submitPage(root, signal) {
     "div",
     { class: "stack" },
     card("1. Table", { note: "Labels and features. Rows without a label get a prediction." }, table),
-    card("2. Graph, if you have one", { note: "An edge list. Without one, the table's columns give the graph." }, edges),
+    card(
+      "2. Graph, if you have one",
+      { note: "An edge list. Without one, the table's columns give the graph." },
+      edges,
+    ),
   );
   fill(root, heading("New job"), el("div", { class: "halves" }, files, card("3. Model", {}, model)));
 }

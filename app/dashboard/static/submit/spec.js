@@ -19,12 +19,14 @@ const PENALTIES = [
   ["auto", "Choose l2 or laplacian"],
 ];
 
-export function specForm(dataset, graph, submit) {
+/** The form has its `controls`. Those of an `earlier` one for the same dataset give their values. */
+export function specForm(dataset, graph, submit, earlier = {}) {
   const guess = guessColumns(dataset, Boolean(graph));
   const names = dataset.columns.map((column) => column.name);
   const numbers = dataset.columns.filter((column) => column.type === "number").map((column) => column.name);
   const controls = {};
-  const add = (name, label, control, hint) => field(label, (controls[name] = control), { names: [name], hint });
+  const add = (name, label, control, hint) =>
+    field(label, (controls[name] = control), { names: [name], hint });
   const row = (...fields) => el("div", { class: "fields" }, fields);
   const recipe = graph ? null : recipeFields(numbers, guess);
 
@@ -34,12 +36,32 @@ export function specForm(dataset, graph, submit) {
     row(
       add("target", "Column to predict", select(names, guess.target)),
       add("loss", "Predict it as", select(LOSSES)),
-      add("transform", "Scale", select([["none", "As it is"], ["log", "Logarithmic"]])),
-      add("node", "Node ids", select([["", graph ? "Match the graph's" : "Each row is a node"], ...names], guess.node)),
+      add(
+        "transform",
+        "Scale",
+        select([
+          ["none", "As it is"],
+          ["log", "Logarithmic"],
+        ]),
+      ),
+      add(
+        "node",
+        "Node ids",
+        select([["", graph ? "Match the graph's" : "Each row is a node"], ...names], guess.node),
+      ),
     ),
     recipe?.element,
-    add("features", "Features", choices(names, guess.features), "Each gets a slope per node, a shared curve, or both."),
-    add("name", "Name of the job", input({ value: dataset.name?.replace(/\.[a-z.]+$/i, ""), maxlength: 255 })),
+    add(
+      "features",
+      "Features",
+      choices(names, guess.features),
+      "Each gets a slope per node, a shared curve, or both.",
+    ),
+    add(
+      "name",
+      "Name of the job",
+      input({ value: dataset.name?.replace(/\.[a-z.]+$/i, ""), maxlength: 255 }),
+    ),
     el(
       "details",
       {},
@@ -47,10 +69,27 @@ export function specForm(dataset, graph, submit) {
       row(
         add("lambda", "Lambda", input({ placeholder: "auto" }), "auto, path, or numbers parted by spaces"),
         add("penalty", "Penalty", select(PENALTIES)),
-        add("time_limit", "Time limit in seconds", input({ type: "number", min: 0, step: "any", placeholder: 3600 })),
-        add("id_match", "Match ids", select([["", "Ask if it matters"], ["exact", "Exactly"], ["loose", "Loosely: 007 is 7"]])),
+        add(
+          "time_limit",
+          "Time limit in seconds",
+          input({ type: "number", min: 0, step: "any", placeholder: 3600 }),
+        ),
+        add(
+          "id_match",
+          "Match ids",
+          select([
+            ["", "Ask if it matters"],
+            ["exact", "Exactly"],
+            ["loose", "Loosely: 007 is 7"],
+          ]),
+        ),
       ),
-      add("categorical", "Numbers that are categories", choices(numbers, guess.categorical), "Such as postal codes."),
+      add(
+        "categorical",
+        "Numbers that are categories",
+        choices(numbers, guess.categorical),
+        "Such as postal codes.",
+      ),
     ),
   );
 
@@ -69,7 +108,8 @@ export function specForm(dataset, graph, submit) {
 
   /** A column has one role at a time. */
   function disableTaken() {
-    for (const box of controls.features.boxes) box.disabled = [controls.target.value, controls.node.value].includes(box.value);
+    for (const box of controls.features.boxes)
+      box.disabled = [controls.target.value, controls.node.value].includes(box.value);
     const features = controls.features.value;
     for (const box of controls.categorical.boxes) box.disabled = !features.includes(box.value);
   }
@@ -83,13 +123,17 @@ export function specForm(dataset, graph, submit) {
   controls.target.addEventListener("change", followTarget);
   element.addEventListener("change", disableTaken);
   followTarget();
+  for (const name of Object.keys(earlier)) if (name !== "node") controls[name].value = earlier[name].value;
   disableTaken();
-  return element;
+  return Object.assign(element, { controls });
 }
 
 /** How to build the graph from the table. */
 function recipeFields(numbers, guess) {
-  const kinds = [["globe", "Latitude and longitude"], ["columns", "Similar values in columns"]];
+  const kinds = [
+    ["globe", "Latitude and longitude"],
+    ["columns", "Similar values in columns"],
+  ];
   const kind = select(kinds, guess.latitude && guess.longitude ? "globe" : "columns");
   const k = input({ type: "number", value: 10, min: 1, required: true });
   const [latitude, longitude] = [select(numbers, guess.latitude), select(numbers, guess.longitude)];
@@ -106,13 +150,18 @@ function recipeFields(numbers, guess) {
   }
 
   function value() {
-    const place = inSpace.hidden ? { latitude: latitude.value, longitude: longitude.value } : { columns: columns.value };
+    const place = inSpace.hidden
+      ? { latitude: latitude.value, longitude: longitude.value }
+      : { columns: columns.value };
     return { ...place, k: Number(k.value) };
   }
 
   kind.addEventListener("change", showKind);
   showKind();
-  const first = [field("Join nodes by", kind, { names: ["graph"] }), field("Neighbors of each", k, { names: ["graph.k"] })];
+  const first = [
+    field("Join nodes by", kind, { names: ["graph"] }),
+    field("Neighbors of each", k, { names: ["graph.k"] }),
+  ];
   return { element: [el("div", { class: "fields" }, first, onGlobe), inSpace], value };
 }
 

@@ -15,7 +15,13 @@ const MAX_NAME_LENGTH = 200;
 export function uploader(collection, noun, report, onchange, signal) {
   const picker = input({ type: "file", class: "unseen", "aria-label": `File of the ${noun}` });
   const words = el("strong", {}, `Drop a ${noun} here, or choose a file`);
-  const zone = el("label", { class: "drop" }, picker, words, el("span", { class: "hint" }, FORMATS[collection]));
+  const zone = el(
+    "label",
+    { class: "drop" },
+    picker,
+    words,
+    el("span", { class: "hint" }, FORMATS[collection]),
+  );
   const earlier = el("div");
   const shown = el("div", { class: "stack", "aria-live": "polite" });
   const options = readOptions(collection);
@@ -27,8 +33,18 @@ export function uploader(collection, noun, report, onchange, signal) {
   function show(chosen) {
     zone.hidden = earlier.hidden = Boolean(chosen);
     details.hidden = Boolean(chosen) && !file;
-    const removal = el("button", { type: "button", "aria-label": `Remove the ${noun}`, onclick: () => take() }, "Remove");
-    fill(shown, chosen && [el("div", { class: "file" }, el("strong", {}, chosen.name ?? chosen.id), removal), report(chosen)]);
+    const removal = el(
+      "button",
+      { type: "button", "aria-label": `Remove the ${noun}`, onclick: () => take() },
+      "Remove",
+    );
+    fill(
+      shown,
+      chosen && [
+        el("div", { class: "file" }, el("strong", {}, chosen.name ?? chosen.id), removal),
+        report(chosen),
+      ],
+    );
     onchange(chosen);
   }
 
@@ -44,9 +60,24 @@ export function uploader(collection, noun, report, onchange, signal) {
     file = given;
     sending = new AbortController();
     const wanted = AbortSignal.any([signal, sending.signal]);
-    fill(shown, el("div", {}, el("progress", { "aria-label": "Upload" }), el("p", { class: "hint" }, `Reading ${file.name}…`)));
+    fill(
+      shown,
+      el(
+        "div",
+        {},
+        el("progress", { "aria-label": "Upload" }),
+        el("p", { class: "hint" }, `Reading ${file.name}…`),
+      ),
+    );
     try {
-      show(await upload(collection, file, { name: file.name.slice(0, MAX_NAME_LENGTH), ...queryOf(options) }, wanted));
+      show(
+        await upload(
+          collection,
+          file,
+          { name: file.name.slice(0, MAX_NAME_LENGTH), ...queryOf(options) },
+          wanted,
+        ),
+      );
     } catch (problem) {
       if (wanted.aborted) return;
       fill(shown);
@@ -92,14 +123,24 @@ function readOptions(collection) {
     option("Sheet", "sheet", named()),
   ];
   if (collection === "datasets") {
-    return [...common, option("Dates", "date_order", detected(["day_first", "Day first"], ["month_first", "Month first"]))];
+    return [
+      ...common,
+      option("Dates", "date_order", detected(["day_first", "Day first"], ["month_first", "Month first"])),
+    ];
   }
   return [
     ...common,
     option("Source column", "source", named()),
     option("Target column", "target", named()),
     option("Weight column", "weight", named()),
-    option("Weights", "unweighted", select([["", "From the file"], ["yes", "All 1"]])),
+    option(
+      "Weights",
+      "unweighted",
+      select([
+        ["", "From the file"],
+        ["yes", "All 1"],
+      ]),
+    ),
   ];
 }
 
