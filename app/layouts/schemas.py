@@ -25,7 +25,7 @@ class Layout(BaseModel):
     nodes: list[str] = Field(description="By id in text order.", examples=[["254", "806", "811"]])
     x: list[float | None] = Field(description="Null without a place.", examples=[[-122.31, -122.3, -122.26]])
     y: list[float | None] = Field(examples=[[47.52, 47.5, 47.51]])
-    edges: list[tuple[int, int]] | None = Field(
+    edges: list[list[int]] | None = Field(
         description="Pairs of places in `nodes`. Only a `graph` with few edges has them.", examples=[[[0, 1]]]
     )
 
