@@ -5,7 +5,11 @@ from typing import Any
 
 from app.jobs.status import JobStatus, Result, Validation
 
-_BASELINES = {"global_": "one model for all", "local": "each node alone", "neighbor_mean": "neighbors' mean"}
+_BASELINES = {
+    "global_": "one model for all",
+    "local": "no fusion, lambda 0",
+    "neighbor_mean": "neighbors' mean",
+}
 
 
 def summarize(job: JobStatus) -> str:

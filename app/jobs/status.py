@@ -37,7 +37,7 @@ class Baselines(BaseModel):
     model_config = ConfigDict(serialize_by_alias=True)
 
     global_: float | None = Field(alias="global", description="One model for all nodes.")
-    local: float | None = Field(description="Each node fitted alone.")
+    local: float | None = Field(description="The chosen model at lambda 0.")
     neighbor_mean: float | None = Field(description="The mean of the neighbors' labels.")
 
 
