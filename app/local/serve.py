@@ -18,7 +18,7 @@ def serve(settings: Settings, *, demo: bool) -> None:
     logging.getLogger(__package__).setLevel(logging.INFO)
     interrupt_on_stop_signals()
 
-    log.info("Starting netlasso. The very first start compiles the solver, which takes about a minute.")
+    log.info("Starting netlasso. The very first start compiles the solver, which takes a minute or two.")
     with suppress(KeyboardInterrupt), run_stack(settings) as stack:
         log.info("netlasso is ready at %s (open it for the dashboard). Ctrl-C stops it.", stack.url)
         log.info("The API reference is at %s/docs", stack.url)
