@@ -76,6 +76,7 @@ def _serve(arguments: argparse.Namespace) -> None:
 
 
 def _migrate(arguments: argparse.Namespace) -> None:
+    from alembic.util import CommandError
     from sqlalchemy.exc import ArgumentError, DBAPIError
 
     import migrations
@@ -85,6 +86,10 @@ def _migrate(arguments: argparse.Namespace) -> None:
         migrations.upgrade(database_url)
     except ArgumentError as error:
         raise LaunchError("NETLASSO_DATABASE_URL is not a postgresql:// URL.") from error
+    except CommandError as error:
+        raise LaunchError(
+            f"A newer netlasso has written this database. Install that one. ({error})"
+        ) from error
     except DBAPIError as error:
         cause = str(error.orig).partition("\n")[0]
         raise LaunchError(f"Could not migrate the database at NETLASSO_DATABASE_URL ({cause}).") from error

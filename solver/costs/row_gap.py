@@ -116,6 +116,9 @@ def spread(cost: "RowCost", x: Floats, objective: float) -> tuple[float, float]:
     if terms.group:
         bounds.append((2 * max(objective / terms.group, length), 0.0))
 
+    if terms.size == 1 and terms.ridge[0] and not terms.has_kinks:
+        bounds.append((2 * max(_reach(cost), length), 0.0))
+
     # How far the optimal slopes can be from those of `x`, as a + b sqrt(gap).
     if table.block == 1 or terms.ridge[0]:
         slopes = np.array([0.0, math.sqrt(2 / terms.ridge[0]) if table.block > 1 else 0.0])
@@ -134,3 +137,14 @@ def spread(cost: "RowCost", x: Floats, objective: float) -> tuple[float, float]:
     fixed, growing = 2 * slopes + intercepts
     bounds.append((fixed + bounding_diameter(x, cost.labeled), growing))
     return min(bounds, key=lambda bound: bound[0] + bound[1] * math.sqrt(1e-6 * abs(objective)))
+
+
+def _reach(cost: "RowCost") -> float:
+    """No optimal value is further from 0, under the two losses whose intercept has a ridge.
+
+    Beyond the log of its label, such a row pulls outward by at most `exp(-|z|)`, so this far out the ridge
+    outweighs all of a node's rows. Clipping every value to this reach then lowers every term.
+    """
+    table = cost.table
+    pull = table.weight * np.bincount(cost.owner).max() / cost.terms.ridge[0]
+    return max(1.0, math.log(max(pull, table.target.max(), 1.0)) + float(np.abs(table.offset).max()))

@@ -1,6 +1,8 @@
+import os
 import subprocess
 import sys
 
+import psycopg
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -8,6 +10,7 @@ from alembic.migration import MigrationContext
 import app.main  # noqa: F401  (imports every store, and so declares every table)
 import migrations
 from app.db import metadata, psycopg_url
+from app.local.stack import NETLASSO
 
 
 def differences_from_the_models(database_url):
@@ -35,3 +38,14 @@ def test_migrations_that_start_together_take_turns(services):
             process.stdin.close()
     assert (first.returncode, second.returncode) == (0, 0)
     assert differences_from_the_models(database_url) == []
+
+
+def test_a_database_of_a_newer_version_is_refused_in_one_line(services):
+    url = services.new_database()
+    migrations.upgrade(url)
+    with psycopg.connect(url) as database:
+        database.execute("UPDATE alembic_version SET version_num = '9999'")
+    env = os.environ | {"NETLASSO_DATABASE_URL": url}
+    refused = subprocess.run([*NETLASSO, "migrate"], env=env, capture_output=True, text=True)
+    assert (refused.returncode, refused.stderr.count("\n")) == (1, 1)
+    assert "newer netlasso" in refused.stderr
