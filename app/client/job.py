@@ -182,7 +182,8 @@ class Job(JobStatus):
         if self._dataset is None:
             answer = self._connection.call("GET", f"/datasets/{self.resolved['dataset']}")
             self._dataset = Dataset.model_validate_json(answer)
-        return self._dataset.report.read.stored_types.get(self.resolved[role])
+        column = self.resolved[role]
+        return self._dataset.report.read.stored_types.get(column) if isinstance(column, str) else None
 
 
 def _is_nan(cell: object) -> bool:

@@ -158,8 +158,9 @@ def _find_node_column(
     ids = {name: table.text(name).drop_nulls().unique() for name in free}
     shares = {name: node_ids.share_matching_loosely(ids[name], graph_ids) for name in free if len(ids[name])}
     found = [name for name, share in shares.items() if share == 1]
-    # An edge list lacks the nodes that have no edge.
-    found = found or [name for name, share in shares.items() if share > 1 / 2]
+    # An edge list lacks the nodes that have no edge, while a few small numbers are all ids by chance.
+    most = max((len(ids[name]) for name in found), default=0)
+    found += [name for name, share in shares.items() if 1 / 2 < share < 1 and len(ids[name]) > most]
     if len(found) == 1:
         return found[0]
     finding = f"each of {quoted(found)} holds" if found else "none holds mostly"

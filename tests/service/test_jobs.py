@@ -261,3 +261,10 @@ def test_a_deleted_upload_is_refused_though_a_job_has_just_read_it(client, kind)
     client.delete(f"/v1/jobs/{fit(client, spec)['id']}")
     assert client.delete(f"/v1/{kind}s/{spec[kind]}").status_code == 204
     assert refusal(submit(client, spec))["field"] == kind
+
+
+def test_small_numbers_are_not_taken_for_ids_when_some_nodes_have_no_edge(client):
+    edges, table = "source,target\n1,2\n2,3\n3,4\n", "house,beds,y\n1,2,0\n2,2,\n3,3,\n4,3,1\n5,2,1\n"
+    spec = uploads(client, edges, table) | {"target": "y"}
+    problem = refusal(submit(client, spec))
+    assert (problem["field"], "'beds', 'house'" in problem["detail"]) == ("node", True)
