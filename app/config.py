@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, SecretStr
-from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from pydantic_settings import NoDecode
+
+from netlasso.limits import Limits
 
 
 def _split_commas(value: object) -> object:
@@ -17,9 +19,7 @@ def _split_commas(value: object) -> object:
 Keys = Annotated[list[SecretStr], NoDecode, BeforeValidator(_split_commas)]
 
 
-class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="NETLASSO_", env_ignore_empty=True)
-
+class Settings(Limits):
     host: str = "127.0.0.1"
     port: Annotated[int, Field(ge=0, le=65535)] = 8000
     # Where `netlasso serve` keeps its data, and where it installs Postgres and Redis from and to.
@@ -28,21 +28,14 @@ class Settings(BaseSettings):
     conda_channel: str = "conda-forge"
     database_url: str | None = None
     broker_url: str | None = None
-    api_keys: Keys = []
-    read_keys: Keys = []
+    api_keys: Keys = Field(default=[])
+    read_keys: Keys = Field(default=[])
     log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)] = "info"
     max_body_bytes: PositiveInt = 2 * 1024**3
-    max_unpacked_bytes: PositiveInt = 2 * 1024**3
     max_read_seconds: PositiveFloat = 1800.0
-    max_json_bytes: PositiveInt = 256 * 1024**2
     max_spec_bytes: PositiveInt = 4 * 1024**2
-    max_lambdas: PositiveInt = 1000
-    max_predict_rows: PositiveInt = 5_000_000
     max_queued_jobs: PositiveInt = 10_000
     max_result_bytes: PositiveInt = 100 * 1024**3
-    max_columns: PositiveInt = 10_000
-    # Python's JSON parser recurses, and gives up near 1,000 levels.
-    max_nesting: Annotated[int, Field(ge=8, le=500)] = 100
     # Large uploads that an API process reads at a time. The others wait on disk.
     large_uploads: PositiveInt = 2
     # Memory that an API process may spend on fitted models, for `predict`, `edges` and the steps of paths.

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from fastapi import Query
 from pydantic import BaseModel, Field, TypeAdapter
 
-from app.errors import Invalid
+from netlasso.errors import Invalid
 
 DEFAULT_LIMIT = 100
 

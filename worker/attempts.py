@@ -10,11 +10,11 @@ import solver
 from app import db, logs
 from app.db import space
 from app.diagnostics.schemas import KIND as DIAGNOSTICS
-from app.errors import Invalid
 from app.jobs.status import Notice
 from app.tasks.store import PIECE
 from app.work.states import State
 from app.work.store import Ledger
+from netlasso.errors import Invalid
 from worker import diagnosis, pieces, tasks
 from worker.lease import Lease, LeaseLostError
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from app.design.columns import MAX_CATEGORIES, MAX_FEATURE_CATEGORIES
-from app.design.design import Design
-from app.design.encoding import Encoding, is_constant
-from app.errors import quoted
 from app.jobs.status import Notice
+from netlasso.design.columns import MAX_CATEGORIES, MAX_FEATURE_CATEGORIES
+from netlasso.design.design import Design
+from netlasso.design.encoding import Encoding, is_constant
+from netlasso.errors import quoted
 from solver.arrays import Floats
 
 

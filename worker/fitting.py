@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass, replace
 
 import solver
-from app.design.design import Design
 from app.jobs import posing
 from app.jobs.schemas import ResolvedSpec
+from netlasso.design.design import Design
 from solver.pool import Helpers, Pool
 from worker import points, tuning, warm_starts
 from worker.budget import Budget

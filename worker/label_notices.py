@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from app.design.design import Design
-from app.design.encoding import target_columns
-from app.design.node_ids import EXAMPLES
-from app.errors import quoted
 from app.jobs.schemas import ResolvedSpec
 from app.jobs.status import Notice
+from netlasso.design.design import Design
+from netlasso.design.encoding import target_columns
+from netlasso.design.node_ids import EXAMPLES
+from netlasso.errors import quoted
 
 # Among this many labels per class, a class of one row may well be a typo.
 _USUAL_CLASS_ROWS = 10

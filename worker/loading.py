@@ -6,12 +6,13 @@ from uuid import UUID
 
 import solver
 from app import db
-from app.design.design import Design
 from app.graphs import store as graphs
 from app.jobs import planning
 from app.jobs.schemas import ResolvedSpec
 from app.places import building
 from app.results.cache import cached, size_of
+from netlasso.design.design import Design
+from netlasso.graphs.edge_list import EdgeList
 from worker.machine import threads_per_job
 
 
@@ -43,7 +44,7 @@ def load(spec: ResolvedSpec, check: Callable[[], None]) -> Inputs:
     return Inputs(design, graph_of(spec, design, built.graph), built)
 
 
-def graph_of(spec: ResolvedSpec, design: Design, graph: graphs.StoredGraph) -> solver.Graph:
+def graph_of(spec: ResolvedSpec, design: Design, graph: EdgeList) -> solver.Graph:
     # Both lists of ids are sorted, so the positions are the same unless the dataset adds nodes.
     is_same = len(design.nodes) == len(graph.nodes)
     source, target = (end if is_same else design.graph_nodes[end] for end in (graph.source, graph.target))
@@ -51,7 +52,7 @@ def graph_of(spec: ResolvedSpec, design: Design, graph: graphs.StoredGraph) -> s
 
 
 class _Upload(NamedTuple):
-    graph: graphs.StoredGraph
+    graph: EdgeList
 
     def estimated_size(self) -> float:
         graph = self.graph

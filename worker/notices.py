@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 import solver
-from app.design.design import Design
-from app.design.node_ids import EXAMPLES
-from app.errors import quoted
 from app.jobs.schemas import ResolvedSpec
 from app.jobs.status import Notice
 from app.places.building import BuiltGraph
 from app.results.points import NO_CLUSTER, Point
+from netlasso.design.design import Design
+from netlasso.design.node_ids import EXAMPLES
+from netlasso.errors import quoted
 from worker import column_notices, label_notices
 from worker.fitting import Fitted
 from worker.trail import Trail

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 import solver
-from app.design.encoding import Encoding
 from app.jobs import posing
 from app.jobs.schemas import ResolvedSpec
+from netlasso.design.encoding import Encoding
 from solver.pool import Output, Piece
 from worker.loading import Inputs
 from worker.machine import threads_per_job

@@ -2,7 +2,6 @@
 
 import sqlalchemy as sa
 
-from app.design.design import Design
 from app.jobs.schemas import ResolvedSpec
 from app.jobs.status import Progress
 from app.places.building import BuiltGraph
@@ -10,6 +9,7 @@ from app.results import places_store as place_store
 from app.results import store as result_store
 from app.results.tabulation import Tabulation
 from app.results.writing_store import Writer
+from netlasso.design.design import Design
 from worker.lease import Lease
 from worker.trail import Trail
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 from typing import Any
 
 import solver
-from app.design.design import Design
 from app.jobs import posing
 from app.jobs.schemas import ResolvedSpec
 from app.jobs.status import Baselines, Validation
+from netlasso.design.design import Design
 from solver.pool import Helpers
 from worker.budget import Budget
 from worker.loading import Inputs

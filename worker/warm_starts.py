@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 
 import solver
-from app.design import node_ids
 from app.errors import Conflict, NotFound
 from app.jobs.schemas import ResolvedSpec
 from app.results.cache import cached, remember, size_of
 from app.results.fits import open_fit
 from app.results.models import load_model
 from app.results.points import NO_CLUSTER, rows_of
+from netlasso.design import node_ids
 from solver.arrays import Floats
 
 

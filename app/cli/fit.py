@@ -11,7 +11,7 @@ from app.cli.remote import given
 
 if TYPE_CHECKING:
     from app.client import Client, Dataset, Graph, Job
-    from app.tables.schemas import ColumnSummary
+    from netlasso.tables.schemas import ColumnSummary
 
 _FEW_CATEGORIES = 64
 

@@ -18,8 +18,8 @@ from app.client.progress import ProgressBar
 from app.client.summary import summarize
 from app.datasets.schemas import Dataset
 from app.jobs.status import JobStatus
-from app.tables.schemas import StoredType
 from app.work.states import ACTIVE, State
+from netlasso.tables.schemas import StoredType
 
 if TYPE_CHECKING:
     import polars as pl

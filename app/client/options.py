@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Literal, TypedDict
 from uuid import UUID
 
-from app.graphs.schemas import Merge
-from app.tables.schemas import DateOrder, DecimalMark
+from netlasso.edge_lists.schemas import Merge
+from netlasso.tables.schemas import DateOrder, DecimalMark
 
 
 class Reading(TypedDict, total=False):

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from app.tables.schemas import StoredType
+from netlasso.tables.schemas import StoredType
 
 _ID_TYPES = {"integer": pl.Int64, "unsigned": pl.UInt64}
 _CLASS_TYPES = {**_ID_TYPES, "float": pl.Float64}

@@ -1,7 +1,7 @@
 from pydantic import BaseModel, Field
 
-from app.tables.schemas import ColumnSummary, Reading
 from app.uploads.schemas import Upload
+from netlasso.tables.schemas import ColumnSummary, Reading
 
 
 class DatasetReport(BaseModel):

@@ -4,13 +4,13 @@ from typing import BinaryIO
 from app.datasets import store
 from app.datasets.schemas import Dataset, DatasetReport
 from app.db import transaction
-from app.errors import Invalid
-from app.tables import totals
-from app.tables.read import read_table
-from app.tables.schemas import ColumnSummary
-from app.tables.table import Table
-from app.threads import map_parts
 from app.uploads.schemas import UploadOptions
+from netlasso.errors import Invalid
+from netlasso.tables import totals
+from netlasso.tables.read import read_table
+from netlasso.tables.schemas import ColumnSummary
+from netlasso.tables.table import Table
+from netlasso.threads import map_parts
 
 
 def create(file: BinaryIO, options: UploadOptions) -> Dataset:

@@ -8,9 +8,9 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import JSONB
 
 from app.datasets.schemas import Dataset, DatasetReport
-from app.tables.schemas import ColumnSummary
-from app.tables.table import Table, require_column
 from app.uploads.store import UploadStore
+from netlasso.tables.schemas import ColumnSummary
+from netlasso.tables.table import Table, require_column
 
 uploads = UploadStore(
     "dataset",

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from app.threads import map_parts
+from netlasso.threads import map_parts
 
 # Far below the 1 GB that a bytea holds, and large enough to compress well.
 CHUNK_BYTES = 16 * 1024**2

@@ -6,10 +6,10 @@ import sqlalchemy as sa
 from numpy.typing import NDArray
 
 from app.datasets import store as datasets
-from app.design.design import Design
-from app.errors import Invalid, quoted
 from app.jobs.schemas import ResolvedSpec
 from app.results.points import NO_CLUSTER
+from netlasso.design.design import Design
+from netlasso.errors import Invalid, quoted
 
 
 def from_column(

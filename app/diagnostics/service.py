@@ -17,13 +17,14 @@ from app.diagnostics.schemas import (
     DiagnosticsSpec,
     ResolvedDiagnosticsSpec,
 )
-from app.errors import Conflict, Invalid, NotFound
+from app.errors import Conflict, NotFound
 from app.jobs import planning
 from app.jobs import store as jobs
 from app.results.fits import Fit, open_fit
 from app.results.service import Listing
 from app.tasks import store
 from app.work.states import State
+from netlasso.errors import Invalid
 
 _PLACE: TypeAdapter[int] = TypeAdapter(Annotated[int, Field(ge=0, lt=2**31)])
 

@@ -2,10 +2,10 @@ from typing import BinaryIO
 
 from app.db import transaction
 from app.graphs import store
-from app.graphs.build import build_graph
-from app.graphs.columns import edge_list_shape
 from app.graphs.schemas import Graph, GraphOptions
-from app.tables.read import read_table
+from netlasso.edge_lists.build import build_graph
+from netlasso.edge_lists.columns import edge_list_shape
+from netlasso.tables.read import read_table
 
 
 def create(file: BinaryIO, options: GraphOptions) -> Graph:

@@ -1,15 +1,12 @@
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Self
 from uuid import UUID
 
-import numpy as np
 import polars as pl
 import sqlalchemy as sa
-from numpy.typing import NDArray
 
-from app.graphs.schemas import Graph, GraphReport
+from app.graphs.schemas import Graph
 from app.uploads.store import UploadStore
+from netlasso.edge_lists.schemas import GraphReport
+from netlasso.graphs.edge_list import EdgeList
 
 uploads = UploadStore(
     "graph",
@@ -21,26 +18,7 @@ graphs = uploads.table
 get = uploads.get
 
 
-@dataclass(frozen=True)
-class StoredGraph:
-    """`nodes` is sorted as text. Edges index it, each once, in order, with `source < target`."""
-
-    nodes: pl.Series
-    source: NDArray[np.int32]
-    target: NDArray[np.int32]
-    weight: NDArray[np.float64]
-
-    @classmethod
-    def from_frames(cls, frames: Mapping[str, pl.DataFrame]) -> Self:
-        source, target, weight = (column.to_numpy(writable=True) for column in frames["edges"])
-        return cls(frames["nodes"]["node"], source, target, weight)
-
-    def to_frames(self) -> dict[str, pl.DataFrame]:
-        edges = pl.DataFrame({"source": self.source, "target": self.target, "weight": self.weight})
-        return {"nodes": self.nodes.to_frame("node"), "edges": edges}
-
-
-def insert(connection: sa.Connection, name: str | None, graph: StoredGraph, report: GraphReport) -> Graph:
+def insert(connection: sa.Connection, name: str | None, graph: EdgeList, report: GraphReport) -> Graph:
     return uploads.insert(
         connection,
         graph.to_frames(),
@@ -51,8 +29,8 @@ def insert(connection: sa.Connection, name: str | None, graph: StoredGraph, repo
     )
 
 
-def load(connection: sa.Connection, graph_id: UUID) -> StoredGraph:
-    return StoredGraph.from_frames(uploads.read(connection, graph_id, ["nodes", "edges"]))
+def load(connection: sa.Connection, graph_id: UUID) -> EdgeList:
+    return EdgeList.from_frames(uploads.read(connection, graph_id, ["nodes", "edges"]))
 
 
 def load_nodes(connection: sa.Connection, graph_id: UUID) -> pl.Series:

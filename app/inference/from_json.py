@@ -8,17 +8,16 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
-from app.design.columns import Column, read_records
-from app.design.node_ids import UNKNOWN
-from app.errors import Invalid, quoted
 from app.inference.predictor import Predictor
 from app.inference.queries import Links, Queries
 from app.inference.reading import check_size
 from app.inference.schemas import Batch, NewNode
 from app.places import points
 from app.places.schemas import Recipe
-from app.tables import json_limits
-from app.web.problems import from_validation
+from netlasso.design.columns import Column, read_records
+from netlasso.design.node_ids import UNKNOWN
+from netlasso.errors import Invalid, from_validation, quoted
+from netlasso.tables import json_limits
 from solver.arrays import Floats
 
 BATCH = TypeAdapter(Batch)

@@ -5,16 +5,16 @@ import re
 import numpy as np
 import polars as pl
 
-from app.design import node_ids
-from app.design.columns import read_columns
-from app.design.design import read_ids
-from app.design.node_ids import UNKNOWN
-from app.errors import quoted
 from app.inference.predictor import Predictor
 from app.inference.queries import Links, Queries
 from app.places import points
 from app.results.fits import Fit
-from app.tables.table import Table
+from netlasso.design import node_ids
+from netlasso.design.columns import read_columns
+from netlasso.design.design import read_ids
+from netlasso.design.node_ids import UNKNOWN
+from netlasso.errors import quoted
+from netlasso.tables.table import Table
 
 HEAD_BYTES = 65_536
 _OBJECT = re.compile(rb"\s*\{(?![\w-]+\})")

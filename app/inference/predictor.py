@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 
 import solver
-from app.design import node_ids
 from app.inference.queries import Links, Queries
 from app.jobs import posing
 from app.results.cache import cached
@@ -16,6 +15,7 @@ from app.results.fits import Fit
 from app.results.models import load_locator, load_model
 from app.results.outcomes import Outcomes
 from app.results.points import NO_CLUSTER, rows_of
+from netlasso.design import node_ids
 
 # Up to this many ids, a search for each is quicker than a call of polars.
 _FEW_IDS = 16

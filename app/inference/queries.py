@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from app.design.node_ids import Positions
 from app.inference.schemas import Method
+from netlasso.design.node_ids import Positions
 from solver.arrays import Flags, Floats
 
 

@@ -7,10 +7,10 @@ from typing import BinaryIO
 import polars as pl
 
 from app.config import settings
-from app.errors import TooLarge
-from app.tables.read import read_table
-from app.tables.schemas import ReadOptions
-from app.tables.table import Table
+from netlasso.errors import TooLarge
+from netlasso.tables.read import read_table
+from netlasso.tables.schemas import ReadOptions
+from netlasso.tables.table import Table
 
 
 def check_size(n_rows: int) -> None:

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
 from app.results.schemas import ClusterId, Coefficients, Format, Interval, NodeId, Probabilities, Step, Value
-from app.tables.schemas import ReadOptions
+from netlasso.tables.schemas import ReadOptions
 
 Method = Literal["weber", "mean"]
 

@@ -18,11 +18,11 @@ from app.inference.queries import Queries
 from app.inference.schemas import PredictOptions
 from app.results import cache, fits, positions, render
 from app.results.fields import as_frame, as_plain
-from app.tables import json_limits
-from app.tables.schemas import ReadOptions
-from app.tables.table import Table
-from app.threads import map_ahead
 from app.uploads import intake
+from netlasso.tables import json_limits
+from netlasso.tables.schemas import ReadOptions
+from netlasso.tables.table import Table
+from netlasso.threads import map_ahead
 
 # Up to this many rows are quicker to write without polars.
 _FEW_ROWS = 64

@@ -2,11 +2,11 @@
 
 import sqlalchemy as sa
 
-from app.design.design import Design
-from app.errors import Invalid
 from app.jobs.schemas import ResolvedSpec
 from app.work import workers_store
 from app.work.store import Demand
+from netlasso.design.design import Design
+from netlasso.errors import Invalid
 
 # The solver's peak per edge and node, as docs/performance.md bounds it, plus the graph as it is loaded.
 _BYTES_PER_ELEMENT, _BYTES_PER_PARAMETER = 130, 40

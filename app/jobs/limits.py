@@ -3,9 +3,10 @@
 import sqlalchemy as sa
 
 from app.config import settings
-from app.errors import Invalid, TooMany
+from app.errors import TooMany
 from app.jobs import store
 from app.jobs.schemas import JobSpec
+from netlasso.errors import Invalid
 
 
 def check_path(spec: JobSpec) -> None:

@@ -2,9 +2,9 @@
 
 import math
 
-from app.design.columns import MAX_MAGNITUDE
-from app.errors import Invalid, quoted
 from app.jobs.schemas import AUTO, DEFAULT_RIDGE, JobSpec
+from netlasso.design.columns import MAX_MAGNITUDE
+from netlasso.errors import Invalid, quoted
 
 _DEFAULT_QUANTILE = 0.5
 # A parameter's field, the choice that uses it, and what it is.

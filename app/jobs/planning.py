@@ -10,17 +10,18 @@ import sqlalchemy as sa
 
 from app.datasets import store as datasets
 from app.datasets.schemas import Dataset
-from app.design import node_ids
-from app.design.design import Design, build_design
-from app.design.encoding import INTERCEPT, target_columns
-from app.errors import Invalid, NotFound, quoted
+from app.errors import NotFound
 from app.graphs import store as graphs
 from app.jobs import demands, options, posing, store, targets
 from app.jobs.schemas import JobSpec, ResolvedSpec
 from app.places import points
 from app.places.schemas import Recipe, Space
-from app.tables.table import require_column
 from app.work.store import Demand
+from netlasso.design import node_ids
+from netlasso.design.design import Design, build_design
+from netlasso.design.encoding import INTERCEPT, target_columns
+from netlasso.errors import Invalid, quoted
+from netlasso.tables.table import require_column
 from solver.arrays import Floats
 
 _NODE_COLUMNS = ("node", "id")

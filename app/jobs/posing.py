@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 import solver
-from app.design.design import Design
-from app.design.encoding import Encoding
-from app.errors import Invalid
 from app.jobs.schemas import AUTO, DEFAULT_RIDGE, ResolvedSpec
+from netlasso.design.design import Design
+from netlasso.design.encoding import Encoding
+from netlasso.errors import Invalid
 
 _AUTO_PENALTIES = ["l2", "laplacian"]
 

@@ -9,11 +9,11 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pydantic_core import core_schema
 
 import solver
-from app.design.columns import MAX_MAGNITUDE
-from app.design.encoding import LabelKind, Transform
-from app.design.node_ids import IdMatch
 from app.jobs.status import JobStatus
 from app.places.schemas import Recipe, as_recipe
+from netlasso.design.columns import MAX_MAGNITUDE
+from netlasso.design.encoding import LabelKind, Transform
+from netlasso.design.node_ids import IdMatch
 from solver.arrays import Floats
 
 AUTO = "auto"

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from app import queue
 from app.db import autocommit, space, transaction
-from app.errors import Conflict, Invalid
+from app.errors import Conflict
 from app.jobs import limits, planning, store
 from app.jobs.schemas import Job, JobSpec
 from app.metrics import store as metrics
@@ -16,6 +16,7 @@ from app.results import quota
 from app.results import store as results
 from app.work.endings import endings
 from app.work.states import State
+from netlasso.errors import Invalid
 
 # Of two submissions to this process, only one can take the queue's last place.
 _admitting = threading.Lock()

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from app.design.design import Design
-from app.design.encoding import target_columns
-from app.design.node_ids import EXAMPLES
-from app.errors import Invalid, quoted
 from app.jobs.schemas import JobSpec, ResolvedSpec
-from app.tables.schemas import ColumnType
+from netlasso.design.design import Design
+from netlasso.design.encoding import target_columns
+from netlasso.design.node_ids import EXAMPLES
+from netlasso.errors import Invalid, quoted
+from netlasso.tables.schemas import ColumnType
 
 WORD_TYPES = ("text", "boolean", "date")
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from app.errors import Invalid, quoted
 from app.layouts.placing import shown_among
 from app.layouts.schemas import NodeField
 from app.results import service, store
@@ -13,6 +12,7 @@ from app.results.fits import Fit
 from app.results.models import load_model
 from app.results.outcomes import Outcomes
 from app.results.sources import Source
+from netlasso.errors import Invalid, quoted
 
 
 def read(fit: Fit, field: NodeField, keys: Sequence[str]) -> pl.Series:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import polars as pl
 
 import solver
-from app.graphs.store import StoredGraph
 from app.places.locator import Axes, Locator
 from app.places.schemas import Recipe
+from netlasso.graphs.edge_list import EdgeList
 from solver.arrays import Floats
 
 
@@ -18,7 +18,7 @@ class BuiltGraph:
     # A row per node, in the user's units.
     points: Floats
     neighbors: solver.Neighbors
-    graph: StoredGraph
+    graph: EdgeList
     locator: Locator
 
 
@@ -37,5 +37,5 @@ def build(
     index = solver.NeighborIndex(axes.measure(points), recipe.metric, threads=threads, check=check)
     neighbors = solver.Neighbors.of(index, recipe.k, spare, threads=threads, check=check)
     edges = neighbors.graph()
-    graph = StoredGraph(nodes, edges.source, edges.target, edges.weight)
+    graph = EdgeList(nodes, edges.source, edges.target, edges.weight)
     return BuiltGraph(recipe, points, neighbors, graph, Locator(axes, index, recipe.k, neighbors.scale))

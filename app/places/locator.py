@@ -9,8 +9,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 import solver
-from app.design.encoding import mean_and_spread
 from app.places.schemas import Recipe
+from netlasso.design.encoding import mean_and_spread
 from solver.arrays import Floats
 
 _INDEX = "index."

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from app.design.columns import Refuse, read_numbers
-from app.design.design import Design
-from app.errors import Invalid, quoted
 from app.places.schemas import Coordinates, Recipe
-from app.tables.schemas import ColumnType
-from app.tables.table import Table
+from netlasso.design.columns import Refuse, read_numbers
+from netlasso.design.design import Design
+from netlasso.errors import Invalid, quoted
+from netlasso.tables.schemas import ColumnType
+from netlasso.tables.table import Table
 from solver.arrays import Floats
 
 MAX_NEIGHBOR_PAIRS = 200_000_000

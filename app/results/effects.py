@@ -8,12 +8,12 @@ import polars as pl
 from pydantic import Field, TypeAdapter
 
 import solver
-from app.design.columns import Column
-from app.design.encoding import Encoding
 from app.paging import Page, decode_cursor, page_of
 from app.results.fields import keyed
 from app.results.schemas import Knot, SharedEffect
-from app.tables import dates
+from netlasso.design.columns import Column
+from netlasso.design.encoding import Encoding
+from netlasso.tables import dates
 
 _PLACE: TypeAdapter[int] = TypeAdapter(Annotated[int, Field(ge=0)])
 _AXIS_COLUMNS = (("column", "knot"), ("column_2", "knot_2"))

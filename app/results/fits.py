@@ -12,13 +12,14 @@ import cachetools
 import sqlalchemy as sa
 
 from app.db import transaction
-from app.design.encoding import Encoding
-from app.errors import Conflict, Invalid
+from app.errors import Conflict
 from app.jobs import store as jobs
 from app.jobs.schemas import ResolvedSpec
 from app.jobs.status import Result
 from app.work.endings import endings
 from app.work.states import ACTIVE
+from netlasso.design.encoding import Encoding
+from netlasso.errors import Invalid
 
 # A deletion is announced at once. This bounds the wait if the listening connection has died unnoticed.
 _TRUSTED_SECONDS = 5.0

@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from app.design import node_ids
 from app.graphs import store as graphs
 from app.places.locator import Locator
 from app.results import places_store as places
@@ -15,6 +14,8 @@ from app.results import steps, store
 from app.results.cache import cached, size_of
 from app.results.fits import Fit
 from app.results.points import NO_CLUSTER
+from netlasso.design import node_ids
+from netlasso.graphs.edge_list import EdgeList
 from solver.arrays import Floats
 
 
@@ -99,7 +100,7 @@ def load_members(fit: Fit) -> Members:
 class Edges:
     """The graph, and where its nodes stand among a model's."""
 
-    graph: graphs.StoredGraph
+    graph: EdgeList
     positions: node_ids.Positions
 
     def estimated_size(self) -> float:
@@ -130,9 +131,9 @@ def _read_locator(fit: Fit) -> Locator:
     return Locator.from_frames(frames, fit.spec.recipe)
 
 
-def read_graph(fit: Fit) -> graphs.StoredGraph:
+def read_graph(fit: Fit) -> EdgeList:
     with fit.reading() as connection:
         if isinstance(fit.spec.graph, UUID):
             return graphs.load(connection, fit.spec.graph)
         frames = places.read_graph(connection, fit.result_id)
-    return graphs.StoredGraph.from_frames(frames)
+    return EdgeList.from_frames(frames)

@@ -3,11 +3,11 @@
 import numpy as np
 import polars as pl
 
-from app.design.encoding import Encoding
 from app.jobs import posing
 from app.jobs.schemas import ResolvedSpec
 from app.results.fields import Choices, Field, Numbers, keyed
 from app.results.store import INTERVAL_ENDS
+from netlasso.design.encoding import Encoding
 from solver.arrays import Floats
 
 _PROBABILITIES = "probabilities"

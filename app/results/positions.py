@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import polars as pl
 
-from app.errors import Invalid
 from app.places.schemas import Coordinates
 from app.results import places_store
 from app.results.cache import cached
 from app.results.fields import Numbers
 from app.results.fits import Fit
 from app.results.render import POSITION
+from netlasso.errors import Invalid
 from solver.arrays import Floats
 
 

@@ -8,11 +8,11 @@ from uuid import UUID
 import polars as pl
 from fastapi import APIRouter, Depends, Path, Query, Response
 
-from app.errors import Invalid
 from app.paging import DEFAULT_LIMIT, Cursor, Limit, Page
 from app.results import effects, positions, render, service
 from app.results.fits import Fit, open_fit
 from app.results.schemas import Cluster, Edge, Format, Node, PathPoint, Row, SharedEffect, Step
+from netlasso.errors import Invalid
 
 router = APIRouter(prefix="/v1/jobs/{job_id}", tags=["results"])
 

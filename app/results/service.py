@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from pydantic import Field, TypeAdapter
 
-from app.errors import NotFound, quoted
+from app.errors import NotFound
 from app.paging import decode_cursor, encode_cursor
 from app.results import store
 from app.results.fits import Fit
@@ -17,6 +17,7 @@ from app.results.models import load_edges, load_members, load_model
 from app.results.outcomes import Outcomes
 from app.results.points import NO_CLUSTER
 from app.results.sources import Source
+from netlasso.errors import quoted
 
 _TEXT_KEY: TypeAdapter[str] = TypeAdapter(Annotated[str, Field(pattern=r"^[^\x00]*$")])
 _NUMBER_KEY: TypeAdapter[int] = TypeAdapter(Annotated[int, Field(ge=0, lt=2**31)])

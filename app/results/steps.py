@@ -6,13 +6,13 @@ import numpy as np
 import polars as pl
 import sqlalchemy as sa
 
-from app.design.design import Design
 from app.jobs import planning
 from app.results import store
 from app.results.cache import cached, size_of
 from app.results.fits import Fit
 from app.results.points import Point
 from app.results.tabulation import Tabulation
+from netlasso.design.design import Design
 
 
 @cached

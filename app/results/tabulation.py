@@ -9,13 +9,13 @@ import polars as pl
 import sqlalchemy as sa
 from numpy.typing import NDArray
 
-from app.design.design import Design
 from app.jobs.schemas import ResolvedSpec
 from app.results import store
 from app.results.fields import Whole
 from app.results.outcomes import Outcomes
 from app.results.points import NO_CLUSTER, Point, rows_of
 from app.results.schemas import Support
+from netlasso.design.design import Design
 from solver.arrays import Floats
 
 _SUPPORTS = pl.Series("support", [Support.INFERRED, Support.LABELED, Support.UNREACHABLE], pl.String)

@@ -11,10 +11,10 @@ import polars as pl
 import sqlalchemy as sa
 
 from app.db import binary_cursor, chunks
-from app.design.encoding import Encoding
 from app.results import binary_copy, store
 from app.results.blocks import Block
-from app.threads import map_ahead
+from netlasso.design.encoding import Encoding
+from netlasso.threads import map_ahead
 
 # Up to here, JSON in a statement that is sent anyway costs less than a COPY.
 _SMALL_CELLS = 2000

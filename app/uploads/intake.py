@@ -25,8 +25,8 @@ from starlette.datastructures import UploadFile
 from app import db
 from app.config import settings
 from app.db import freezes
-from app.errors import TooLarge
 from app.web.files import SMALL_FILE_BYTES
+from netlasso.errors import TooLarge
 
 Stored = TypeVar("Stored")
 

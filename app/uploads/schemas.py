@@ -3,7 +3,7 @@ from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from app.tables.schemas import ReadOptions
+from netlasso.tables.schemas import ReadOptions
 
 
 class UploadOptions(ReadOptions):

@@ -1,9 +1,10 @@
 from uuid import UUID
 
 from app.db import space, transaction
-from app.errors import Conflict, quoted
+from app.errors import Conflict
 from app.paging import Page
 from app.uploads.store import Record, UploadStore
+from netlasso.errors import quoted
 
 
 def get(store: UploadStore[Record], upload_id: UUID) -> Record:

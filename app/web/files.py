@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, cast
 from fastapi import Request
 from starlette.datastructures import UploadFile
 
-from app.errors import Invalid, TooLarge, quoted
+from netlasso.errors import Invalid, TooLarge, quoted
 
 SMALL_FILE_BYTES = 1024**2
 

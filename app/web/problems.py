@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
 
@@ -16,10 +16,10 @@ from starlette.requests import ClientDisconnect
 
 from app import db
 from app.config import settings
-from app.errors import Invalid, ServiceError, TooLarge, Unavailable
+from app.errors import ServiceError, Unavailable
+from netlasso.errors import Invalid, Refusal, TooLarge, from_validation
 
 MEDIA_TYPE = "application/problem+json"
-MAX_LISTED_ERRORS = 10
 
 logger = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ class Problem(BaseModel):
     type: str = "about:blank"
     title: str
     status: int
-    detail: str = Field(description="The cause, and how to mend it.")
+    detail: str = Field(description="What failed, and how to fix it.")
     field: str | None = Field(None, description="The request's field or parameter at fault.")
     column: str | None = Field(None, description="The table's column at fault.")
     line: int | None = Field(None, description="The line of the file, or the row of a JSON table, from 1.")
@@ -46,8 +46,15 @@ class _ProblemResponse(JSONResponse):
         return json.dumps(content, ensure_ascii=False).encode(errors="replace")
 
 
-def respond(error: ServiceError) -> JSONResponse:
-    return _response(error.status, error.detail, error.members, error.headers)
+def respond(error: Refusal) -> JSONResponse:
+    if isinstance(error, ServiceError):
+        return _response(error.status, error.detail, error.members, error.headers)
+    status = (
+        HTTPStatus.REQUEST_ENTITY_TOO_LARGE
+        if isinstance(error, TooLarge)
+        else HTTPStatus.UNPROCESSABLE_ENTITY
+    )
+    return _response(status, error.detail, error.members, None)
 
 
 def crashed() -> JSONResponse:
@@ -64,8 +71,8 @@ def body_too_large() -> TooLarge:
 
 
 def install(app: FastAPI) -> None:
-    @app.exception_handler(ServiceError)
-    async def refused(request: Request, error: ServiceError) -> JSONResponse:
+    @app.exception_handler(Refusal)
+    async def refused(request: Request, error: Refusal) -> JSONResponse:
         return respond(error)
 
     @app.exception_handler(RequestValidationError)
@@ -74,7 +81,7 @@ def install(app: FastAPI) -> None:
 
     @app.exception_handler(HTTPException)
     async def refused_by_framework(request: Request, error: HTTPException) -> JSONResponse:
-        if error.status_code == TooLarge.status:
+        if error.status_code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
             return respond(body_too_large())
         # FastAPI's own words for a body that is not UTF-8, or has an endless number, name no cause.
         if isinstance(error.__cause__, ValueError):
@@ -98,32 +105,6 @@ def install(app: FastAPI) -> None:
 
     for kind in db.AWAY:
         app.add_exception_handler(kind, database_away)
-
-
-def from_validation(errors: Sequence[Mapping[str, Any]]) -> Invalid:
-    """Turn pydantic's errors into one that names each field."""
-    listed = [{"field": _field(error), "detail": _message(error)} for error in errors[:MAX_LISTED_ERRORS]]
-    detail = " ".join(f"{item['field']}: {item['detail']}" for item in listed)
-    return Invalid(detail, field=listed[0]["field"], errors=listed)
-
-
-def _field(error: Mapping[str, Any]) -> str:
-    location = list(error["loc"])
-    if location[:1] in (["body"], ["query"], ["path"], ["header"]):
-        del location[0]
-    if not location or error["type"] == "json_invalid":
-        return "body"
-    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).lstrip(".")
-
-
-def _message(error: Mapping[str, Any]) -> str:
-    if error["type"] == "json_invalid":
-        return f"This is not valid JSON: {error['ctx']['error']}."
-    if error["type"] == "extra_forbidden":
-        return "There is no such field. See /docs for the names."
-    if isinstance(error.get("input"), bytes):
-        return "Send JSON, with the header `Content-Type: application/json`."
-    return f"{error['msg'].removeprefix('Value error, ').rstrip('.')}."
 
 
 def _response(

@@ -7,7 +7,8 @@ from fastapi import Request, Response
 from fastapi.routing import APIRoute
 from starlette.types import Message
 
-from app.tables import json_limits
+from app.config import settings
+from netlasso.tables import json_limits
 
 
 class SpecRoute(APIRoute):
@@ -23,10 +24,12 @@ class SpecRoute(APIRoute):
                 nonlocal received
                 message = await request.receive()
                 received += len(message.get("body", b""))
-                json_limits.check_size(received, "max_spec_bytes")
+                json_limits.check_size(received, settings().max_spec_bytes, "max_spec_bytes")
                 return message
 
-            json_limits.check_size(int(request.headers.get("content-length", 0)), "max_spec_bytes")
+            json_limits.check_size(
+                int(request.headers.get("content-length", 0)), settings().max_spec_bytes, "max_spec_bytes"
+            )
             counted = Request(request.scope, receive)
             json_limits.check(await counted.body())
             return await handle(counted)

@@ -12,12 +12,13 @@ import pytest
 import xlsxwriter
 import xlwt
 
-from app.errors import ServiceError
-from app.graphs.build import build_graph
-from app.graphs.columns import edge_list_shape
-from app.graphs.schemas import GraphOptions
-from app.tables.read import read_table
-from app.tables.schemas import ReadOptions
+from app.web.problems import respond
+from netlasso.edge_lists.build import build_graph
+from netlasso.edge_lists.columns import edge_list_shape
+from netlasso.edge_lists.schemas import EdgeOptions
+from netlasso.errors import Refusal
+from netlasso.tables.read import read_table
+from netlasso.tables.schemas import ReadOptions
 from tests.service.jobs import as_csv
 
 IDS = ["007", "NA", "#tag", "a/b", "Zoë", "9007199254740993", "=1+1", "<script>"]
@@ -29,16 +30,20 @@ def read(data, **options):
 
 def read_graph(data, **options):
     """The weights by pair, the nodes and the report."""
-    options, data = GraphOptions(**options), data.encode() if isinstance(data, str) else data
+    options, data = EdgeOptions(**options), data.encode() if isinstance(data, str) else data
     graph, report = build_graph(read_table(data, options, edge_list_shape(options)), options)
     ends = zip(graph.nodes.gather(graph.source), graph.nodes.gather(graph.target), strict=True)
     return dict(zip(ends, graph.weight, strict=True)), graph.nodes.to_list(), report
 
 
 def problem(action, *arguments, **options):
-    with pytest.raises(ServiceError) as caught:
+    with pytest.raises(Refusal) as caught:
         action(*arguments, **options)
-    return {"status": caught.value.status, "detail": caught.value.detail, **caught.value.members}
+    return {
+        "status": respond(caught.value).status_code,
+        "detail": caught.value.detail,
+        **caught.value.members,
+    }
 
 
 def objects(header, rows):

@@ -17,9 +17,9 @@ from pytest import approx  # noqa: PT013
 import solver
 from app.cli import options as flags
 from app.client import Client, JobError, ServerError, UnconvergedWarning, UnreachableError, options
-from app.graphs.schemas import GraphOptions
 from app.jobs.schemas import JobSpec
-from app.tables.schemas import ReadOptions
+from netlasso.edge_lists.schemas import EdgeOptions
+from netlasso.tables.schemas import ReadOptions
 from tests.service.jobs import CHAIN, CHAIN_ENDS, slow_spec
 
 BIG = 2**63 - 4
@@ -46,7 +46,7 @@ def test_its_options_and_the_commands_are_the_apis():
         == {*flags.MODEL, *flags.FINE_POINTS}
     )
     assert get_type_hints(options.Reading).keys() == ReadOptions.model_fields.keys() == flags.READING.keys()
-    assert get_type_hints(options.GraphReading).keys() == GraphOptions.model_fields.keys() - {"name"}
+    assert get_type_hints(options.GraphReading).keys() == EdgeOptions.model_fields.keys() - {"name"}
     choices = {"loss": solver.LOSSES, "penalty": [*solver.PENALTIES, "auto"], "method": solver.METHODS}
     assert all(set(get_args(spec[field])) == set(names) for field, names in choices.items())
 

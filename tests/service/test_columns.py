@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
 
-from app.design.columns import Column, read_columns, read_records
-from app.errors import Invalid
-from app.tables.read import read_table
+from netlasso.design.columns import Column, read_columns, read_records
+from netlasso.errors import Invalid
+from netlasso.tables.read import read_table
 from tests.service.jobs import as_csv, fit, items, ok, predict, refusal, submit, uploads
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

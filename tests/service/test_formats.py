@@ -14,8 +14,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from app.design.design import read_ids
-from app.errors import ServiceError
+from netlasso.design.design import read_ids
+from netlasso.errors import Refusal
 from tests.service.files import feature, geojson, parquet, problem, read, read_graph, xls, xlsx
 
 TABLE = [["id", "y"], ["a", 1], ["b", 2.5]]
@@ -101,7 +101,7 @@ def test_no_damaged_byte_of_a_parquet_footer_ends_the_process():
     for place in range(len(data) - 8 - footer, len(data) - 8):
         try:
             read(data[:place] + b"\0" + data[place + 1 :])
-        except ServiceError:
+        except Refusal:
             refusals += 1
     assert refusals > 10
 

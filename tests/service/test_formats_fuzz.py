@@ -6,7 +6,7 @@ import struct
 
 import pytest
 
-from app.errors import ServiceError
+from netlasso.errors import Refusal
 from tests.service.files import (
     GRAPH_WRITERS,
     IDS,
@@ -74,7 +74,7 @@ def is_read(data):
         try:
             action(data)
             outcomes.append(True)
-        except ServiceError:
+        except Refusal:
             outcomes.append(False)
     return any(outcomes)
 

@@ -8,7 +8,7 @@ import zipfile
 import pyarrow as pa
 import pytest
 
-from app.config import settings
+from netlasso.limits import limits
 from tests.service.files import GRAPH_WRITERS, feature, geojson, parquet, problem, read, read_graph, xlsx
 
 MEGABYTE = 10**6
@@ -18,7 +18,7 @@ LONG = "x" * 30_000
 @pytest.fixture(autouse=True)
 def _low_limits(monkeypatch):
     for name, value in {"max_unpacked_bytes": MEGABYTE, "max_columns": 200, "max_nesting": 8}.items():
-        monkeypatch.setattr(settings(), name, value)
+        monkeypatch.setattr(limits(), name, value)
 
 
 def with_part(workbook, name, edit):

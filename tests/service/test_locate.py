@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from app.design import node_ids
+from netlasso.design import node_ids
 
 
 @pytest.mark.parametrize("n_ids", [0, 10, 5000])

@@ -9,9 +9,9 @@ import random
 import numpy as np
 import pytest
 
-from app.errors import Invalid
-from app.tables.read import read_table
-from app.tables.schemas import ReadOptions
+from netlasso.errors import Invalid
+from netlasso.tables.read import read_table
+from netlasso.tables.schemas import ReadOptions
 
 CLEAN = "id,town,price\n007,Zoë,1.5\nNA,Köln,-2.25\n#tag,Nice,1300\n"
 ROWS = [("007", "Zoë"), ("NA", "Köln"), ("#tag", "Nice")]

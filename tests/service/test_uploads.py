@@ -9,8 +9,9 @@ import sqlalchemy as sa
 
 from app.datasets import store as datasets
 from app.db import chunks, psycopg_url
-from app.errors import Invalid
 from app.graphs import store as graphs
+from netlasso.errors import Invalid
+from netlasso.graphs.edge_list import EdgeList
 
 EDGES = "source,target,weight\n007,7,2\n7,007,3\n7,007,1\nZoë,Zoë,1\n7,a/b,0\n9007199254740993,NA,0.5\n"
 ROWS = "id,price,town\n007,0,Nice\n\n7,,Nice\nNA,2.5,\n"
@@ -62,7 +63,7 @@ def test_a_graph_without_edges_is_stored(client, connection):
 def test_an_upload_of_many_chunks_comes_back_in_order(client, connection, monkeypatch):
     monkeypatch.setattr(chunks, "CHUNK_BYTES", 1000)
     ends = np.arange(2000, dtype=np.int32)
-    graph = graphs.StoredGraph(pl.Series(ends).cast(pl.String).sort(), ends[:-1], ends[1:], ends[1:] / 7)
+    graph = EdgeList(pl.Series(ends).cast(pl.String).sort(), ends[:-1], ends[1:], ends[1:] / 7)
     report = graphs.get(connection, UUID(upload(client, "graphs")["id"])).report
 
     stored = graphs.load(connection, graphs.insert(connection, None, graph, report).id)

@@ -6,15 +6,15 @@ from statistics import fmean
 
 import pytest
 
-from app.errors import Invalid
-from app.graphs.build import build_graph
-from app.graphs.columns import edge_list_shape
-from app.graphs.schemas import GraphOptions
-from app.tables.read import read_table
+from netlasso.edge_lists.build import build_graph
+from netlasso.edge_lists.columns import edge_list_shape
+from netlasso.edge_lists.schemas import EdgeOptions
+from netlasso.errors import Invalid
+from netlasso.tables.read import read_table
 
 
 def build(text, **options):
-    options = GraphOptions(**options)
+    options = EdgeOptions(**options)
     graph, report = build_graph(read_table(text.encode(), options, edge_list_shape(options)), options)
     ends = zip(graph.nodes.gather(graph.source), graph.nodes.gather(graph.target), strict=True)
     return dict(zip(ends, graph.weight, strict=True)), report

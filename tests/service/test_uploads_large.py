@@ -17,15 +17,17 @@ import sqlalchemy as sa
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from app import threads
 from app.db import psycopg_url
-from app.errors import Invalid
-from app.graphs import edges, ids
 from app.graphs import store as graphs
 from app.local.child import wait_until
-from app.tables import encoding
-from app.tables.read import read_table
 from app.web.files import SMALL_FILE_BYTES
+from netlasso import threads
+from netlasso.edge_lists import ids
+from netlasso.edge_lists import pairs as edges
+from netlasso.errors import Invalid
+from netlasso.graphs.edge_list import EdgeList
+from netlasso.tables import encoding
+from netlasso.tables.read import read_table
 
 N_EDGES = 150_000
 CHAIN = "source,target,weight\n" + "".join(f"n{i:06},n{i + 1:06},{i % 7 + 1}\n" for i in range(N_EDGES))
@@ -105,7 +107,7 @@ def test_components_count_the_edges_outside_the_sample():
     count, expected = connected_components(
         coo_array((weight, (source, target)), (1000, 1000)), directed=False
     )
-    found = edges.label_components(graphs.StoredGraph(range(1000), source, target, weight))
+    found = edges.label_components(EdgeList(range(1000), source, target, weight))
     assert len(set(found)) == len(set(zip(found, expected, strict=True))) == count
 
 

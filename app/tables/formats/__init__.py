@@ -1,1 +1,0 @@
-"""One module per file format, with a `read` function and a signature in `app.tables.read`."""

@@ -1,0 +1,1 @@
+"""The model: tables in, a `Model` out."""

@@ -1,0 +1,121 @@
+"""Matches a table's node ids to a graph's."""
+
+from typing import Literal
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from netlasso.errors import Invalid, quoted
+
+UNKNOWN = -1
+EXAMPLES = 3
+
+IdMatch = Literal["exact", "loose"]
+Positions = NDArray[np.int64]
+
+# Above this many ids, hashing all the nodes beats a binary search for each.
+_SEARCH_LIMIT = 1000
+# Up to this many ids and nodes, a dict is done before polars has started.
+_DICT_LIMIT = 1000
+
+
+def locate(ids: pl.Series, nodes: pl.Series) -> Positions:
+    """The position of each id among `nodes`, which are sorted as text, or `UNKNOWN`."""
+    if len(ids) + len(nodes) <= _DICT_LIMIT:
+        places = {node: place for place, node in enumerate(nodes.to_list())}
+        return np.array([places.get(each, UNKNOWN) for each in ids.to_list()], np.int64)
+    if len(ids) <= _SEARCH_LIMIT:
+        return _search(ids, nodes)
+    # Merging sorted hashes takes a third of the time of a join, which misses the cache for every id.
+    shift = max(len(ids), len(nodes)).bit_length()
+    (wanted, id_places), (known, node_places) = _sorted_hashes(ids, shift), _sorted_hashes(nodes, shift)
+    nearest = np.minimum(known.searchsorted(wanted), len(nodes) - 1)
+    positions = np.empty(len(ids), np.int64)
+    positions[id_places] = np.where(known[nearest] == wanted, node_places[nearest], UNKNOWN)
+    differs = nodes[np.maximum(positions, 0)].ne_missing(ids).to_numpy()
+    collided = np.flatnonzero(differs & (positions != UNKNOWN))
+    positions[collided] = _search(ids[collided], nodes)
+    return positions
+
+
+def match(ids: pl.Series, nodes: pl.Series, id_match: IdMatch | None) -> Positions:
+    """Like `locate`, under a rule. Without one, refuse ids on which the rules would disagree."""
+    positions = locate(ids, nodes)
+    strays = np.flatnonzero(positions == UNKNOWN)
+    if id_match == "exact" or not strays.size:
+        return positions
+    near = _near_matches(ids.gather(strays), nodes)
+    if near.is_empty():
+        return positions
+    if id_match is None:
+        raise _undecided(near)
+    _refuse_ambiguous(near)
+    positions[strays[near["stray"].to_numpy()]] = near["position"].to_numpy()
+    return positions
+
+
+def unify_spellings(ids: pl.Series) -> pl.Series:
+    """Give ids that match loosely the first of their spellings, in text order."""
+    spellings = pl.DataFrame({"id": ids, "key": _loosened(ids)})
+    return spellings.select(pl.col("id").min().over("key")).to_series()
+
+
+def share_matching_loosely(ids: pl.Series, nodes: pl.Series) -> float:
+    strays = ids.filter(locate(ids, nodes) == UNKNOWN)
+    n_unmatched = len(strays) and len(strays) - len(_near_matches(strays, nodes))
+    return 1 - n_unmatched / len(ids)
+
+
+def _search(ids: pl.Series, nodes: pl.Series) -> Positions:
+    nearest = np.minimum(nodes.search_sorted(ids).to_numpy().astype(np.int64), len(nodes) - 1)
+    return np.where(nodes[nearest].eq_missing(ids).to_numpy(), nearest, UNKNOWN)
+
+
+def _sorted_hashes(ids: pl.Series, shift: int) -> tuple[NDArray[np.int64], Positions]:
+    """Also the places of their ids, which ride in the low bits: `sort` is far faster than `argsort`."""
+    keys = ids.hash().to_numpy().view(np.int64) << shift
+    keys |= np.arange(len(ids))
+    keys.sort()
+    return keys >> shift, keys & ((1 << shift) - 1)
+
+
+def _loosened(ids: pl.Series) -> pl.Series:
+    """Ids without case, leading zeros and a trailing `.0`."""
+    return ids.str.to_lowercase().str.strip_suffix(".0").str.replace(r"^0+(.)", "${1}")
+
+
+def _near_matches(strays: pl.Series, nodes: pl.Series) -> pl.DataFrame:
+    """Each stray id that matches loosely, with the first and the last node that it matches."""
+    table = pl.DataFrame({"id": strays, "key": _loosened(strays)}).with_row_index("stray")
+    graph = (
+        pl.DataFrame({"node": nodes, "key": _loosened(nodes)})
+        .with_row_index("position")
+        .join(table, on="key", how="semi", maintain_order="left")
+        .group_by("key")
+        .agg(pl.col("position", "node").first(), rival=pl.col("node").last())
+    )
+    return table.join(graph, on="key", maintain_order="left")
+
+
+def _undecided(near: pl.DataFrame) -> Invalid:
+    distinct = near.unique("id", maintain_order=True)
+    shown = distinct.head(EXAMPLES)
+    return Invalid(
+        f"{len(distinct):,} of the dataset's node ids differ from the graph's only in case, leading zeros "
+        f"or a trailing '.0': the dataset has {quoted(shown['id'])} where the graph has "
+        f'{quoted(shown["node"])}. Set "id_match": "loose" if they are the same nodes, or "exact" if not.',
+        field="id_match",
+    )
+
+
+def _refuse_ambiguous(near: pl.DataFrame) -> None:
+    ambiguous = near.filter(pl.col("node") != pl.col("rival"))
+    if not ambiguous.is_empty():
+        stray, node, rival = ambiguous.select("id", "node", "rival").row(0)
+        raise Invalid(
+            f"The id {quoted([stray])} loosely matches several nodes: {quoted([node, rival])}. "
+            "Spell it as the graph does.",
+            field="id_match",
+            value=stray,
+        )

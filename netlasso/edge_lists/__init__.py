@@ -1,0 +1,1 @@
+"""From a table of edges to sorted node ids and index arrays."""

@@ -1,0 +1,90 @@
+"""Numbers as people write them: with either decimal mark, and digits grouped in thousands."""
+
+import math
+
+import polars as pl
+
+from netlasso.tables import units
+from netlasso.tables.schemas import DecimalMark
+
+_SIGN = r"[+\-\u2212]?"
+_SPACERS = r" '\u00a0\u202f\u2009\u2019"
+_SAMPLE_ROWS = 2000
+
+
+def _spelling(decimal: str, grouping: str) -> str:
+    group = f"[{grouping}{_SPACERS}]"
+    # The optional pairs of digits are the Indian grouping, as in 12,34,567.
+    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}})"
+    return rf"^{_SIGN}(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE]{_SIGN}[0-9]+)?$"
+
+
+_SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
+
+
+def is_number(cells: pl.Series) -> pl.Series:
+    return cells.str.contains("|".join(_SPELLINGS.values())).fill_null(False)
+
+
+def is_ambiguous(cells: pl.Series) -> pl.Series:
+    """Cells like 1,234 and 1.234, which are a thousand times larger under one mark than the other."""
+    return cells.str.contains(rf"^{_SIGN}[1-9][0-9]{{0,2}}[.,][0-9]{{3}}$").fill_null(False)
+
+
+def parse(cells: pl.Series, decimal: DecimalMark | None) -> pl.Series:
+    """Finite floats, and null for every other cell. The file's mark yields to a column's clear habit."""
+    values = cells.cast(pl.Float64, strict=False)
+    if decimal != "." or values.null_count() > cells.null_count():
+        points, commas, ambiguous = _count_marks(cells)
+        if abs(points - commas) > ambiguous:
+            decimal = "." if points > commas else ","
+        if decimal is None:
+            values = _parse_as(cells, ".").fill_null(_parse_as(cells, ",")).set(is_ambiguous(cells), None)
+        else:
+            values = _parse_as(cells, decimal)
+    if math.isfinite(values.sum()):
+        return values
+    return values.set(~values.is_finite().fill_null(True), None)
+
+
+def decimal_mark(cells: pl.DataFrame, delimiter: str) -> DecimalMark | None:
+    """The mark that a file's numbers show, else the one that goes with its delimiter, if any does."""
+    sample = _sample(cells)
+    is_plain = sample.cast(pl.Float64, strict=False).is_not_null()
+    sample = pl.concat([sample.filter(is_plain), units.split(sample.filter(~is_plain))[0]])
+    points, commas, _ = _count_marks(sample)
+    doubtful_commas = (is_ambiguous(sample) & sample.str.contains(",", literal=True)).sum()
+    if commas and not points and (delimiter == ";" or commas > doubtful_commas):
+        return ","
+    if delimiter == "," or (points and not commas):
+        return "."
+    return None if delimiter == ";" or doubtful_commas else "."
+
+
+def grouped_mark(cells: pl.DataFrame) -> DecimalMark | None:
+    """The mark that numbers with two separators show, as `1,250,000` and `1.250,50` do, if they agree."""
+    sample = _sample(cells)
+    texts = sample.filter(sample.str.contains(r"[.,].*[.,]"))
+    bare, unit = units.split(texts)
+    # Without a unit, points alone may part a code, such as 10.200.300.
+    points, commas, _ = _count_marks(bare.filter(unit.is_not_null() | bare.str.contains(",", literal=True)))
+    return None if bool(points) == bool(commas) else "." if points else ","
+
+
+def _sample(cells: pl.DataFrame) -> pl.Series:
+    return pl.concat(cells.gather_every(cells.height // _SAMPLE_ROWS + 1).get_columns())
+
+
+def _count_marks(cells: pl.Series) -> tuple[int, int, int]:
+    """How many cells are numbers only with a decimal point, only with a comma, and differently with each."""
+    point, comma = (cells.str.contains(_SPELLINGS[mark]) for mark in ".,")
+    return int((point & ~comma).sum()), int((comma & ~point).sum()), int(is_ambiguous(cells).sum())
+
+
+def _parse_as(cells: pl.Series, decimal: DecimalMark) -> pl.Series:
+    grouping = "," if decimal == "." else "."
+    plain = cells.str.replace_all(f"[{grouping}{_SPACERS}]", "").str.replace_many(
+        [decimal, "\u2212"], [".", "-"]
+    )
+    misspelled = ~cells.str.contains(_SPELLINGS[decimal]).fill_null(True)
+    return plain.cast(pl.Float64, strict=False).set(misspelled, None)

@@ -1,0 +1,67 @@
+"""Read a file as a table. Its content decides the format: clients label files carelessly."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from netlasso.errors import Invalid
+from netlasso.tables import blanks, gzipped, totals
+from netlasso.tables.formats import delimited, excel, graphml, json_documents, matrix_market, parquet
+from netlasso.tables.schemas import ReadOptions
+from netlasso.tables.shape import ROWS, Shape
+from netlasso.tables.table import Table
+
+Reader = Callable[[bytes, ReadOptions, Shape], Table]
+
+_HEAD_BYTES = 4096
+# Each maps how a file starts to its reader, or to its name if it is not read. Any other is delimited text.
+_BINARY: dict[bytes, Reader | str] = {
+    rb"PAR[1E]\x15": parquet.read,
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": excel.read,
+    rb"\x1f\x8b|BZh[1-9]1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf": "compressed by other than one gzip",
+    rb"(?s).{257}ustar(?:\0|  \0)": "a tar archive",
+    rb"ARROW1\0": "an Arrow or Feather file",
+    rb"SQLite format 3\0": "an SQLite database",
+    rb"%PDF-[0-9]": "a PDF document",
+}
+_TEXT: dict[bytes, Reader | str] = {
+    # A CSV file can start with a GUID in braces, or with a name in brackets.
+    rb"\{(?![\w-]+\})|\[\s*[\[{\]]": json_documents.read,
+    rb"(?i)%+ ?MatrixMarket\s+(?:matrix|vector)": matrix_market.read,
+    rb"(?i)<(?:!doctype html|(?:html|table|gexf)[\s>])": "HTML or GEXF",
+    rb"<(?:\?xml|!--|!DOCTYPE|(?:\w+:)?graphml[\s>/])": graphml.read,
+    rb"(?i)\*(?:vertices|network) ": "a Pajek network",
+    rb'(?:Creator "[^"]*"\s*)?(?:Version \S+\s*)?graph\s*\[': "a GML graph",
+    rb"(?:strict )?(?:di)?graph[^\n,;{]*\{": "a Graphviz graph",
+}
+
+
+def read_table(data: bytes, options: ReadOptions | None = None, shape: Shape = ROWS) -> Table:
+    options = options or ReadOptions()
+    is_gzipped = data.startswith(gzipped.SIGNATURE)
+    if is_gzipped:
+        data = gzipped.unpack(data)
+    table = _choose_reader(data)(data, options, shape)
+    if not shape.is_edge_list:
+        table = totals.drop(table)
+    table = blanks.empty(table, options.missing)
+    known = {"compression": "gzip" if is_gzipped else None, "date_order": options.date_order}
+    return replace(table, reading=table.reading.model_copy(update=known))
+
+
+def _choose_reader(data: bytes) -> Reader:
+    head = data[:_HEAD_BYTES]
+    # The signatures are ASCII, which is how they look in UTF-16 and UTF-32 without the NULs.
+    text = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    for start, signatures in ((head, _BINARY), (text, _TEXT)):
+        for signature, reader in signatures.items():
+            if not re.match(signature, start):
+                continue
+            if isinstance(reader, str):
+                raise Invalid(
+                    f"This file is {reader}, which cannot be read. Send CSV, Parquet, Excel, JSON, GeoJSON, "
+                    "GraphML or Matrix Market, plain or in gzip.",
+                    field="file",
+                )
+            return reader
+    return delimited.read
