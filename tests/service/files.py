@@ -39,11 +39,8 @@ def read_graph(data, **options):
 def problem(action, *arguments, **options):
     with pytest.raises(Refusal) as caught:
         action(*arguments, **options)
-    return {
-        "status": respond(caught.value).status_code,
-        "detail": caught.value.detail,
-        **caught.value.members,
-    }
+    error = caught.value
+    return {"status": respond(error).status_code, "detail": error.detail, **error.members}
 
 
 def objects(header, rows):

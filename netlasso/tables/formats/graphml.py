@@ -104,6 +104,8 @@ class _Document:
         except expat.ExpatError as error:
             detail = f"Line {error.lineno} is not valid XML: {expat.ErrorString(error.code)}."
             raise Invalid(detail, line=error.lineno) from None
+        except Invalid:
+            raise
         except (LookupError, ValueError):
             detail = f"The XML declares the encoding {quoted([document.encoding])}. Save it as UTF-8."
             raise Invalid(detail, line=1) from None
