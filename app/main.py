@@ -18,6 +18,7 @@ from app.inference import routes as inference
 from app.jobs import routes as jobs
 from app.layouts import routes as layouts
 from app.metrics import routes as metrics
+from app.model_files import routes as model_files
 from app.results import routes as results
 from app.web import openapi, problems
 from app.web.auth import AccessMiddleware, uses_keys
@@ -43,7 +44,7 @@ def create_app() -> FastAPI:
     # A worker waits for a frozen server, but a client is better told.
     freezes.watch(db.engine())
     problems.install(app)
-    for feature in (jobs, inference, results, layouts, graphs, datasets, diagnostics, health, metrics):
+    for feature in (jobs, model_files, inference, results, layouts, graphs, datasets, diagnostics, health, metrics):
         app.include_router(feature.router)
     dashboard.install(app)
 

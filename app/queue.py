@@ -43,12 +43,12 @@ def create_celery() -> Celery:
     return celery
 
 
-def publish(ledger: str, work_id: UUID) -> bool:
-    """Tell the workers of a committed row in the ledger of that name. False if the broker is away."""
+def publish(work_table: str, work_id: UUID) -> bool:
+    """Tell the workers of a committed row in the work table of that name. False if the broker is away."""
     try:
-        _sender().send_task(RUN_WORK, args=[ledger, str(work_id)], ignore_result=True)
+        _sender().send_task(RUN_WORK, args=[work_table, str(work_id)], ignore_result=True)
     except (OperationalError, redis.RedisError, OSError) as error:
-        logger.warning("%s in %s waits for the broker: %s", work_id, ledger, error)
+        logger.warning("%s in %s waits for the broker: %s", work_id, work_table, error)
         return False
     return True
 

@@ -2,7 +2,8 @@
 
 # ruff: noqa: N818  (named for what is wrong)
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 _MAX_LISTED_ERRORS = 10
@@ -35,6 +36,15 @@ class Cancelled(NetlassoError):
 
 class UnconvergedWarning(UserWarning):
     """A limit stopped a fit short of its tolerance. Its results can be read."""
+
+
+@contextmanager
+def blaming(field: str) -> Iterator[None]:
+    """Name this field in whatever the block refuses."""
+    try:
+        yield
+    except Refusal as error:
+        raise Invalid(f"{field}: {error.detail}", **error.members | {"field": field}) from None
 
 
 def quoted(values: Iterable[object], limit: int = 12) -> str:

@@ -19,12 +19,12 @@ def slices(n_rows: int) -> list[slice]:
 
 
 def map_blocks(work: Callable[[Block], Outcome], blocks: Iterable[Block]) -> list[Outcome]:
-    return list(_stream(work, blocks))
+    return list(stream_blocks(work, blocks))
 
 
 def map_parts(work: Callable[[Block], Outcome], parts: Iterable[Block], n_rows: int) -> Iterator[Outcome]:
     """For a table's columns and the like, which are worth a thread only if it has many rows."""
-    return map(work, parts) if n_rows < BLOCK_ROWS else _stream(work, parts)
+    return map(work, parts) if n_rows < BLOCK_ROWS else stream_blocks(work, parts)
 
 
 def map_ahead(
@@ -40,7 +40,7 @@ def map_ahead(
         yield begun.popleft().result()
 
 
-def _stream(work: Callable[[Block], Outcome], blocks: Iterable[Block]) -> Iterator[Outcome]:
+def stream_blocks(work: Callable[[Block], Outcome], blocks: Iterable[Block]) -> Iterator[Outcome]:
     """On as many threads as polars has. The outcomes keep their order, and the earliest error is raised."""
     blocks = iter(blocks)
     first = list(islice(blocks, 2))

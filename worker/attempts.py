@@ -8,39 +8,38 @@ from uuid import UUID
 
 import solver
 from app import db, logs
-from app.db import space
 from app.diagnostics.schemas import KIND as DIAGNOSTICS
-from app.jobs.status import Notice
-from app.tasks.store import PIECE
+from netlasso.report import Notice
+from app.tasks.store import SUBTASK
 from app.work.states import State
-from app.work.store import Ledger
-from netlasso.errors import Invalid
-from worker import diagnosis, pieces, tasks
+from app.work.store import WorkTable
+from netlasso.errors import Cancelled, Invalid
+from worker import diagnosis, jobs, subtasks
 from worker.lease import Lease, LeaseLostError
 
 # By kind of work. Each ends with `Lease.finish`, in the transaction that stores what it found.
 _HANDLERS: dict[str, Callable[[Lease], None]] = {
-    "job": tasks.fit,
+    "job": jobs.run,
     DIAGNOSTICS: diagnosis.diagnose,
-    PIECE: pieces.help_with,
+    SUBTASK: subtasks.help_with,
 }
 
 logger = logging.getLogger(__name__)
 
 
-def run(ledger: Ledger, work_id: UUID, worker: str) -> None:
+def run(work_table: WorkTable, work_id: UUID, worker: str) -> None:
     """If the database stays away this raises; the lease then runs out, and the work is tried again."""
-    lease = Lease.acquire(ledger, work_id, worker)
+    lease = Lease.acquire(work_table, work_id, worker)
     if lease is None:
         return
-    if lease.claim.kind != PIECE:
-        pieces.free_memory()
+    if lease.claim.kind != SUBTASK:
+        subtasks.free_memory()
     with logs.about_job(lease.claim.job_id, attempt=lease.claim.attempt):
         try:
             with lease:
                 _do_or_fail(lease)
             logger.info("The %s has ended", lease.claim)
-        except LeaseLostError:
+        except (LeaseLostError, Cancelled):
             logger.info("The %s was cancelled, deleted or taken over", lease.claim)
 
 
@@ -48,10 +47,8 @@ def _do_or_fail(lease: Lease) -> None:
     try:
         lease.despite_outages(partial(_HANDLERS[lease.claim.kind], lease))
     except Exception as error:
-        if isinstance(error, LeaseLostError) or db.is_away(error):
+        if isinstance(error, LeaseLostError | Cancelled) or db.is_away(error):
             raise
-        if db.is_disk_full(error):
-            space.reclaim()  # Of the rows that were rolled back.
         with db.transaction() as connection:
             lease.finish(connection, State.FAILED, error=_explain(error).model_dump())
         logger.exception("The %s failed", lease.claim)

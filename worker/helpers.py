@@ -1,4 +1,4 @@
-"""The free workers as a job's helpers: pieces of its work become tasks, and their outputs come back."""
+"""The free workers as a job's helpers: subtasks of its work become tasks, and their outputs come back."""
 
 import logging
 import math
@@ -12,14 +12,14 @@ import sqlalchemy as sa
 
 from app import db, queue
 from app.config import settings
-from app.tasks import pieces_store as store
-from app.tasks.store import ledger
+from app.tasks import subtasks_store as store
+from app.tasks.store import work_table
 from app.work.states import ACTIVE, State
 from app.work.store import Claim, limit_lock_time
-from solver.pool import News, Piece
+from solver import News, Subtask
 
 # Has a helper load the job while its own worker does.
-GET_READY = Piece("load", ())
+GET_READY = Subtask("load", ())
 
 # A job that is over sooner gains nothing from helpers.
 _WORTH_SHARING_SECONDS = 0.5
@@ -32,13 +32,13 @@ logger = logging.getLogger(__name__)
 
 
 class FreeWorkers:
-    """The job can do every piece itself, so no fault here fails it."""
+    """The job can do every subtask itself, so no fault here fails it."""
 
     def __init__(self, claim: Claim) -> None:
         self._job_id = claim.job_id
-        self._offered: dict[Piece, UUID] = {}
+        self._offered: dict[Subtask, UUID] = {}
         # A helper failed at these, so they are not offered again.
-        self._returned: set[Piece] = set()
+        self._returned: set[Subtask] = set()
         seems_short = (claim.expected_seconds or math.inf) < _WORTH_SHARING_SECONDS
         self._room, self._recount_at = 0, time.monotonic() + _WORTH_SHARING_SECONDS * seems_short
 
@@ -55,9 +55,9 @@ class FreeWorkers:
                 return self._read_news(connection)
         return News(room=self._room)
 
-    def offer(self, pieces: Sequence[Piece]) -> None:
-        withdrawn = [self._offered.pop(piece) for piece in self._offered.keys() - set(pieces)]
-        new = [piece for piece in pieces if piece not in self._offered and piece not in self._returned]
+    def offer(self, subtasks: Sequence[Subtask]) -> None:
+        withdrawn = [self._offered.pop(subtask) for subtask in self._offered.keys() - set(subtasks)]
+        new = [subtask for subtask in subtasks if subtask not in self._offered and subtask not in self._returned]
         if not withdrawn and not new:
             return
         with self._forgiving():
@@ -65,23 +65,23 @@ class FreeWorkers:
                 # A new task locks its job's row, which a frozen worker must not keep from the others.
                 limit_lock_time(connection, timedelta(seconds=settings().lease_seconds))
                 store.withdraw(connection, withdrawn)
-                created = [store.offer(connection, self._job_id, piece) for piece in new]
+                created = [store.offer(connection, self._job_id, subtask) for subtask in new]
             self._offered.update(zip(new, created, strict=True))
-            if not all(queue.publish(ledger.name, task_id) for task_id in created):
+            if not all(queue.publish(work_table.name, task_id) for task_id in created):
                 self._go_on_alone()
 
     def _read_news(self, connection: sa.Connection) -> News:
         states = store.states(connection, self._job_id) if self._offered else {}
         finished, taken = {}, set()
-        for piece, task_id in self._offered.items():
+        for subtask, task_id in self._offered.items():
             state = states.get(task_id)
             if state == State.RUNNING:
-                taken.add(piece)
+                taken.add(subtask)
             elif state == State.SUCCEEDED and (output := store.read_output(connection, task_id)) is not None:
-                finished[piece] = output
+                finished[subtask] = output
             elif state not in ACTIVE:
-                self._returned.add(piece)
-        ended = [self._offered.pop(piece) for piece in self._offered.keys() & {*finished, *self._returned}]
+                self._returned.add(subtask)
+        ended = [self._offered.pop(subtask) for subtask in self._offered.keys() & {*finished, *self._returned}]
         store.withdraw(connection, ended)
         return News(finished, taken, self._room)
 

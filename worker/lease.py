@@ -12,16 +12,16 @@ import sqlalchemy as sa
 
 from app import db
 from app.config import settings
-from app.jobs.status import Progress
-from app.tasks.store import PIECE
+from netlasso.report import Progress
+from app.tasks.store import SUBTASK
 from app.work import store
 from app.work.states import State
 from worker.machine import memory_bytes
 
 # A cancel is noticed at the next beat.
 _BEAT_SECONDS = 0.25
-# A job withdraws the pieces that it turns out not to need, and has better ones waiting.
-_PIECE_BEAT_SECONDS = 0.08
+# A job withdraws the subtasks that it turns out not to need, and has better ones waiting.
+_SUBTASK_BEAT_SECONDS = 0.08
 # An attempt outlasts this many outages of the database, each of up to this long.
 _OUTAGES, _OUTAGE_SECONDS = 5, 600.0
 
@@ -45,12 +45,12 @@ class Lease:
         self._outages = 0
 
     @classmethod
-    def acquire(cls, ledger: store.Ledger, work_id: UUID, worker: str) -> Self | None:
+    def acquire(cls, work_table: store.WorkTable, work_id: UUID, worker: str) -> Self | None:
         """Claim work, unless it is no longer queued or needs a larger worker."""
         duration = timedelta(seconds=settings().lease_seconds)
         progress = Progress(fraction=0.0, phase="loading")
         with db.autocommit() as connection:
-            claim = ledger.claim(connection, work_id, worker, memory_bytes(), duration, progress.model_dump())
+            claim = work_table.claim(connection, work_id, worker, memory_bytes(), duration, progress.model_dump())
         return None if claim is None else cls(claim, progress)
 
     def __enter__(self) -> Self:
@@ -91,16 +91,16 @@ class Lease:
 
     def finish(self, connection: sa.Connection, state: State, **outcome: object) -> None:
         """End the work in the caller's transaction. If the lease is lost, raise, which rolls that back."""
-        if not self.claim.ledger.finish(connection, self.claim, state, **outcome):
+        if not self.claim.work_table.finish(connection, self.claim, state, **outcome):
             raise LeaseLostError
 
     def _beat(self) -> None:
-        usual = _PIECE_BEAT_SECONDS if self.claim.kind == PIECE else _BEAT_SECONDS
+        usual = _SUBTASK_BEAT_SECONDS if self.claim.kind == SUBTASK else _BEAT_SECONDS
         pause = min(usual, self.claim.lease.total_seconds() / 4)
         while not self.lost and not self._released.wait(pause):
             try:
                 with db.autocommit() as connection:
-                    self.lost = not self.claim.ledger.renew(
+                    self.lost = not self.claim.work_table.renew(
                         connection, self.claim, self.progress.model_dump()
                     )
                 self._answered.set()

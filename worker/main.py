@@ -17,10 +17,10 @@ from celery.worker import state
 
 from app import logs, queue
 from app.config import settings
-from worker.recovery import LEDGERS, Reconciler
+from worker.recovery import WORK_TABLES, Reconciler
 
 if TYPE_CHECKING:
-    from worker.express import ExpressLane
+    from worker.short_work import ShortWork
 
 celery = queue.create_celery()
 celery.conf.update(
@@ -43,15 +43,15 @@ celery.conf.update(
 
 
 @celery.task(name=queue.RUN_WORK, bind=True)
-def run_work(task: Any, ledger: str, work_id: str) -> None:
+def run_work(task: Any, work_table: str, work_id: str) -> None:
     from worker import attempts
 
     worker = task.request.hostname
     # The pool's handler raises SystemExit, which Numba can turn into an error that would fail the job.
     handler = signal.signal(signal.SIGTERM, signal.SIG_DFL)
     try:
-        with _express_lane(worker).open():
-            attempts.run(LEDGERS[ledger], UUID(work_id), worker)
+        with _short_work(worker).open():
+            attempts.run(WORK_TABLES[work_table], UUID(work_id), worker)
     finally:
         signal.signal(signal.SIGTERM, handler)
 
@@ -66,17 +66,17 @@ def _set_up_logs(**_: object) -> None:
 
 
 @cache
-def _express_lane(worker: str) -> "ExpressLane":
-    from worker.express import ExpressLane
+def _short_work(worker: str) -> "ShortWork":
+    from worker.short_work import ShortWork
 
-    return ExpressLane(worker)
+    return ShortWork(worker)
 
 
 @signals.worker_process_init.connect
 def _warm_up(**_: object) -> None:
-    from worker import tasks
+    from worker import jobs
 
-    tasks.warm_up()
+    jobs.warm_up()
 
 
 @signals.worker_shutting_down.connect

@@ -18,7 +18,7 @@ from app.work import store, workers_store
 from worker.machine import memory_bytes
 
 MAX_ATTEMPTS = 3
-LEDGERS = {ledger.name: ledger for ledger in (jobs.ledger, tasks.ledger)}
+WORK_TABLES = {work_table.name: work_table for work_table in (jobs.work_table, tasks.work_table)}
 
 _LONGEST_PAUSE = timedelta(seconds=2)
 _FAREWELL_SECONDS = 5.0
@@ -66,8 +66,8 @@ class Reconciler:
     def _withdraw(self) -> None:
         with db.transaction() as connection:
             workers_store.announce(connection, self._worker, timedelta(0))
-            for name, ledger in LEDGERS.items():
-                for work_id in ledger.hand_back(connection, self._worker.name):
+            for name, work_table in WORK_TABLES.items():
+                for work_id in work_table.hand_back(connection, self._worker.name):
                     logger.info("%s in %s is handed back", work_id, name)
 
     def _recover_leases(self) -> None:
@@ -76,13 +76,13 @@ class Reconciler:
             workers_store.announce(connection, self._worker, 4 * self._pause)
             if self._was_cut_off():
                 return
-            for name, ledger in LEDGERS.items():
-                for work_id in ledger.fail_exhausted(connection, MAX_ATTEMPTS, _WORKER_LOST):
+            for name, work_table in WORK_TABLES.items():
+                for work_id in work_table.fail_exhausted(connection, MAX_ATTEMPTS, _WORKER_LOST):
                     logger.error("%s in %s lost its last attempt", work_id, name)
-                for work_id in ledger.requeue_expired(connection, MAX_ATTEMPTS):
+                for work_id in work_table.requeue_expired(connection, MAX_ATTEMPTS):
                     logger.warning("%s in %s lost its lease and is queued again", work_id, name)
-                ledger.fail_too_large(connection, workers_store.most_memory(connection) or 0)
-            tasks.delete_orphaned_pieces(connection)
+                work_table.fail_too_large(connection, workers_store.most_memory(connection) or 0)
+            tasks.delete_orphaned_subtasks(connection)
 
     def _was_cut_off(self) -> bool:
         """Nobody could renew a lease while the database was away, so they get one pause in which to do so."""
@@ -95,10 +95,10 @@ class Reconciler:
             return
         # While messages wait, a queued job's is most likely among them, and duplicates would pile up.
         stale_after = 10 * self._lease if waiting else self._pause
-        for name, ledger in LEDGERS.items():
+        for name, work_table in WORK_TABLES.items():
             with db.transaction() as connection:
                 store.limit_lock_time(connection, self._lease)
-                work_ids = ledger.take_unpublished(connection, stale_after)
+                work_ids = work_table.take_unpublished(connection, stale_after)
             for work_id in work_ids:
                 if not queue.publish(name, work_id):
                     return

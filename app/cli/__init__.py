@@ -3,14 +3,14 @@
 import argparse
 import sys
 
-from app.cli import fit, jobs, service
+from app.cli import fit, predict, jobs, service
 from app.local.errors import LaunchError
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="netlasso", description="Network Lasso as a web service.")
     commands = parser.add_subparsers(required=True, metavar="command")
-    for group in (fit, jobs, service):
+    for group in (fit, predict, jobs, service):
         group.add_commands(commands)
     arguments = parser.parse_args()
     try:

@@ -1,148 +1,164 @@
-"""`netlasso fit` and `netlasso predict`."""
+"""`netlasso fit`, on a service or in this process."""
 
 import argparse
+import json
 import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from app.cli import options, remote
-from app.cli.remote import given
+from app.cli.remote import given, tell
+from netlasso.edge_lists.schemas import EdgeOptions, GraphReport
+from netlasso.errors import NetlassoError
+from netlasso.output import LISTS
+from netlasso.spec import Spec
+from netlasso.tables.schemas import ColumnSummary, ReadOptions
 
 if TYPE_CHECKING:
-    from app.client import Client, Dataset, Graph, Job
-    from netlasso.tables.schemas import ColumnSummary
+    from app.client import Client, Job
+    from netlasso.model import Model
 
 _FEW_CATEGORIES = 64
+_EDGE_OPTIONS = ("weight", "duplicates")
 
 
 def add_commands(commands: remote.Commands) -> None:
-    fit = remote.add_command(
-        commands, "fit", "fit a table, and write a prediction for each row or node", _fit
-    )
+    fit = remote.add_command(commands, "fit", "fit a table, and write a prediction for each row or node", _fit)
     fit.usage = "netlasso fit TABLE (--graph EDGES | --coordinates LAT LONG | --columns COLUMN...) [options]"
     fit.add_argument("table", metavar="TABLE", help="a file, - for standard input, or an upload's id")
+    fit.add_argument("--local", action="store_true", help="fit in this process, with no service")
+    fit.add_argument("--save", type=Path, metavar="FILE", help="write the model, which holds the training rows")
     remote.add_output(fit)
-    fit.add_argument(
-        "--write",
-        choices=remote.LISTINGS,
-        help="the results to write (rows; nodes of a --graph without features)",
-    )
+    fit.add_argument("--write", choices=LISTS, help="the results to write (rows; nodes of a --graph without features)")
     group = fit.add_argument_group("the graph")
     graph = group.add_mutually_exclusive_group(required=True)
-    graph.add_argument("--graph", metavar="EDGES", help="an edge list's file, or an upload's id")
+    graph.add_argument("--graph", metavar="EDGES", help="an edge list's file, an upload's id, or the API's JSON")
     graph.add_argument("--coordinates", nargs=2, metavar=("LAT", "LONG"), help="join rows near on the map")
     graph.add_argument("--columns", nargs="+", metavar="COLUMN", help="join rows that are near in these")
-    options.add(group, options.RECIPE | options.GRAPH_READING)
+    group.add_argument("--k", type=int, metavar="N", help="neighbors of each node in a built graph (10)")
+    group.add_argument("--metric", help="euclidean or cosine, for --columns")
     group.add_argument("--ends", nargs=2, metavar=("SOURCE", "TARGET"), help="the edge list's columns of ids")
-    group = fit.add_argument_group("the model")
-    options.add(group, options.MODEL)
+    options.add(group, EdgeOptions, _EDGE_OPTIONS)
+    group = fit.add_argument_group("the model", "Separate list items with spaces. '' or none stands for null.")
     group.add_argument(
         "--features-except", nargs="*", metavar="COLUMN", help="take all other columns but these as features"
     )
-    options.add(fit.add_argument_group("fine points, as in the API"), options.FINE_POINTS)
-    options.add(fit.add_argument_group("reading the table"), options.READING)
-
-    predict = remote.add_command(
-        commands, "predict", "score the rows of a table with a job's model", _predict
-    )
-    remote.add_job(predict)
-    predict.add_argument("table", help="a file, or - for standard input")
-    remote.add_output(predict)
-    options.add(predict.add_argument_group("reading the table"), options.READING)
+    options.add(group, Spec)
+    group.add_argument("--warm-start", metavar="JOB", help="a job to start from, or with --local a model file")
+    options.add(fit.add_argument_group("reading the table"), ReadOptions)
 
 
 def _fit(client: "Client", arguments: argparse.Namespace) -> None:
-    from app.client import NetlassoError
-
-    output = remote.output_of(arguments, *given(arguments, "table", "graph").values())
-    job = _submit(client, arguments)
-    try:
-        job.wait()
-    except KeyboardInterrupt:
-        with suppress(NetlassoError):
-            _tell(job.cancel())
-        raise
-    except NetlassoError:
-        _tell(f"Job {job.id}: {job.state}")
-        raise
-    print(job, file=sys.stderr)
-    has_rows = "graph" not in arguments or job.resolved["features"] or job.resolved["shared"]
-    listing = getattr(arguments, "write", "rows" if has_rows else "nodes")
-    job.download(listing, output, **given(arguments, "step"))  # type: ignore[arg-type]
-    if isinstance(output, Path):
-        _tell(f"  {'Wrote':<10}{listing} to {output}")
-    _tell(f"  {'Page':<10}{job.url}")
-    remote.exit_unless_succeeded(job)
-
-
-def _submit(client: "Client", arguments: argparse.Namespace) -> "Job":
-    spec = given(arguments, *options.MODEL, *options.FINE_POINTS)
-    for field in spec.keys() & {"target", "lambda_"}:
-        spec[field] = spec[field][0] if len(spec[field]) == 1 else spec[field]
+    inputs = given(arguments, "table", "graph").values()
+    output = remote.output_of(arguments, *inputs)
+    if "save" in arguments:
+        remote.check_writable(arguments.save, *inputs, output)
+    spec, recipe = options.given(arguments, Spec), _recipe(arguments)
     if spec.get("node") == "":
         spec["node"] = None
-    if "warm_start" in spec:
-        spec["warm_start"] = remote.find_job(client, spec["warm_start"]).id
+    fitted = _fit_here(arguments, recipe, spec) if "local" in arguments else _wait(_submit(client, arguments, recipe, spec))
+    print(fitted, file=sys.stderr)
+    if "save" in arguments:
+        fitted.save(arguments.save)
+        tell(f"  {'Saved':<10}the model to {arguments.save}")
+    has_rows = recipe is not None or fitted.resolved["features"] or fitted.resolved["shared"]
+    listing: Any = getattr(arguments, "write", "rows" if has_rows else "nodes")
+    fitted.download(listing, output, **given(arguments, "step"))
+    if isinstance(output, Path):
+        tell(f"  {'Wrote':<10}{listing} to {output}")
+    if url := getattr(fitted, "url", None):
+        tell(f"  {'Page':<10}{url}")
+    remote.exit_unless_succeeded(fitted)
+
+
+def _fit_here(arguments: argparse.Namespace, graph: Any, spec: dict[str, Any]) -> "Model":
+    from netlasso import library, model
+
+    table = library.read_table(remote.table_of(arguments.table), **options.given(arguments, ReadOptions))
+    tell(f"Table: {table.n_rows:,} rows, {len(table.columns):,} columns")
+    if graph is None:
+        graph, report = library.read_graph_with_report(remote.table_of(arguments.graph), _edge_options(arguments))
+        _tell_of_graph("Graph", len(graph.nodes), len(graph.edges.weight), report)
+    if "features_except" in arguments:
+        spec["features"] = _other_columns(list(map(table.summary, table.columns)), table.n_rows, arguments)
+    if "warm_start" in arguments:
+        spec["warm_start"] = model.load(arguments.warm_start)
+    return library.fit(table, graph, **spec)
+
+
+def _submit(client: "Client", arguments: argparse.Namespace, graph: Any, spec: dict[str, Any]) -> "Job":
+    if "warm_start" in arguments:
+        spec["warm_start"] = remote.find_job(client, arguments.warm_start).id
     with client.discarding_uploads_on_error():
-        dataset = client.dataset(remote.table_of(arguments.table), **given(arguments, *options.READING))
-        _tell(f"Table {dataset.id}: {dataset.n_rows:,} rows, {len(dataset.columns):,} columns")
+        dataset = client.dataset(remote.table_of(arguments.table), **options.given(arguments, ReadOptions))
+        tell(f"Table {dataset.id}: {dataset.n_rows:,} rows, {len(dataset.columns):,} columns")
         # A refusal names one column, and these show the rest without another try.
         for warning in dataset.report.warnings:
-            _tell(f"  {'Warning':<10}{warning}")
-        graph = _graph(client, arguments)
+            tell(f"  {'Warning':<10}{warning}")
+        if graph is None:
+            graph = client.graph(remote.table_of(arguments.graph), **_edge_options(arguments))
+            _tell_of_graph(f"Graph {graph.id}", graph.n_nodes, graph.n_edges, graph.report)
         if "features_except" in arguments:
-            spec["features"] = _other_columns(dataset, arguments)
+            spec["features"] = _other_columns(dataset.columns, dataset.n_rows, arguments)
         return client.submit(dataset, graph, **spec)
 
 
-def _graph(client: "Client", arguments: argparse.Namespace) -> "Graph | dict[str, Any]":
-    recipe, reading = given(arguments, *options.RECIPE), given(arguments, *options.GRAPH_READING, "ends")
-    if idle := recipe if "graph" in arguments else reading:
+def _wait(job: "Job") -> "Job":
+    try:
+        return job.wait()
+    except KeyboardInterrupt:
+        with suppress(NetlassoError):
+            tell(job.cancel())
+        raise
+    except NetlassoError:
+        tell(f"Job {job.id}: {job.state}")
+        raise
+
+
+def _recipe(arguments: argparse.Namespace) -> dict[str, Any] | None:
+    """None for an edge list."""
+    recipe, reading = given(arguments, "k", "metric"), given(arguments, *_EDGE_OPTIONS, "ends")
+    is_edge_list = "graph" in arguments and not arguments.graph.startswith('{"')
+    if idle := recipe if is_edge_list else reading:
         sys.exit(f"--{next(iter(idle))} has no meaning for this kind of graph. Leave it out.")
     if "columns" in arguments:
         return recipe | {"columns": arguments.columns}
     if "coordinates" in arguments:
         return recipe | dict(zip(("latitude", "longitude"), arguments.coordinates, strict=True))
-    reading |= dict(zip(("source", "target"), reading.pop("ends", ()), strict=False))
-    graph = client.graph(remote.table_of(arguments.graph), **reading)
-    _tell(f"Graph {graph.id}: {graph.n_nodes:,} nodes, {graph.n_edges:,} edges")
-    for warning in graph.report.warnings:
-        _tell(f"  {'Warning':<10}{warning}")
-    return graph
+    try:
+        return None if is_edge_list else recipe | json.loads(arguments.graph)
+    except ValueError as error:
+        sys.exit(f"--graph is not valid JSON: {error}.")
 
 
-def _other_columns(dataset: "Dataset", arguments: argparse.Namespace) -> list[str]:
+def _edge_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    ends = zip(("source", "target"), getattr(arguments, "ends", ()), strict=False)
+    return options.given(arguments, EdgeOptions, _EDGE_OPTIONS) | dict(ends)
+
+
+def _tell_of_graph(title: str, n_nodes: int, n_edges: int, report: GraphReport) -> None:
+    tell(f"{title}: {n_nodes:,} nodes, {n_edges:,} edges")
+    for warning in report.warnings:
+        tell(f"  {'Warning':<10}{warning}")
+
+
+def _other_columns(columns: list[ColumnSummary], n_rows: int, arguments: argparse.Namespace) -> list[str]:
     if "features" in arguments or "target" not in arguments:
         sys.exit("--features-except needs --target, and takes the place of --features.")
-    names = [column.name for column in dataset.columns]
+    names = [column.name for column in columns]
     if unknown := [name for name in arguments.features_except if name not in names]:
         sys.exit(f"--features-except: The table has no column {unknown[0]!r}. It has {names}.")
     ids = [name for name in names if name.lower() in ("node", "id")]
     roles = given(arguments, "features_except", "target", "coordinates", "columns", "shared").values()
     taken = {getattr(arguments, "node", None), *ids, *(name for role in roles for name in role)}
-    others = [column for column in dataset.columns if column.name not in taken and column.type != "empty"]
+    others = [column for column in columns if column.name not in taken and column.type != "empty"]
     asked = getattr(arguments, "categorical", [])
-    prose = [each.name for each in others if each.name not in asked and _is_prose(each, dataset.n_rows)]
+    prose = [each.name for each in others if each.name not in asked and _is_prose(each, n_rows)]
     if prose:
-        _tell(f"  {'Left out':<10}{', '.join(prose)}: like ids or free text")
+        tell(f"  {'Left out':<10}{', '.join(prose)}: like ids or free text")
     return [column.name for column in others if column.name not in prose]
 
 
-def _is_prose(column: "ColumnSummary", n_rows: int) -> bool:
+def _is_prose(column: ColumnSummary, n_rows: int) -> bool:
     return column.type == "text" and column.distinct > max(_FEW_CATEGORIES, (n_rows - column.missing) / 3)
-
-
-def _predict(client: "Client", arguments: argparse.Namespace) -> None:
-    output = remote.output_of(arguments, arguments.table)
-    job = remote.find_job(client, arguments.job).wait()
-    job.predict_into(remote.table_of(arguments.table), output, **given(arguments, "step", *options.READING))
-    if job.state == "unconverged":
-        print(job, file=sys.stderr)
-    remote.exit_unless_succeeded(job)
-
-
-def _tell(line: object) -> None:
-    from app.client.summary import printable
-
-    print(printable(str(line)), file=sys.stderr)

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 from app.cli import remote
 from app.cli.remote import given
+from netlasso.output import LISTS
+from netlasso.summary import printable
 
 if TYPE_CHECKING:
     from app.client import Client
@@ -33,14 +35,15 @@ def add_commands(commands: remote.Commands) -> None:
     add("cancel", "stop a job", _cancel)
     delete = add("delete", "delete a job and its results", _delete)
     delete.add_argument("--uploads", action="store_true", help="and its uploads, unless other jobs use them")
-    download = add("download", "write one of a job's lists of results", _download)
-    download.add_argument("listing", choices=remote.LISTINGS)
+    download = add("download", "write one of a job's lists of results, or its model file", _download)
+    download.add_argument("listing", choices=[*LISTS, "model"])
     remote.add_output(download)
+    imported = remote.add_command(actions, "import", "make a finished job of a model file", _import)
+    imported.add_argument("file", help="a model file, or - for standard input")
+    imported.add_argument("--name", help="a label, in place of the model's own")
 
 
 def _list(client: "Client", arguments: argparse.Namespace) -> None:
-    from app.client.summary import printable
-
     jobs = list(islice(client.jobs(**given(arguments, "state", "name")), max(arguments.limit, 0)))
     print(_ROW.format("ID", "STATE", "SUBMITTED", "LAMBDA", "CLUSTERS", "SCORE", "NAME"))
     for job in jobs:
@@ -88,5 +91,12 @@ def _delete(client: "Client", arguments: argparse.Namespace) -> None:
 
 
 def _download(client: "Client", arguments: argparse.Namespace) -> None:
-    output = remote.output_of(arguments)
-    remote.find_job(client, arguments.job).download(arguments.listing, output, **given(arguments, "step"))
+    output, job = remote.output_of(arguments), remote.find_job(client, arguments.job)
+    if arguments.listing == "model":
+        job.save(output)
+    else:
+        job.download(arguments.listing, output, **given(arguments, "step"))
+
+
+def _import(client: "Client", arguments: argparse.Namespace) -> None:
+    print(client.import_model(remote.table_of(arguments.file), **given(arguments, "name")))

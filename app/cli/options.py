@@ -1,82 +1,71 @@
-"""The API's fields as options of the same names, with hyphens."""
+"""The fields of a pydantic model as options of the same names, with hyphens."""
 
 import argparse
+from collections.abc import Collection, Iterator
 from typing import Any
 
-Options = dict[str, dict[str, Any]]
+from pydantic import BaseModel
+
+_Schema = dict[str, Any]
+_METAVARS = {"integer": "N", "number": "NUMBER"}
 
 
-def _number_or_word(text: str) -> float | str:
+def add(group: argparse._ActionsContainer, model: type[BaseModel], names: Collection[str] = ()) -> None:
+    """All its fields, or those with these names."""
+    for name, field in model.model_json_schema()["properties"].items():
+        if name in names or not names:
+            group.add_argument(f"--{name.replace('_', '-')}", dest=name, help=_help(field), **_parsing(name, field))
+
+
+def given(arguments: argparse.Namespace, model: type[BaseModel], names: Collection[str] = ()) -> dict[str, Any]:
+    """Options that were left out stay out, so that the defaults are the model's."""
+    found = {}
+    for name, field in model.model_json_schema()["properties"].items():
+        if name in arguments and (name in names or not names):
+            value = getattr(arguments, name)
+            is_one = isinstance(value, list) and len(value) == 1 and _types(_choices(field)) != {"array"}
+            found[name] = value[0] if is_one else value
+    return found
+
+
+def _parsing(name: str, field: _Schema) -> dict[str, Any]:
+    choices = list(_choices(field))
+    if _types(choices) == {"boolean"}:
+        return {"action": argparse.BooleanOptionalAction}
+    if members := choices[0].get("prefixItems"):
+        return {"nargs": len(members), "type": _number_or_word, "metavar": "NUMBER"}
+    items = [each for choice in choices if "items" in choice for each in _choices(choice["items"])]
+    types = _types([*choices, *items])
+    parsing: dict[str, Any] = {"metavar": next((_METAVARS[each] for each in _METAVARS if each in types), name.upper())}
+    if types & _METAVARS.keys():
+        parsing["type"] = int if "integer" in types else _number_or_word if "string" in types else float
+    return parsing | ({"nargs": "*" if len(choices) == 1 else "+", "action": "extend"} if items else {})
+
+
+def _help(field: _Schema) -> str:
+    words = [word for choice in _choices(field) for word in choice.get("enum", [])]
+    default = field.get("default")
+    sentences = [
+        field.get("description", ""),
+        f"Takes {' | '.join(words)}." if words else "",
+        "" if default in (None, []) else f"({default})",
+    ]
+    return " ".join(sentences).replace("%", "%%")
+
+
+def _choices(schema: _Schema) -> Iterator[_Schema]:
+    for choice in schema.get("anyOf", ()):
+        yield from _choices(choice)
+    if schema.get("type", "null") != "null":
+        yield schema
+
+
+def _types(choices: Collection[_Schema] | Iterator[_Schema]) -> set[str]:
+    return {choice["type"] for choice in choices}
+
+
+def _number_or_word(text: str) -> float | str | None:
     try:
         return float(text)
     except ValueError:
-        return text
-
-
-def _end(text: str) -> float | None:
-    return None if text == "none" else float(text)
-
-
-_COLUMNS = {"nargs": "*", "metavar": "COLUMN"}
-_NUMBER = {"type": float, "metavar": "NUMBER"}
-_WHOLE = {"type": int, "metavar": "N"}
-_FLAG = {"action": argparse.BooleanOptionalAction}
-
-READING: Options = {
-    "header": _FLAG | {"help": "whether the first row names the columns"},
-    "delimiter": {"help": "comma, semicolon, tab, pipe or whitespace"},
-    "decimal": {"metavar": "MARK", "help": "the decimal mark, . or ,"},
-    "date_order": {"metavar": "ORDER", "help": "day_first or month_first"},
-    "sheet": {"help": "the sheet of a workbook"},
-    "missing": {
-        "nargs": "+",
-        "action": "extend",
-        "metavar": "COLUMN=VALUE",
-        "help": "cells to read as empty, such as price=0",
-    },
-}
-GRAPH_READING: Options = {
-    "weight": {"metavar": "COLUMN", "help": "the edge list's column of weights, or '' for none"},
-    "duplicates": {"metavar": "RULE", "help": "max, sum or mean of a repeated pair's weights (max)"},
-}
-RECIPE: Options = {
-    "k": _WHOLE | {"help": "neighbors of each node in a built graph (10)"},
-    "metric": {"help": "euclidean or cosine, for --columns"},
-}
-MODEL: Options = {
-    "target": _COLUMNS | {"nargs": "+", "help": "the labels; rows where it is empty are predicted"},
-    "features": _COLUMNS | {"help": "columns to predict from"},
-    "categorical": _COLUMNS | {"help": "features whose numbers are categories, such as postal codes"},
-    "node": {"metavar": "COLUMN", "help": "the node ids, or '' for a node per row (`node` or `id`)"},
-    "id_match": {"metavar": "RULE", "help": "exact, or loose to ignore case and leading zeros"},
-    "transform": {"help": "log fits the target's logarithm"},
-    "loss": {"help": "squared, absolute, quantile, huber, poisson, logistic or hinge"},
-    "penalty": {"help": "l2, l1, log, laplacian or auto (l2)"},
-    "lambda_": {
-        "nargs": "+",
-        "type": _number_or_word,
-        "metavar": "L",
-        "help": "numbers, path or auto (auto)",
-    },
-    "n_clusters": _WHOLE | {"help": "in place of --lambda"},
-    "name": {"help": "a label, by which other commands can find the job"},
-}
-FINE_POINTS: Options = {
-    "shared": _COLUMNS,
-    "interactions": _FLAG,
-    **dict.fromkeys(["slope_scale", "quantile", "huber_delta", "epsilon", "ridge", "l1", "group"], _NUMBER),
-    "bounds": {"nargs": 2, "type": _end, "metavar": ("LOW", "HIGH"), "help": "none is an open end"},
-    "loss_weight": {"type": _number_or_word, "metavar": "WEIGHT"},
-    "sqrt_weights": _FLAG,
-    "standardize": _FLAG,
-    "method": {},
-    "tolerance": _NUMBER,
-    "time_limit": _NUMBER,
-    "seed": _WHOLE,
-    "warm_start": {"metavar": "JOB"},
-}
-
-
-def add(group: argparse._ActionsContainer, options: Options) -> None:
-    for name, settings in options.items():
-        group.add_argument(f"--{name.rstrip('_').replace('_', '-')}", dest=name, **settings)
+        return None if text == "none" else text

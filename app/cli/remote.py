@@ -1,4 +1,4 @@
-"""What the commands that call a service share: its address, the output, and how they end."""
+"""What the commands on models and jobs share: the service's address, the output, and how they end."""
 
 import argparse
 import os
@@ -10,14 +10,17 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TypeAlias
 from uuid import UUID
 
+from netlasso.errors import NetlassoError, UnconvergedWarning
+from netlasso.summary import printable
+
 if TYPE_CHECKING:
     from app.client import Client, Job
+    from netlasso.model import Model
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 Command: TypeAlias = Callable[["Client", argparse.Namespace], None]
 
 UNCONVERGED_STATUS = 3
-LISTINGS = ("rows", "nodes", "clusters", "edges", "path", "shared")
 
 
 def add_command(commands: Commands, name: str, summary: str, run: Command) -> argparse.ArgumentParser:
@@ -42,7 +45,7 @@ def add_output(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, metavar="FILE", help="CSV, .parquet or .geojson (standard output)"
     )
-    parser.add_argument("--step", type=int, help="the point of the path (the chosen one, else the last)")
+    parser.add_argument("--step", type=int, help="the step of the path (the chosen one, else the last)")
 
 
 def given(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
@@ -55,11 +58,20 @@ def output_of(arguments: argparse.Namespace, *inputs: object) -> Path | IO[bytes
     if "output" not in arguments:
         return sys.stdout.buffer
     path: Path = arguments.output
+    check_writable(path, *inputs)
+    return path
+
+
+def check_writable(path: Path, *others: object) -> None:
     if path.is_dir() or not path.parent.is_dir():
         sys.exit(f"Cannot write {path}: name a file in a folder that exists.")
-    if path.is_file() and any(Path(str(each)).is_file() and path.samefile(str(each)) for each in inputs):
-        sys.exit(f"{path} is an input, and would be lost. Name another file for --output.")
-    return path
+    for other in map(Path, map(str, others)):
+        if other == path or (path.is_file() and other.is_file() and path.samefile(other)):
+            sys.exit(f"{path} is an input or another output, and would be lost. Name another file.")
+
+
+def tell(line: object) -> None:
+    print(printable(str(line)), file=sys.stderr)
 
 
 def table_of(argument: str) -> str | bytes:
@@ -75,14 +87,13 @@ def find_job(client: "Client", id_or_name: str) -> "Job":
     return client.job(job_id)
 
 
-def exit_unless_succeeded(job: "Job") -> None:
-    if job.state == "unconverged":
+def exit_unless_succeeded(fitted: "Job | Model") -> None:
+    if fitted.state == "unconverged":
         sys.exit(UNCONVERGED_STATUS)
 
 
 def _run(command: Command, arguments: argparse.Namespace) -> None:
-    from app.client import Client, NetlassoError, UnconvergedWarning
-    from app.client.summary import printable
+    from app.client import Client
 
     # The summary and the exit status say so.
     warnings.simplefilter("ignore", UnconvergedWarning)

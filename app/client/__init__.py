@@ -1,7 +1,8 @@
 """The Python client. It loads neither the solver nor the server."""
 
 from app.client.client import Client
-from app.client.errors import JobError, NetlassoError, ServerError, UnconvergedWarning, UnreachableError
+from app.client.errors import JobError, ServerError, UnreachableError
+from netlasso.errors import NetlassoError, UnconvergedWarning
 from app.client.job import Job
 from app.datasets.schemas import Dataset
 from app.graphs.schemas import Graph

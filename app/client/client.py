@@ -8,11 +8,13 @@ from contextvars import ContextVar
 from typing import Any, Self, TypeVar, Unpack
 from uuid import UUID, uuid4
 
-from app.client import tables
+from netlasso.tables import sources
+from netlasso.graphs import objects
+from netlasso.spec import as_json
+from netlasso.errors import NetlassoError
 from app.client.connection import Connection
-from app.client.errors import NetlassoError, UnreachableError
+from app.client.errors import UnreachableError
 from app.client.job import SECONDS_PER_FRAME, Job
-from app.client.options import GraphReading, Reading, Spec
 from app.datasets.schemas import Dataset
 from app.graphs.schemas import Graph
 from app.work.states import State
@@ -43,45 +45,51 @@ class Client:
         self._connection.close()
 
     def dataset(
-        self, table: "Dataset | UUID | tables.Table", *, name: str | None = None, **reading: Unpack[Reading]
+        self, table: "Dataset | UUID | sources.Source", *, name: str | None = None, **reading: Any
     ) -> Dataset:
         """Upload a table, or look up an upload by its id."""
         return self._upload(Dataset, "/datasets", table, name, reading)
 
     def graph(
         self,
-        edges: "Graph | UUID | tables.Table",
+        edges: Any,
         *,
         name: str | None = None,
-        **reading: Unpack[GraphReading],
+        **reading: Any,
     ) -> Graph:
-        """Upload an edge list, or look up an upload by its id."""
-        return self._upload(Graph, "/graphs", edges, name, reading)
+        """Upload an edge list, a networkx graph, a SciPy matrix or libpysal weights, or look up an upload by its id."""
+        return self._upload(Graph, "/graphs", objects.as_source(edges), name, reading)
 
     def fit(
         self,
-        dataset: "Dataset | UUID | tables.Table",
-        graph: "Graph | UUID | Mapping[str, Any] | tables.Table",
+        dataset: "Dataset | UUID | sources.Source",
+        graph: Any,
         *,
         progress: bool | None = None,
-        **spec: Unpack[Spec],
+        **spec: Any,
     ) -> Job:
         """`submit`, then `Job.wait`."""
         return self._submit(dataset, graph, spec, None, SECONDS_PER_FRAME).wait(progress=progress)
 
     def submit(
         self,
-        dataset: "Dataset | UUID | tables.Table",
-        graph: "Graph | UUID | Mapping[str, Any] | tables.Table",
+        dataset: "Dataset | UUID | sources.Source",
+        graph: Any,
         *,
         idempotency_key: str | None = None,
-        **spec: Unpack[Spec],
+        **spec: Any,
     ) -> Job:
         """Queue a job on uploads, or on tables, which are uploaded first.
 
         `graph` may also name the columns to build one from, as `{"latitude": "lat", "longitude": "long"}`.
+        The other arguments are the fields of the API's spec, with `lambda_` for `lambda`.
         """
         return self._submit(dataset, graph, spec, idempotency_key, None)
+
+    def import_model(self, file: "sources.Source", *, name: str | None = None) -> Job:
+        """Make a finished job of a model file."""
+        with sources.opened(file) as body:
+            return Job.of(self._connection.call("POST", "/jobs/import", query={"name": name}, body=body), self._connection)
 
     def job(self, job_id: UUID | str) -> Job:
         return Job.of(self._connection.call("GET", f"/jobs/{UUID(str(job_id))}"), self._connection)
@@ -124,20 +132,22 @@ class Client:
             if name or reading:
                 raise NetlassoError("An upload has been read already. To read it otherwise, give its file.")
             return kind.model_validate_json(self._connection.call("GET", f"{path}/{_id_of(table)}"))
-        with tables.opened(table) as body:
-            query = {"name": name or tables.name_of(table), **reading}
+        with sources.opened(table) as body:
+            query = {"name": name or sources.name_of(table), **reading}
             upload = kind.model_validate_json(self._connection.call("POST", path, query=query, body=body))
         _uploads_made.get([]).append(f"{path}/{upload.id}")
         return upload
 
-    def _submit(self, dataset: Any, graph: Any, spec: Spec, key: str | None, wait: float | None) -> Job:
-        body = {"lambda" if field == "lambda_" else field: value for field, value in spec.items()}
+    def _submit(self, dataset: Any, graph: Any, spec: dict[str, Any], key: str | None, wait: float | None) -> Job:
         with self.discarding_uploads_on_error():
-            body["dataset"] = _id_of(dataset if _is_upload(dataset) else self.dataset(dataset))
-            if not isinstance(graph, Mapping):
+            if objects.is_graph_object(graph):
+                dataset = self.dataset(dataset)
+                graph, spec = objects.aligned(graph, spec, dataset.n_rows, [each.name for each in dataset.columns])
+            dataset = _id_of(dataset if _is_upload(dataset) else self.dataset(dataset))
+            if objects.is_graph_object(graph) or not isinstance(graph, Mapping):
                 graph = _id_of(graph if _is_upload(graph) else self.graph(graph))
-            body["graph"], key = graph, key or str(uuid4())
-            status = self._connection.call("POST", "/jobs", body=body, idempotency_key=key, wait=wait)
+            body = as_json(spec | {"dataset": dataset, "graph": graph})
+            status = self._connection.call("POST", "/jobs", body=body, idempotency_key=key or str(uuid4()), wait=wait)
         return Job.of(status, self._connection)
 
     def _items(self, path: str, **query: object) -> Iterator[dict[str, Any]]:

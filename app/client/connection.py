@@ -42,25 +42,19 @@ class Connection:
         path: str,
         *,
         query: Mapping[str, Any] | None = None,
-        body: IO[bytes] | Mapping[str, Any] | None = None,
+        body: IO[bytes] | bytes | None = None,
         wait: float | None = None,
         idempotency_key: str | None = None,
         into: IO[bytes] | None = None,
     ) -> bytes:
-        """The answer, unless it goes `into` a file."""
+        """The answer, unless it goes `into` a file. A body is a file, or the bytes of JSON."""
         params = {name: value for name, value in (query or {}).items() if value is not None}
         headers = {"Prefer": wait and f"wait={wait:.3f}", "Idempotency-Key": idempotency_key}
-        content: IO[bytes] | bytes | None
-        if isinstance(body, Mapping):
-            content, headers["Content-Type"] = (
-                pydantic_core.to_json(body, fallback=_plain),
-                "application/json",
-            )
-        else:
-            content = body
+        if isinstance(body, bytes):
+            headers["Content-Type"] = "application/json"
         sent = {name: value for name, value in headers.items() if isinstance(value, str)}
         try:
-            return self._retrying()(self._once, method, path, params, sent, content, into)
+            return self._retrying()(self._once, method, path, params, sent, body, into)
         except httpx.TransportError as error:
             raise UnreachableError(
                 f"No answer from {self.url} ({error or type(error).__name__}). "
@@ -134,8 +128,3 @@ def _refusal(response: httpx.Response) -> ServerError:
         problem = {"detail": f"{response.url.host} answered {response.status_code} {response.reason_phrase}."}
     seconds = response.headers.get("retry-after", "")
     return ServerError(response.status_code, problem, float(seconds) if seconds.isdecimal() else None)
-
-
-def _plain(value: Any) -> Any:
-    """NumPy's and pandas' arrays and scalars."""
-    return value.tolist()

@@ -3,10 +3,8 @@
 from typing import Any
 
 from app.jobs.status import JobStatus
+from netlasso.errors import NetlassoError
 
-
-class NetlassoError(Exception):
-    pass
 
 
 class UnreachableError(NetlassoError):
@@ -33,7 +31,3 @@ class JobError(NetlassoError):
 
     def __str__(self) -> str:
         return str(self.args[0])
-
-
-class UnconvergedWarning(UserWarning):
-    """A limit stopped a fit short of its tolerance. Its results can be read."""

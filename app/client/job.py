@@ -9,26 +9,24 @@ from typing import IO, TYPE_CHECKING, Any, Literal, Self, Unpack
 
 from pydantic import PrivateAttr
 
-from app.client import tables
 from app.client.connection import Connection
-from app.client.errors import JobError, UnconvergedWarning
-from app.client.options import Reading
-from app.client.output import Target, writing
-from app.client.progress import ProgressBar
-from app.client.summary import summarize
-from app.datasets.schemas import Dataset
+from app.client.errors import JobError
 from app.jobs.status import JobStatus
+from netlasso import summary
+from netlasso.errors import UnconvergedWarning
+from netlasso.output import TYPES_KEY, ListName, Target, writing
+from netlasso.progress import ProgressBar
+from netlasso.scoring.one_node import batch_of_one
+from netlasso.spec import as_json
+from netlasso.tables import sources
 from app.work.states import ACTIVE, State
-from netlasso.tables.schemas import StoredType
+from netlasso.sources.schemas import StoredType
 
 if TYPE_CHECKING:
     import polars as pl
 
-Listing = Literal["nodes", "rows", "clusters", "edges", "path", "shared"]
-
 # The server answers as soon as the work ends, so these set only how often progress is drawn.
 SECONDS_PER_FRAME, _SECONDS_PER_POLL = 0.4, 30.0
-_CUT_SHORT = ("unconverged", "search_cut_short")
 
 
 class Job(JobStatus):
@@ -38,7 +36,6 @@ class Job(JobStatus):
     """
 
     _connection: Connection = PrivateAttr()
-    _dataset: Dataset | None = PrivateAttr(None)
 
     @classmethod
     def of(cls, status: bytes | Mapping[str, Any], connection: Connection) -> Self:
@@ -55,7 +52,12 @@ class Job(JobStatus):
         return f"<Job {self.id} {self.state}>"
 
     def __str__(self) -> str:
-        return summarize(self)
+        heading = f"Job {self.id}{summary.name_of(self.resolved)}: {self.state}"
+        if self.finished_at and self.started_at:
+            heading += f" after {(self.finished_at - self.started_at).total_seconds():.3g} s"
+        elif self.started_at:
+            heading += f", {self.progress.phase}, {self.progress.fraction:.0%}"
+        return summary.summarize(heading, self.resolved, self.result, self.error)
 
     def refresh(self) -> Self:
         return self._update(self._call("GET"))
@@ -70,13 +72,13 @@ class Job(JobStatus):
             while self.state in ACTIVE:
                 if (seconds_left := deadline - time.monotonic()) <= 0:
                     raise TimeoutError(f"Job {self.id} is still {self.state} after {timeout:g} s.")
-                pause = SECONDS_PER_FRAME if bar.show(self.progress) else _SECONDS_PER_POLL
+                bar.show(self.progress)
+                pause = SECONDS_PER_FRAME if bar.is_shown else _SECONDS_PER_POLL
                 self._update(self._call("GET", wait=min(pause, seconds_left)))
         if self.result is None:
             raise JobError(self.error.message if self.error else f"Job {self.id} was {self.state}.", self)
         if self.state == State.UNCONVERGED:
-            reasons = " ".join(each.message for each in self.result.warnings if each.code in _CUT_SHORT)
-            warnings.warn(f"Job {self.id} is unconverged. {reasons}", UnconvergedWarning, stacklevel=2)
+            warnings.warn(f"Job {self.id} is unconverged. {self.result.shortfall}", UnconvergedWarning, stacklevel=2)
         return self
 
     def cancel(self) -> Self:
@@ -85,6 +87,11 @@ class Job(JobStatus):
     def delete(self) -> None:
         """With its results. Its uploads stay."""
         self._connection.delete(f"/jobs/{self.id}")
+
+    def save(self, file: Target) -> None:
+        """Download the model, for `netlasso.load` or `Client.import_model`. It holds the training rows."""
+        with writing(file) as (opened, _):
+            self._call("GET", "/model", into=opened)
 
     def nodes(self, *, step: int | None = None, cluster: int | None = None) -> "pl.DataFrame":
         return self._frame("GET", "/nodes", {"step": step, "cluster": cluster})
@@ -104,23 +111,23 @@ class Job(JobStatus):
     def shared(self) -> "pl.DataFrame":
         return self._frame("GET", "/shared", {})
 
-    def download(self, listing: Listing, target: Target, *, step: int | None = None) -> None:
+    def download(self, listing: ListName, target: Target, *, step: int | None = None) -> None:
         """As Parquet or GeoJSON if the name ends so, else as CSV. It is written whole or not at all."""
         with writing(target) as (file, format):
             self._call("GET", f"/{listing}", query={"format": format, "step": step}, into=file)
 
     def predict(
-        self, table: tables.Table, *, step: int | None = None, **reading: Unpack[Reading]
+        self, table: sources.Source, *, step: int | None = None, **reading: Any
     ) -> "pl.DataFrame":
         """A row for each row of the table, in its order."""
-        with tables.opened(table) as body:
+        with sources.opened(table) as body:
             return self._frame("POST", "/predict", {"step": step, **reading}, body)
 
     def predict_into(
-        self, table: tables.Table, target: Target, *, step: int | None = None, **reading: Unpack[Reading]
+        self, table: sources.Source, target: Target, *, step: int | None = None, **reading: Any
     ) -> None:
         """Like `predict`, written as by `download`."""
-        with tables.opened(table) as body, writing(target) as (file, format):
+        with sources.opened(table) as body, writing(target) as (file, format):
             query = {"format": format, "step": step, **reading}
             self._call("POST", "/predict", query=query, body=body, into=file)
 
@@ -134,9 +141,7 @@ class Job(JobStatus):
         step: int | None = None,
     ) -> dict[str, Any]:
         """A new node by its place in `values` or its `neighbors` and their weights, or a known `node`."""
-        given = neighbors and [{"node": other, "weight": weight} for other, weight in neighbors.items()]
-        cells = values and {column: None if _is_nan(cell) else cell for column, cell in values.items()}
-        batch = {"nodes": [{"node": node, "values": cells, "neighbors": given or None}], "method": method}
+        batch = batch_of_one(values, node, neighbors, method)
         answer = json.loads(self._call("POST", "/predict", query={"step": step}, body=batch))
         prediction: dict[str, Any] = answer["predictions"][0]
         return prediction
@@ -145,7 +150,7 @@ class Job(JobStatus):
         self, *, partition: str | None = None, sigma: float | None = None, step: int | None = None
     ) -> dict[str, Any]:
         """The findings: whether the labels resolve the clusters, and where to label next."""
-        spec = {"partition": partition, "sigma": sigma}
+        spec = as_json({"partition": partition, "sigma": sigma})
         answer = self._call("POST", "/diagnostics", query={"step": step}, body=spec, wait=_SECONDS_PER_POLL)
         while (diagnostics := json.loads(answer))["state"] in ACTIVE:
             answer = self._call("GET", "/diagnostics", wait=_SECONDS_PER_POLL)
@@ -166,25 +171,7 @@ class Job(JobStatus):
     ) -> "pl.DataFrame":
         import polars as pl  # Slow to import, and the command line does without.
 
-        from app.client import retyping
+        from netlasso.results.frames import retyped
 
-        frame = pl.read_parquet(self._call(method, path, query=query | {"format": "parquet"}, body=body))
-        if path == "/edges":
-            ends = retyping.ids(pl.concat([frame["source"], frame["target"]]), self._stored_type("node"))
-            return frame.with_columns(source=ends[: len(frame)], target=ends[len(frame) :])
-        if "node" in frame:
-            frame = frame.with_columns(retyping.ids(frame["node"], self._stored_type("node")))
-            labels = [frame[name] for name in ("target", "prediction") if frame.schema.get(name) == pl.String]
-            frame = frame.with_columns(retyping.classes(each, self._stored_type("target")) for each in labels)
-        return frame
-
-    def _stored_type(self, role: str) -> StoredType | None:
-        if self._dataset is None:
-            answer = self._connection.call("GET", f"/datasets/{self.resolved['dataset']}")
-            self._dataset = Dataset.model_validate_json(answer)
-        column = self.resolved[role]
-        return self._dataset.report.read.stored_types.get(column) if isinstance(column, str) else None
-
-
-def _is_nan(cell: object) -> bool:
-    return isinstance(cell, float) and math.isnan(cell)
+        parquet = self._call(method, path, query=query | {"format": "parquet"}, body=body)
+        return retyped(pl.read_parquet(parquet), json.loads(pl.read_parquet_metadata(parquet)[TYPES_KEY]))

@@ -8,7 +8,8 @@ from fastapi import APIRouter, Response
 from fastapi.concurrency import run_in_threadpool
 
 from app.diagnostics import service
-from app.diagnostics.schemas import ClusterVerdict, Diagnostics, DiagnosticsSpec
+from app.diagnostics.schemas import Diagnostics
+from netlasso.diagnostics.schemas import ClusterVerdict, DiagnosticsSpec
 from app.paging import Page
 from app.results import render
 from app.results.routes import Delivery

@@ -3,12 +3,12 @@ from typing import BinaryIO
 from app.db import transaction
 from app.graphs import store
 from app.graphs.schemas import Graph, GraphOptions
-from netlasso.edge_lists.build import build_graph
+from netlasso.edge_lists.build import read_edge_list
 from netlasso.edge_lists.columns import edge_list_shape
 from netlasso.tables.read import read_table
 
 
 def create(file: BinaryIO, options: GraphOptions) -> Graph:
-    graph, report = build_graph(read_table(file.read(), options, edge_list_shape(options)), options)
+    graph, report = read_edge_list(file, options)
     with transaction() as connection:
         return store.insert(connection, options.name, graph, report)

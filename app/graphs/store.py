@@ -6,6 +6,7 @@ import sqlalchemy as sa
 from app.graphs.schemas import Graph
 from app.uploads.store import UploadStore
 from netlasso.edge_lists.schemas import GraphReport
+from netlasso.graphs.base import Edges
 from netlasso.graphs.edge_list import EdgeList
 
 uploads = UploadStore(
@@ -21,16 +22,17 @@ get = uploads.get
 def insert(connection: sa.Connection, name: str | None, graph: EdgeList, report: GraphReport) -> Graph:
     return uploads.insert(
         connection,
-        graph.to_frames(),
+        {"nodes": graph.nodes.to_frame("node"), "edges": graph.edges.to_frame()},
         name=name,
         n_nodes=len(graph.nodes),
-        n_edges=len(graph.weight),
+        n_edges=len(graph.edges.weight),
         report=report.model_dump(),
     )
 
 
 def load(connection: sa.Connection, graph_id: UUID) -> EdgeList:
-    return EdgeList.from_frames(uploads.read(connection, graph_id, ["nodes", "edges"]))
+    parts = uploads.read(connection, graph_id, ["nodes", "edges"])
+    return EdgeList(parts["nodes"]["node"], Edges.from_frame(parts["edges"]))
 
 
 def load_nodes(connection: sa.Connection, graph_id: UUID) -> pl.Series:

@@ -11,7 +11,7 @@ from fastapi.routing import APIRoute
 
 import solver
 from app.inference import service
-from app.inference.from_json import BATCH
+from netlasso.scoring.batches import BATCH
 from app.inference.schemas import EXAMPLE_BATCH, Predictions, PredictOptions
 from app.results import render
 from app.web.files import describe_body, received_file
@@ -23,23 +23,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     yield
 
 
-class _QuickRoute(APIRoute):
-    """Resolving FastAPI's parameters and changing threads would take longer than scoring a node."""
-
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        in_full = super().get_route_handler()
-
-        async def handle(request: Request) -> Response:
-            length = request.headers.get("content-length")
-            if length is None or int(length) > service.SMALL_BODY_BYTES or request.scope["query_string"]:
-                return await in_full(request)
-            answer = service.predict_at_once(request.path_params["job_id"], await request.body())
-            return answer or await in_full(request)
-
-        return handle
-
-
-router = APIRouter(prefix="/v1/jobs/{job_id}", tags=["predict"], lifespan=_lifespan, route_class=_QuickRoute)
+router = APIRouter(prefix="/v1/jobs/{job_id}", tags=["predict"], lifespan=_lifespan)
 
 
 def _inlined(schema: Any, definitions: dict[str, Any]) -> Any:

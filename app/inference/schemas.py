@@ -1,42 +1,16 @@
-"""The body and the answer of `predict`. The body is typed dicts, which parse faster than models."""
+"""The options and the answer of `predict`."""
 
-from typing import Annotated, Any, Literal, NotRequired
+from pydantic import BaseModel, Field
 
-from pydantic import BaseModel, ConfigDict, Field, with_config
-from typing_extensions import TypedDict
-
+from netlasso.scoring.batches import Batch, Neighbor
 from app.results.schemas import ClusterId, Coefficients, Format, Interval, NodeId, Probabilities, Step, Value
 from netlasso.tables.schemas import ReadOptions
 
-Method = Literal["weber", "mean"]
-
-_CONFIG = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
 
 class PredictOptions(ReadOptions):
     format: Format = "json"
     step: Step = None
-
-
-@with_config(_CONFIG)
-class Neighbor(TypedDict):
-    node: NodeId
-    weight: NotRequired[Annotated[float, Field(ge=0, le=1e100, allow_inf_nan=False, examples=[2.0])]]
-
-
-@with_config(_CONFIG)
-class NewNode(TypedDict, total=False):
-    node: str | None
-    neighbors: list[Neighbor] | None
-    values: dict[str, Any] | None
-
-
-@with_config(_CONFIG)
-class Batch(TypedDict):
-    nodes: list[NewNode]
-    method: NotRequired[
-        Annotated[Method, Field(description="`weber` minimizes the job's penalty; `mean` averages.")]
-    ]
 
 
 class Prediction(BaseModel):

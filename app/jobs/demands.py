@@ -2,7 +2,8 @@
 
 import sqlalchemy as sa
 
-from app.jobs.schemas import ResolvedSpec
+from netlasso.spec import ResolvedSpec
+from netlasso.fitting.plan import Plan
 from app.work import workers_store
 from app.work.store import Demand
 from netlasso.design.design import Design
@@ -20,7 +21,8 @@ _PATH, _SEARCH_FOR_CLUSTERS, _TUNING = 15, 10, 20
 _SLOWER_LOSS = 3
 
 
-def estimate(spec: ResolvedSpec, design: Design, n_edges: int) -> Demand:
+def estimate(plan: Plan, n_edges: int) -> Demand:
+    spec, design = plan.spec, plan.design
     n_nodes, n_rows, n_parameters = len(design.nodes), len(design.row_nodes), design.encoding.n_parameters
     n_cells = n_rows * (len(design.encoding.features) + design.values.shape[1])
     solving = (n_nodes + n_edges) * (_BYTES_PER_ELEMENT + _BYTES_PER_PARAMETER * n_parameters)
@@ -35,8 +37,7 @@ def estimate(spec: ResolvedSpec, design: Design, n_edges: int) -> Demand:
     )
 
 
-def refuse_if_too_large(connection: sa.Connection, demand: Demand) -> None:
-    most = workers_store.most_memory(connection)
+def refuse_if_too_large(demand: Demand, most: int | None) -> None:
     if most is not None and demand.bytes > most:
         raise Invalid(
             workers_store.too_large(demand.bytes, most), expected_bytes=demand.bytes, worker_bytes=most

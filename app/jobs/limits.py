@@ -1,4 +1,4 @@
-"""How much work may be asked for."""
+"""How much work may wait."""
 
 import sqlalchemy as sa
 
@@ -7,15 +7,6 @@ from app.errors import TooMany
 from app.jobs import store
 from app.jobs.schemas import JobSpec
 from netlasso.errors import Invalid
-
-
-def check_path(spec: JobSpec) -> None:
-    if isinstance(spec.lambda_, list) and len(spec.lambda_) > (limit := settings().max_lambdas):
-        raise Invalid(
-            f"lambda: Give a list of 1 to {limit:,} numbers, or raise NETLASSO_MAX_LAMBDAS.",
-            field="lambda",
-            limit=limit,
-        )
 
 
 def check_queue(connection: sa.Connection) -> None:

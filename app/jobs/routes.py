@@ -1,5 +1,6 @@
 """/v1/jobs"""
 
+import hashlib
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from functools import partial
@@ -9,10 +10,12 @@ from uuid import UUID
 
 from fastapi import APIRouter, Body, FastAPI, Header, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel
 
 from app import db
-from app.jobs import service, snapshots
-from app.jobs.schemas import SPEC_EXAMPLES, Job, JobSpec, Label
+from app.jobs import service
+from app.jobs.schemas import SPEC_EXAMPLES, Job, JobSpec
+from netlasso.spec import Label
 from app.paging import DEFAULT_LIMIT, Cursor, Limit, Page
 from app.web import request_log
 from app.web.prefer import PREFER_MEANS, Prefer, seconds_to_wait
@@ -23,21 +26,13 @@ from app.work.states import ACTIVE, State
 Spec = Annotated[
     JobSpec, Body(openapi_examples={name: {"value": spec} for name, spec in SPEC_EXAMPLES.items()})
 ]
-_EARLIER_TAG = "The `ETag` of an earlier answer."
-IfNoneMatch = Annotated[str | None, Header(description=_EARLIER_TAG)]
+IfNoneMatch = Annotated[str | None, Header(description="The `ETag` of an earlier answer.")]
 IdempotencyKey = Annotated[
     Label | None, Header(description="Sending the same key and spec again returns the first job.")
 ]
 
 _UNCHANGED: dict[int | str, dict[str, Any]] = {304: {"description": "The answer still has that `ETag`."}}
 _FULL: dict[int | str, dict[str, Any]] = {429: {"description": "The queue or the room for results is full"}}
-# Described by hand, since a third of a poll's time would go to FastAPI resolving them.
-_POLL_HEADERS = {
-    "parameters": [
-        {"name": name, "in": "header", "description": description, "schema": {"type": "string"}}
-        for name, description in (("prefer", PREFER_MEANS), ("if-none-match", _EARLIER_TAG))
-    ]
-}
 _JSON = "application/json"
 
 
@@ -53,15 +48,13 @@ router = APIRouter(prefix="/v1/jobs", tags=["jobs"], lifespan=_lifespan, route_c
 @router.post("", status_code=HTTPStatus.ACCEPTED, response_model=Job, responses=_FULL)
 async def submit_job(spec: Spec, prefer: Prefer = None, idempotency_key: IdempotencyKey = None) -> Response:
     """Queue a fit. Whatever can be known to be wrong with it is a 422 at once."""
-    epoch = endings.epoch
     job = await run_in_threadpool(service.submit, spec, idempotency_key)
     request_log.name_job(job.id)
-    snapshot = snapshots.of(job)
     if job.state in ACTIVE and (seconds := seconds_to_wait(prefer)):
         # The job is accepted. A 503 would have the client submit it again.
         with suppress(*db.AWAY):
-            snapshot = await endings.wait_for(job.id, partial(snapshots.take, job.id), seconds, epoch)
-    return Response(snapshot.body, HTTPStatus.ACCEPTED, {"Location": f"{router.prefix}/{job.id}"}, _JSON)
+            job = await _wait_for(job.id, seconds)
+    return Response(job.model_dump_json(by_alias=True), HTTPStatus.ACCEPTED, {"Location": f"{router.prefix}/{job.id}"}, _JSON)
 
 
 @router.get("", response_model=Page[Job], responses=_UNCHANGED)
@@ -73,16 +66,13 @@ def list_jobs(
     if_none_match: IfNoneMatch = None,
 ) -> Response:
     """List jobs, newest first."""
-    body = service.find(state, name, limit, cursor).model_dump_json(by_alias=True).encode()
-    return _tagged(body, snapshots.tag_of(body), if_none_match)
+    return _tagged(service.find(state, name, limit, cursor), if_none_match)
 
 
-@router.get("/{job_id}", response_model=Job, responses=_UNCHANGED, openapi_extra=_POLL_HEADERS)
-async def get_job(job_id: UUID, request: Request) -> Response:
+@router.get("/{job_id}", response_model=Job, responses=_UNCHANGED)
+async def get_job(job_id: UUID, prefer: Prefer = None, if_none_match: IfNoneMatch = None) -> Response:
     """Read a job's state, progress and result."""
-    seconds = seconds_to_wait(request.headers.get("prefer"))
-    snapshot = await endings.wait_for(job_id, partial(snapshots.take, job_id), seconds)
-    return _tagged(snapshot.body, snapshot.tag, request.headers.get("if-none-match"))
+    return _tagged(await _wait_for(job_id, seconds_to_wait(prefer)), if_none_match)
 
 
 @router.post("/{job_id}/cancel")
@@ -97,7 +87,13 @@ def delete_job(job_id: UUID) -> None:
     service.delete(job_id)
 
 
-def _tagged(body: bytes, tag: str, if_none_match: str | None) -> Response:
+async def _wait_for(job_id: UUID, seconds: float) -> Job:
+    return await endings.wait_for(job_id, partial(run_in_threadpool, service.get, job_id), seconds)
+
+
+def _tagged(answer: BaseModel, if_none_match: str | None) -> Response:
+    body = answer.model_dump_json(by_alias=True).encode()
+    tag = f'"{hashlib.blake2b(body, digest_size=12).hexdigest()}"'
     headers = {"ETag": tag, "Cache-Control": "no-cache"}
     if if_none_match is not None and (tag in if_none_match or if_none_match == "*"):
         return Response(status_code=HTTPStatus.NOT_MODIFIED, headers=headers)

@@ -6,9 +6,15 @@ from uuid import UUID
 import sqlalchemy as sa
 
 from app import queue
-from app.db import autocommit, space, transaction
+from app.db import autocommit, transaction
 from app.errors import Conflict
-from app.jobs import limits, planning, store
+from app.jobs import demands, inputs, limits, store
+from app.graphs import store as graphs
+from app.work import workers_store
+from app.work.store import Demand, Json
+from netlasso.design import problem
+from netlasso.errors import blaming
+from netlasso.fitting.plan import make_plan
 from app.jobs.schemas import Job, JobSpec
 from app.metrics import store as metrics
 from app.paging import Page, page_of
@@ -23,24 +29,27 @@ _admitting = threading.Lock()
 
 
 def submit(spec: JobSpec, idempotency_key: str | None) -> Job:
-    limits.check_path(spec)
-    sent = spec.model_dump(mode="json", by_alias=True, exclude_unset=True)
     with autocommit() as connection:
         if earlier := _replay(connection, spec, idempotency_key):
             return earlier
         limits.check_queue(connection)  # Planning may take seconds.
         quota.check(connection)
-        planned, demand = planning.resolve(connection, spec)
-        resolved = planned.model_dump(mode="json", by_alias=True)
-        with _admitting:
-            created = None
-            while created is None:
-                if earlier := _replay(connection, spec, idempotency_key):
-                    return earlier
-                limits.check_queue(connection)
-                created = store.create(connection, sent, resolved, demand, idempotency_key)
-    queue.publish(store.ledger.name, created["id"])
+    resolved, demand = _plan(spec)
+    sent = spec.model_dump(mode="json", by_alias=True, exclude_unset=True)
+    with _admitting, autocommit() as connection:
+        created = None
+        while created is None:
+            if earlier := _replay(connection, spec, idempotency_key):
+                return earlier
+            limits.check_queue(connection)
+            created = store.create(connection, sent, resolved, demand, idempotency_key)
+    queue.publish(store.work_table.name, created["id"])
     return Job.model_validate(created)
+
+
+def get(job_id: UUID) -> Job:
+    with autocommit() as connection:
+        return Job.model_validate(store.get(connection, job_id))
 
 
 def find(state: State | None, name: str | None, limit: int, cursor: str | None) -> Page[Job]:
@@ -67,9 +76,24 @@ def delete(job_id: UUID) -> None:
         with metrics.keeping_counted(connection, job_id):
             if (result_id := store.delete(connection, job_id)) is not None:
                 results.delete(connection, result_id)
-    # Postgres tells every API process, but the client's next request could outrun the notice.
-    endings.epoch += 1
-    space.reclaim()
+
+
+def _plan(spec: JobSpec) -> tuple[Json, Demand]:
+    """Plan the fit just as a worker will, so that bad input is refused now and not later."""
+    sent = spec.model_dump(mode="json", by_alias=True)
+    with autocommit() as connection:
+        graph = inputs.load_graph(connection, spec, with_edges=False)
+        table = inputs.load_table(connection, spec, graph)
+        n_uploaded_edges = graphs.get(connection, spec.graph).n_edges if isinstance(spec.graph, UUID) else 0
+        with blaming("warm_start"):
+            if spec.warm_start and store.get(connection, spec.warm_start)["resolved"]["graph"] != sent["graph"]:
+                raise Invalid(f"Job {spec.warm_start} has another graph. Name a job on this one, or leave it out.")
+        most_memory = workers_store.most_memory(connection)
+    plan = make_plan(table, graph, spec)
+    demand = demands.estimate(plan, n_uploaded_edges + plan.n_edges)
+    demands.refuse_if_too_large(demand, most_memory)
+    problem.check(plan.spec, plan.design)
+    return sent | plan.spec.model_dump(mode="json", by_alias=True), demand
 
 
 def _replay(connection: sa.Connection, spec: JobSpec, idempotency_key: str | None) -> Job | None:

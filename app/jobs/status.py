@@ -1,80 +1,13 @@
-"""How a job stands, and what came of it. The client shares these models, so they need only pydantic."""
+"""How a job stands. The client shares this, so it needs only pydantic."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 from uuid import UUID
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from app.work.states import State
-
-
-class Progress(BaseModel):
-    fraction: float = Field(description="From 0 to 1.")
-    phase: Literal["queued", "loading", "tuning", "solving", "storing", "done"]
-    gap: float | None = Field(None, description="The latest relative duality gap.")
-
-
-class Notice(BaseModel):
-    code: str
-    message: str
-
-
-class Timings(BaseModel):
-    """Seconds."""
-
-    load: float
-    solve: float
-    store: float
-
-
-class Feature(BaseModel):
-    name: str = Field(examples=["type=Condo"])
-    fill: float = Field(description="Stands in for an empty cell or a category without a coefficient.")
-
-
-class Baselines(BaseModel):
-    model_config = ConfigDict(serialize_by_alias=True)
-
-    global_: float | None = Field(alias="global", description="One model for all nodes.")
-    local: float | None = Field(description="The chosen model at lambda 0.")
-    neighbor_mean: float | None = Field(description="The mean of the neighbors' labels.")
-
-
-class Validation(BaseModel):
-    """Scores on held-out labels, in the fitted units. Lower is better."""
-
-    metric: str = Field(examples=["mse"])
-    score: float | None
-    baselines: Baselines
-    scheme: str = Field(description="What was held out: `new_nodes`, `hidden_labels` or `held_out_rows`.")
-    n_held_out: int
-
-
-class Result(BaseModel):
-    """`lambda`, `objective`, `gap` and `n_clusters` are those of `step`. The rest cover the whole path."""
-
-    model_config = ConfigDict(validate_by_name=True)
-
-    lambda_: float = Field(validation_alias="lambda", serialization_alias="lambda")
-    objective: float | None
-    gap: float | None = Field(
-        description="A proven bound on the objective's relative distance from its least. Null under `log`."
-    )
-    iterations: int
-    method: str
-    stop_reason: str
-    n_clusters: int | None = Field(description="Null under `laplacian`, which forms none.")
-    step: int = Field(description="The step of the path that results show by default.")
-    n_steps: int
-    lambda_critical: float | None = Field(
-        description='The least lambda at which each component is one cluster, where `"path"` has found it.'
-    )
-    classes: list[str] | None = Field(description="A classifier's, in order.")
-    features: list[Feature] = Field(description="In the order of the coefficients.")
-    validation: Validation | None = Field(description="Null unless lambda was chosen automatically.")
-    warnings: list[Notice]
-    timings: Timings
+from netlasso.report import Notice, Progress, Result
 
 
 class JobStatus(BaseModel):

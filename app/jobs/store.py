@@ -1,6 +1,7 @@
-"""Jobs in Postgres. Their leases are the ledger's."""
+"""Jobs in Postgres. Their leases are the work table's."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 from uuid import UUID
 
 import sqlalchemy as sa
@@ -9,20 +10,28 @@ from sqlalchemy.dialects.postgresql import ARRAY, insert
 from app.errors import Conflict, NotFound
 from app.paging import newest_first
 from app.work.states import ACTIVE, State
-from app.work.store import Demand, Json, Ledger, newly_queued
+from app.work.store import Demand, Json, WorkTable, newly_queued
 
-ledger = Ledger(
+work_table = WorkTable(
     "jobs",
     sa.Column("name", sa.Text, index=True),
     sa.Column("idempotency_key", sa.Text, unique=True),
     sa.Column("graph_id", sa.Uuid, sa.ForeignKey("graphs.id"), index=True),
-    sa.Column("dataset_id", sa.Uuid, sa.ForeignKey("datasets.id"), nullable=False, index=True),
+    # Null for an imported model.
+    sa.Column("dataset_id", sa.Uuid, sa.ForeignKey("datasets.id"), index=True),
     sa.Column("spec", sa.JSON, nullable=False),
     sa.Column("result_id", sa.BigInteger, unique=True),
-    sa.Column("encoding", sa.JSON),
     sa.Index(None, "created_at", "id"),
 )
-jobs = ledger.table
+jobs = work_table.table
+
+
+class References(NamedTuple):
+    state: str
+    result_id: int | None
+    graph_id: UUID | None
+    dataset_id: UUID | None
+
 
 _SHOWN = jobs.c[
     "id",
@@ -38,10 +47,8 @@ _SHOWN = jobs.c[
 ]
 _CREATE = insert(jobs).on_conflict_do_nothing(index_elements=["idempotency_key"]).returning(*_SHOWN)
 _GET = sa.select(*_SHOWN).where(jobs.c.id == sa.bindparam("id"))
-_WANTED = sa.select(*_SHOWN).where(jobs.c.id == sa.any_(sa.bindparam("ids", type_=ARRAY(sa.Uuid)))).subquery()
-_GET_AS_JSON = sa.select(_WANTED.c.id, sa.cast(sa.func.row_to_json(_WANTED.table_valued()), sa.Text))
 _COUNT_QUEUED = sa.select(sa.func.count()).where(jobs.c.state == State.QUEUED)
-_GET_RESULT_ID = sa.select(jobs.c.state, jobs.c.result_id).where(jobs.c.id == sa.bindparam("id"))
+_GET_REFERENCES = sa.select(*jobs.c[References._fields]).where(jobs.c.id == sa.bindparam("id"))
 
 
 def not_found(job_id: UUID) -> NotFound:
@@ -74,33 +81,28 @@ def create(
         raise Conflict("The graph or the dataset has just been deleted. Upload it again.") from None
 
 
+def create_ended(connection: sa.Connection, resolved: Json, ending: Json) -> sa.RowMapping:
+    """A job that no worker ran."""
+    values = {**newly_queued(resolved), **ending, "name": resolved["name"], "spec": resolved}
+    statement = _CREATE.values(started_at=sa.func.now(), finished_at=sa.func.now())
+    return connection.execute(statement, values).mappings().one()
+
+
 def get(connection: sa.Connection, job_id: UUID) -> sa.RowMapping:
     return _one(connection, _GET, job_id)
-
-
-def get_as_json(connection: sa.Connection, job_ids: list[UUID]) -> Sequence[sa.Row[UUID, str]]:
-    """The id and the text of each job that exists."""
-    return connection.execute(_GET_AS_JSON, {"ids": job_ids}).all()
 
 
 def count_queued(connection: sa.Connection) -> int:
     return connection.execute(_COUNT_QUEUED).scalar_one()
 
 
-def get_result_id(connection: sa.Connection, job_id: UUID) -> tuple[State, int | None]:
-    job = _one(connection, _GET_RESULT_ID, job_id)
-    return State(job["state"]), job["result_id"]
-
-
-def get_recipe(connection: sa.Connection, job_id: UUID) -> sa.RowMapping:
-    """`resolved`, `encoding` and `result` of a job that has results."""
-    query = sa.select(*jobs.c["resolved", "encoding", "result"]).where(jobs.c.id == sa.bindparam("id"))
-    return _one(connection, query, job_id)
+def get_references(connection: sa.Connection, job_id: UUID) -> References:
+    return References(**_one(connection, _GET_REFERENCES, job_id))
 
 
 def lock(connection: sa.Connection, job_id: UUID) -> None:
     """Until the transaction ends, nobody else deletes the job or holds this lock."""
-    _one(connection, _GET_RESULT_ID.with_for_update(key_share=True), job_id)
+    _one(connection, _GET_REFERENCES.with_for_update(key_share=True), job_id)
 
 
 def find_by_key(connection: sa.Connection, idempotency_key: str) -> sa.RowMapping | None:
@@ -117,13 +119,13 @@ def find(
 
 
 def cancel(connection: sa.Connection, job_id: UUID) -> None:
-    ledger.end(connection, (jobs.c.id == job_id) & jobs.c.state.in_(ACTIVE), State.CANCELLED)
+    work_table.end(connection, (jobs.c.id == job_id) & jobs.c.state.in_(ACTIVE), State.CANCELLED)
 
 
 def delete(connection: sa.Connection, job_id: UUID) -> int | None:
     """Delete a job, and return the id of the results that it leaves behind."""
     statement = (
-        sa.delete(jobs).where(jobs.c.id == sa.bindparam("id")).returning(jobs.c.result_id, ledger.notice)
+        sa.delete(jobs).where(jobs.c.id == sa.bindparam("id")).returning(jobs.c.result_id, work_table.notice)
     )
     result_id: int | None = _one(connection, statement, job_id)["result_id"]
     return result_id

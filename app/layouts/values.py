@@ -6,38 +6,25 @@ import polars as pl
 
 from app.layouts.placing import shown_among
 from app.layouts.schemas import NodeField
-from app.results import service, store
-from app.results.fields import Whole
-from app.results.fits import Fit
-from app.results.models import load_model
-from app.results.outcomes import Outcomes
-from app.results.sources import Source
+from netlasso.contents.contents import Contents
 from netlasso.errors import Invalid, quoted
+from netlasso.results import lists
 
 
-def read(fit: Fit, field: NodeField, keys: Sequence[str]) -> pl.Series:
-    if field == "probabilities" and fit.spec.loss != "logistic":
+def read(model: Contents, step: int | None, field: NodeField, keys: Sequence[str]) -> pl.Series:
+    if field == "probabilities" and model.manifest.spec.loss != "logistic":
         raise Invalid("field: Only the loss `logistic` gives probabilities. Ask for another.", field="field")
-    model, outcomes = load_model(fit), Outcomes(fit.spec, fit.encoding)
-    shown = shown_among(len(model.nodes))
-    clusters = Whole(model.clusters[shown]).series()
-    if field == "cluster":
-        return _member(clusters if fit.spec.fuses else clusters.clear(len(shown)), keys)
-    if field == "coefficients":
-        models = outcomes.show_coefficients(fit.encoding.coefficients(model.parameters))
-        return _member(models, keys).gather(clusters)
-    if field == "target" or (field != "support" and fit.encoding.columns):
-        return _over_rows(fit, field, keys, model.nodes[shown])
-    source = Source(fit, store.nodes, ["node", "support", *outcomes.prediction_columns])
-    found = source.read(len(model.nodes), None)[shown]
-    return _member(pl.DataFrame([found["support"], *outcomes.show_predictions(found)])[field], keys)
+    shown = shown_among(len(model.nodes()))
+    if field == "target" or (field in ("prediction", "probabilities") and model.manifest.encoding.columns):
+        return _over_rows(model, step, field, keys, model.nodes()[shown])
+    return pl.concat(_member(batch[field], keys) for batch in lists.nodes(model, step, shown).batches())
 
 
-def _over_rows(fit: Fit, field: NodeField, keys: Sequence[str], nodes: pl.Series) -> pl.Series:
+def _over_rows(model: Contents, step: int | None, field: NodeField, keys: Sequence[str], nodes: pl.Series) -> pl.Series:
     """The mean over each node's rows, or their commonest class."""
     rows = pl.concat(
         pl.DataFrame({"node": batch["node"], "value": _member(batch[field], keys)})
-        for batch in service.rows(fit).batches()
+        for batch in lists.rows(model, step).batches()
     ).drop_nulls()
     value = pl.col("value")
     summary = value.mode().min() if rows["value"].dtype == pl.String else value.mean()

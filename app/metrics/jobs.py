@@ -49,11 +49,11 @@ def _active(connection: sa.Connection) -> list[Metric]:
             ("netlasso_running", "Work that a worker holds."),
         ]
     )
-    for ledger in (jobs.ledger, tasks.ledger):
-        tally = store.tally_active(connection, ledger)
-        depth.add_metric([ledger.name], tally[State.QUEUED][0])
-        age.add_metric([ledger.name], tally[State.QUEUED][1])
-        running.add_metric([ledger.name], tally[State.RUNNING][0])
+    for work_table in (jobs.work_table, tasks.work_table):
+        tally = store.tally_active(connection, work_table)
+        depth.add_metric([work_table.name], tally[State.QUEUED][0])
+        age.add_metric([work_table.name], tally[State.QUEUED][1])
+        running.add_metric([work_table.name], tally[State.RUNNING][0])
     return [depth, age, running]
 
 

@@ -12,7 +12,7 @@ from sqlalchemy.dialects.postgresql import insert
 from app.db import metadata
 from app.jobs.store import jobs
 from app.work.states import ACTIVE, State
-from app.work.store import Ledger
+from app.work.store import WorkTable
 
 BUCKETS = (0.01, 0.05, 0.25, 1.0, 5.0, 15.0, 60.0, 300.0, 900.0, 3600.0, 14400.0, math.inf)
 
@@ -44,9 +44,9 @@ def keeping_counted(connection: sa.Connection, job_id: UUID) -> Iterator[None]:
     connection.execute(statement.on_conflict_do_update(constraint=deleted_jobs.primary_key, set_=sums))
 
 
-def tally_active(connection: sa.Connection, ledger: Ledger) -> dict[State, tuple[int, float]]:
+def tally_active(connection: sa.Connection, work_table: WorkTable) -> dict[State, tuple[int, float]]:
     """For each active state: the count, and the seconds since the oldest was submitted."""
-    row = ledger.table.c
+    row = work_table.table.c
     age = _seconds(sa.func.min(row.created_at), sa.func.clock_timestamp())
     query = sa.select(row.state, sa.func.count(), age).where(row.state.in_(ACTIVE)).group_by(row.state)
     found = {State(state): (count, seconds) for state, count, seconds in connection.execute(query)}

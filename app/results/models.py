@@ -1,139 +1,68 @@
-"""Fitted models in memory, and the graphs under them."""
+"""The way in to a job's model, which shuts once the job is deleted."""
 
-from dataclasses import dataclass
+from functools import cache, partial
+from typing import NamedTuple
 from uuid import UUID
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from app.config import settings
+from app.db import autocommit
+from app.errors import Conflict
 from app.graphs import store as graphs
-from app.places.locator import Locator
-from app.results import places_store as places
-from app.results import steps, store
-from app.results.cache import cached, size_of
-from app.results.fits import Fit
-from app.results.points import NO_CLUSTER
-from netlasso.design import node_ids
-from netlasso.graphs.edge_list import EdgeList
-from solver.arrays import Floats
+from app.jobs import store as jobs
+from app.results import store
+from app.work.states import ACTIVE
+from netlasso.contents.cache import Cache
+from netlasso.contents.contents import EDGES, Contents
+from netlasso.contents.manifest import Manifest
+from netlasso.contents.parts import Part
+
+# Python's objects take about this many times the room of their JSON.
+_PARSED_SIZE = 8
 
 
-@dataclass(frozen=True)
-class Model:
-    """`nodes` is sorted as text; `clusters` gives each one's row of `parameters`, or `NO_CLUSTER`.
-
-    Unless the job's penalty fuses, those numbers are no clusters to show.
-    """
-
-    nodes: pl.Series
-    clusters: NDArray[np.int32]
-    parameters: Floats
-
-    def estimated_size(self) -> float:
-        return size_of(self.nodes) + self.clusters.nbytes + self.parameters.nbytes
+class _Opened(NamedTuple):
+    contents: Contents
+    nbytes: int
 
 
-def load_model(fit: Fit) -> Model:
-    if fit.is_in_rows:
-        return _read_clusters(fit) if fit.spec.fuses else _read_nodes(fit)
-    point = steps.load_point(fit)
-    return Model(steps.load_design(fit).nodes, point.clusters, point.parameters)
+def open_model(job_id: UUID) -> Contents:
+    """Always asks Postgres, since another process may have deleted the job."""
+    with autocommit() as connection:
+        job = jobs.get_references(connection, job_id)
+    if job.result_id is None:
+        advice = "Wait for it: GET it with `Prefer: wait=60`." if job.state in ACTIVE else "Submit it again."
+        raise Conflict(f"Job {job_id} has no results: its state is {job.state}. {advice}", state=job.state)
+    return _cache().get(job_id, partial(_open, job_id, job)).contents
 
 
-@cached
-def _read_clusters(fit: Fit) -> Model:
-    nodes = _read_all_nodes(fit, "cluster")
-    with fit.reading() as connection:
-        width = fit.encoding.n_parameters
-        clusters = store.read_all(connection, store.clusters, fit.result_id, ["cluster", "parameters"], width)
-    return Model(
-        nodes["node"],
-        nodes["cluster"].fill_null(NO_CLUSTER).to_numpy(),
-        clusters["parameters"].to_numpy(writable=True),
-    )
+@cache
+def _cache() -> Cache:
+    return Cache(settings().model_cache_bytes)
 
 
-@cached
-def _read_nodes(fit: Fit) -> Model:
-    nodes = _read_all_nodes(fit, "parameters")
-    parameters = nodes["parameters"].to_numpy()
-    reachable = ~np.isnan(parameters[:, 0])
-    numbers = np.where(reachable, np.cumsum(reachable) - 1, NO_CLUSTER).astype(np.int32)
-    return Model(nodes["node"], numbers, parameters[reachable])
+def _open(job_id: UUID, job: jobs.References) -> _Opened:
+    assert job.result_id is not None
+    with autocommit() as connection:
+        found = store.read_manifest(connection, job.result_id)
+    if found is None:
+        raise jobs.not_found(job_id)
+    text, names = found
+    parts: dict[str, Part] = {name: partial(_read_part, job_id, job.result_id, name) for name in names}
+    if job.graph_id is not None:
+        parts[EDGES] = partial(_read_edges, job.graph_id)
+    return _Opened(Contents(Manifest.model_validate_json(text), parts, _cache(), job_id), _PARSED_SIZE * len(text))
 
 
-def _read_all_nodes(fit: Fit, column: str) -> pl.DataFrame:
-    with fit.reading() as connection:
-        frames = [
-            block.frame(["node", column])
-            for block in store.read_blocks(connection, store.nodes, fit.result_id)
-        ]
-    return pl.concat(frames, rechunk=True)
+def _read_part(job_id: UUID, result_id: int, name: str) -> pl.DataFrame:
+    with autocommit() as connection:
+        frame = store.read_part(connection, result_id, name)
+    if frame is None:
+        raise jobs.not_found(job_id)
+    return frame
 
 
-@dataclass(frozen=True)
-class Members:
-    """The places of a model's nodes, cluster after cluster, and where each cluster starts among them."""
-
-    places: NDArray[np.integer]
-    starts: NDArray[np.integer]
-
-    def of(self, cluster: int) -> NDArray[np.integer]:
-        if cluster + 1 >= len(self.starts):
-            return self.places[:0]
-        return self.places[self.starts[cluster] : self.starts[cluster + 1]]
-
-    def estimated_size(self) -> float:
-        return self.places.nbytes + self.starts.nbytes
-
-
-@cached
-def load_members(fit: Fit) -> Members:
-    """An index on `cluster` in Postgres would more than double the time to store a result."""
-    clusters = load_model(fit).clusters
-    places = np.argsort(clusters, kind="stable").astype(np.int32)
-    return Members(places, np.bincount(clusters - NO_CLUSTER).cumsum())
-
-
-@dataclass(frozen=True)
-class Edges:
-    """The graph, and where its nodes stand among a model's."""
-
-    graph: EdgeList
-    positions: node_ids.Positions
-
-    def estimated_size(self) -> float:
-        arrays = (self.graph.source, self.graph.target, self.graph.weight, self.positions)
-        return size_of(self.graph.nodes) + sum(array.nbytes for array in arrays)
-
-
-def load_edges(fit: Fit) -> Edges:
-    return _read_edges(fit.at_default_step())
-
-
-@cached
-def _read_edges(fit: Fit) -> Edges:
-    graph = read_graph(fit)
-    return Edges(graph, node_ids.locate(graph.nodes, load_model(fit).nodes))
-
-
-def load_locator(fit: Fit) -> Locator | None:
-    """None for an uploaded graph."""
-    return None if fit.spec.recipe is None else _read_locator(fit.at_default_step())
-
-
-@cached
-def _read_locator(fit: Fit) -> Locator:
-    assert fit.spec.recipe is not None
-    with fit.reading() as connection:
-        frames = places.read_locator(connection, fit.result_id)
-    return Locator.from_frames(frames, fit.spec.recipe)
-
-
-def read_graph(fit: Fit) -> EdgeList:
-    with fit.reading() as connection:
-        if isinstance(fit.spec.graph, UUID):
-            return graphs.load(connection, fit.spec.graph)
-        frames = places.read_graph(connection, fit.result_id)
-    return EdgeList.from_frames(frames)
+def _read_edges(graph_id: UUID) -> pl.DataFrame:
+    with autocommit() as connection:
+        return graphs.uploads.read(connection, graph_id, [EDGES])[EDGES]

@@ -1,23 +1,15 @@
 """The limit on stored results."""
 
-import time
-
 import sqlalchemy as sa
 
 from app.config import settings
 from app.errors import Full
 from app.results import store
 
-# The sum reads a row for each result, which is too much for every submission.
-_TRUSTED_SECONDS = 1.0
-_has_room_until = 0.0
 
 
 def check(connection: sa.Connection) -> None:
     """Refuse a new job if the results have reached the limit. Jobs that were accepted still store theirs."""
-    global _has_room_until
-    if time.monotonic() < _has_room_until:
-        return
     stored, limit = store.total_bytes(connection), settings().max_result_bytes
     if stored >= limit:
         raise Full(
@@ -26,4 +18,3 @@ def check(connection: sa.Connection) -> None:
             stored=stored,
             limit=limit,
         )
-    _has_room_until = time.monotonic() + _TRUSTED_SECONDS

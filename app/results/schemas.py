@@ -1,17 +1,11 @@
 """Results as clients see them. They are built a column at a time, so these models only describe them."""
 
-from enum import StrEnum
 from typing import Annotated, Literal
 
 from fastapi import Query
 from pydantic import BaseModel, Field
 
-
-class Support(StrEnum):
-    LABELED = "labeled"
-    INFERRED = "inferred"
-    UNREACHABLE = "unreachable"
-
+from netlasso.results.effects import Knot
 
 Format = Annotated[
     Literal["json", "csv", "parquet", "geojson"],
@@ -46,7 +40,6 @@ Interval = Annotated[
         examples=[[198000.0, 274500.0]],
     ),
 ]
-Knot = float | str | None
 Grid = list[float] | list[list[float]]
 Coefficients = Annotated[
     dict[str, float] | dict[str, dict[str, float]],
@@ -61,22 +54,13 @@ RangeEnd = Annotated[
 ]
 
 
-class PathPoint(BaseModel):
-    step: int = Field(description="From 0.", examples=[4])
-    lambda_: float = Field(alias="lambda", examples=[0.1])
-    objective: float | None = Field(examples=[106.45])
-    gap: float | None = Field(description="Null under the `log` penalty.", examples=[8e-7])
-    n_clusters: int | None = Field(description="Null under the `laplacian` penalty.", examples=[433])
-    score: float | None = Field(description="On held-out labels; null where none were held out.")
-
-
 class Node(BaseModel):
     node: NodeId
     prediction: Value
     probabilities: Probabilities = None
     interval: Interval = None
     cluster: ClusterId | None
-    support: Annotated[Support, Field(examples=["labeled"])]
+    support: Literal["labeled", "inferred", "unreachable"]
     low: RangeEnd
     high: RangeEnd
     coefficients: Coefficients | None

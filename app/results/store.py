@@ -1,26 +1,23 @@
-"""Results as ordinary rows, which dashboards query through the views of `migrations`.
+"""Results in Postgres: each is a model's manifest and parts, and its default step once more as ordinary rows.
 
-The rows are those of a job's default step. Its nodes and rows are also kept as blocks, which the API reads
-in order. The other steps of a path are chunks.
+Dashboards query those rows through the views of `migrations`.
 
 Each attempt writes under a result id of its own, so a frozen worker's uncommitted rows never block the next
 attempt. There is no foreign key, whose check per row would cost more than the rows themselves.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-import numpy as np
 import polars as pl
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY
 
 from app.db import binary_cursor, chunks, metadata
-from app.results.blocks import Block
+from netlasso.contents.manifest import Manifest
+from netlasso.contents.parts import Part
 
 INTERVAL_ENDS = ("lower_bound", "upper_bound")
-
-_CELLS_PER_BATCH = 200_000
 
 result_ids = sa.Sequence("result_ids", metadata=metadata)
 _NodeId = sa.Text(collation="C")
@@ -47,6 +44,14 @@ results = sa.Table(
     # What each element of `coefficients` belongs to.
     sa.Column("terms", ARRAY(sa.Text), nullable=False),
     sa.Column("classes", ARRAY(sa.Text)),
+    sa.Column("manifest", sa.Text, nullable=False),
+)
+parts = _table(
+    "result_parts",
+    "part",
+    sa.Text(),
+    sa.Column("position", sa.Integer, primary_key=True),
+    sa.Column("content", sa.LargeBinary, nullable=False),
 )
 # A list of targets fills the plurals of `target`, `prediction` and the bounds; a classifier, the classes.
 nodes = _table(
@@ -62,9 +67,8 @@ nodes = _table(
     sa.Column("prediction_class", sa.Text),
     sa.Column("probabilities", _Vector),
     *_interval(),
-    # Only under a penalty that forms no clusters, whose rows would hold these.
+    # Only under a penalty that forms no clusters, whose rows would hold them.
     sa.Column("coefficients", _Vector),
-    sa.Column("parameters", _Vector),
     # Of the node's row in the dataset, if it has exactly one. That halves the rows of most results.
     sa.Column("row", sa.Integer),
     sa.Column("target", sa.Double),
@@ -93,8 +97,6 @@ clusters = _table(
     sa.Column("size", sa.Integer, nullable=False),
     sa.Column("n_labeled", sa.Integer, nullable=False),
     sa.Column("coefficients", _Vector, nullable=False),
-    # The same in the solver's units, in which `predict` measures distances.
-    sa.Column("parameters", _Vector, nullable=False),
 )
 steps = _table(
     "result_steps",
@@ -106,131 +108,53 @@ steps = _table(
     sa.Column("n_clusters", sa.Integer),
     sa.Column("score", sa.Double),
 )
-result_chunks = _table(
-    "result_chunks",
-    "step",
-    sa.Integer(),
-    sa.Column("part", sa.Text, primary_key=True),
-    sa.Column("position", sa.Integer, primary_key=True),
-    sa.Column("content", sa.LargeBinary, nullable=False),
-)
-blocks = _table(
-    "result_blocks",
-    "list",
-    sa.Text(),
-    sa.Column("last_key", _NodeId, primary_key=True),
-    sa.Column("is_last", sa.Boolean, nullable=False),
-    sa.Column("arrow", sa.LargeBinary, nullable=False),
-)
-IN_BLOCKS = (nodes, rows)
 
 
-def key_of(table: sa.Table) -> sa.Column[Any]:
-    """The column by which one result's rows are ordered."""
-    return table.primary_key.columns[1]
+def new_id(connection: sa.Connection) -> int:
+    return connection.execute(sa.select(result_ids.next_value())).scalar_one()
 
 
-def dtype_of(column: sa.ColumnElement[Any]) -> type[pl.DataType]:
-    """The type of a column of single values in a frame."""
-    return {int: pl.Int32, float: pl.Float64, str: pl.String}[column.type.python_type]
+def write_parts(connection: sa.Connection, result_id: int, own: Mapping[str, Part]) -> int:
+    """Returns their bytes. They are read one at a time, since a path may have many."""
+    statement, n_bytes = f"COPY {parts.name} (result_id, part, position, content) FROM STDIN (FORMAT BINARY)", 0
+    with binary_cursor(connection) as cursor, cursor.copy(statement) as copy:
+        copy.set_types(["int8", "text", "int4", "bytea"])
+        for name, part in own.items():
+            for chunk in chunks.split({name: part()}):
+                copy.write_row((result_id, *chunk))
+                n_bytes += len(chunk.content)
+    return n_bytes
 
 
-def read(
-    connection: sa.Connection,
-    table: sa.Table,
-    result_id: int,
-    columns: Sequence[str],
-    limit: int,
-    after: object = None,
-    **where: object,
-) -> pl.DataFrame:
-    """Up to `limit` rows whose keys follow `after`, and whose columns hold the values in `where`."""
-    key = key_of(table)
-    conditions = [table.c.result_id == result_id]
-    if after is not None:
-        conditions.append(key > after)
-    conditions += [_matches(table.c[name], wanted) for name, wanted in where.items()]
-    page = (
-        sa.select(*(table.c[name] for name in columns))
-        .where(*conditions)
-        .order_by(key)
-        .limit(limit)
-        .subquery()
-    )
-    # One binary array per column spares the driver an object per row.
-    query = sa.select(*map(sa.func.array_agg, page.c)).compile(connection)
+def write_manifest(connection: sa.Connection, result_id: int, manifest: Manifest, n_bytes: int) -> None:
+    keys, classes, text = manifest.encoding.coefficient_keys, manifest.encoding.modeled_classes, manifest.model_dump_json()
+    values = {
+        "id": result_id,
+        "bytes": n_bytes + len(text),
+        "terms": keys if classes is None else keys * len(classes),
+        "classes": None if classes is None else [name for name in classes for _ in keys],
+        "manifest": text,
+    }
+    connection.execute(results.insert(), values)
+
+
+def read_manifest(connection: sa.Connection, result_id: int) -> sa.Row[str, list[str]] | None:
+    """With the names of the parts."""
+    names = sa.select(sa.func.array_agg(parts.c.part)).filter_by(result_id=result_id, position=0).scalar_subquery()
+    return connection.execute(sa.select(results.c.manifest, names).where(results.c.id == result_id)).one_or_none()
+
+
+def read_part(connection: sa.Connection, result_id: int, name: str) -> pl.DataFrame | None:
+    query = f"SELECT part, content FROM {parts.name} WHERE result_id = %s AND part = %s ORDER BY position"
     with binary_cursor(connection) as cursor:
-        # The statistics know nothing of a new result, so the planner would sort all of it for each page.
-        cursor.execute("SET LOCAL enable_sort = off")
-        [arrays] = cursor.execute(query.string, query.params, prepare=False).fetchall()
-    return pl.DataFrame(
-        [_series(table.c[name], values or []) for name, values in zip(columns, arrays, strict=True)]
-    )
-
-
-def read_all(
-    connection: sa.Connection, table: sa.Table, result_id: int, columns: Sequence[str], width: int
-) -> pl.DataFrame:
-    """All rows, of about `width` values each. The first of `columns` is the key."""
-    limit = batch_rows(width)
-    batches = [read(connection, table, result_id, columns, limit)]
-    while len(batches[-1]) == limit:
-        batches.append(read(connection, table, result_id, columns, limit, after=batches[-1][-1, 0]))
-    return pl.concat([batches[0], *(batch for batch in batches[1:] if len(batch))], rechunk=True)
-
-
-def read_blocks(
-    connection: sa.Connection, table: sa.Table, result_id: int, after: str = ""
-) -> Iterator[Block]:
-    """One at a time, from the first with a key beyond `after`, or else the last."""
-    query = (
-        f"SELECT last_key, is_last, arrow FROM {blocks.name} WHERE result_id = %s AND list = %s "
-        "AND (last_key > %s OR is_last) ORDER BY last_key LIMIT 1"
-    )
-    with binary_cursor(connection) as cursor:
-        while found := cursor.execute(query, (result_id, table.name, after)).fetchone():
-            block = Block(*found)
-            yield block
-            if block.is_last:
-                return
-            after = block.last_key
-
-
-def read_chunks(connection: sa.Connection, result_id: int, step: int) -> dict[str, pl.DataFrame]:
-    query = (
-        f"SELECT part, content FROM {result_chunks.name} WHERE result_id = %s AND step = %s ORDER BY position"
-    )
-    with binary_cursor(connection) as cursor:
-        return chunks.join(cursor.execute(query, (result_id, step)))
-
-
-def batch_rows(width: int) -> int:
-    """How many rows of `width` values to move at a time."""
-    return max(1, _CELLS_PER_BATCH // width)
+        return chunks.join(cursor.execute(query, (result_id, name))).get(name)
 
 
 def delete(connection: sa.Connection, result_id: int) -> None:
-    for table in (nodes, rows, clusters, steps, result_chunks, blocks):
+    for table in (parts, nodes, rows, clusters, steps):
         connection.execute(sa.delete(table).where(table.c.result_id == result_id))
     connection.execute(sa.delete(results).where(results.c.id == result_id))
 
 
 def total_bytes(connection: sa.Connection) -> int:
     return int(connection.scalar(sa.select(sa.func.sum(results.c.bytes))) or 0)
-
-
-def _matches(column: sa.Column[Any], wanted: object) -> sa.ColumnElement[bool]:
-    """A series stands for any of its values."""
-    if not isinstance(wanted, pl.Series):
-        return column == wanted
-    # The driver would spell a long list out in Python, value by value.
-    elements = '"' + wanted.cast(pl.String).str.replace_many(["\\", '"'], ["\\\\", '\\"']) + '"'
-    spelled = f"{{{elements.str.join(',').item()}}}"
-    array = ARRAY(sa.Integer) if wanted.dtype.is_integer() else ARRAY(sa.Text)
-    return column == sa.any_(sa.cast(sa.literal(spelled), array))
-
-
-def _series(column: sa.Column[Any], values: list[Any]) -> pl.Series:
-    if isinstance(column.type, ARRAY):
-        return pl.Series(column.name, np.array(values, np.float64))
-    return pl.Series(column.name, values, dtype_of(column))

@@ -9,19 +9,19 @@ import sqlalchemy as sa
 from app.db import metadata
 from app.jobs.store import jobs
 from app.work.states import State
-from app.work.store import Json, Ledger, newly_queued
+from app.work.store import Json, WorkTable, newly_queued
 
 # The kind of a task that does part of a running job.
-PIECE = "piece"
+SUBTASK = "subtask"
 
 _ROWS_PER_CHUNK = 10_000
 
-ledger = Ledger(
+work_table = WorkTable(
     "tasks",
     sa.Column("job_id", sa.Uuid, sa.ForeignKey("jobs.id", ondelete="CASCADE"), nullable=False, index=True),
     sa.Column("kind", sa.Text, nullable=False),
 )
-tasks = ledger.table
+tasks = work_table.table
 chunks = sa.Table(
     "task_chunks",
     metadata,
@@ -44,10 +44,10 @@ def create(connection: sa.Connection, job_id: UUID, kind: str, resolved: Json) -
     return connection.execute(_INSERT_AS_LONG_AS_JOB, values).mappings().one()
 
 
-def create_piece(connection: sa.Connection, job_id: UUID, resolved: Json) -> UUID:
+def create_subtask(connection: sa.Connection, job_id: UUID, resolved: Json) -> UUID:
     """It never counts as short, so it takes only a slot that is free."""
     task_id = uuid4()
-    connection.execute(_INSERT, newly_queued(resolved) | {"id": task_id, "job": job_id, "kind": PIECE})
+    connection.execute(_INSERT, newly_queued(resolved) | {"id": task_id, "job": job_id, "kind": SUBTASK})
     return task_id
 
 
@@ -58,14 +58,14 @@ def find(connection: sa.Connection, job_id: UUID, kind: str) -> sa.RowMapping | 
 
 def delete(connection: sa.Connection, task_id: UUID) -> None:
     """A worker that runs it stops at its next heartbeat."""
-    connection.execute(tasks.delete().where(tasks.c.id == task_id).returning(ledger.notice))
+    connection.execute(tasks.delete().where(tasks.c.id == task_id).returning(work_table.notice))
 
 
-def delete_orphaned_pieces(connection: sa.Connection) -> None:
+def delete_orphaned_subtasks(connection: sa.Connection) -> None:
     """Those that a job's worker could not withdraw."""
     is_running = sa.exists().where(jobs.c.id == tasks.c.job_id, jobs.c.state == State.RUNNING)
     connection.execute(
-        tasks.delete().where(ledger.unlocked(tasks.c.kind == PIECE, ~is_running.correlate(tasks)))
+        tasks.delete().where(work_table.unlocked(tasks.c.kind == SUBTASK, ~is_running.correlate(tasks)))
     )
 
 

@@ -1,6 +1,6 @@
 from uuid import UUID
 
-from app.db import space, transaction
+from app.db import transaction
 from app.errors import Conflict
 from app.paging import Page
 from app.uploads.store import Record, UploadStore
@@ -25,4 +25,3 @@ def delete(store: UploadStore[Record], upload_id: UUID) -> None:
                 f"Jobs use this {store.kind}: {quoted(job_ids)}. Delete them first.", jobs=list(job_ids)
             )
         store.delete(connection, upload_id)
-    space.reclaim()

@@ -17,8 +17,6 @@ from app.uploads.schemas import Upload
 
 Record = TypeVar("Record", bound=Upload)
 
-# Uploads never change, and fetching a small one takes as long as solving on it. Recent ones are kept.
-_KEPT_RECORDS, _KEPT_PARTS, _SMALL_PART_BYTES = 16, 256, 128 * 1024
 
 
 class UploadStore(Generic[Record]):
@@ -44,9 +42,6 @@ class UploadStore(Generic[Record]):
             sa.Column("content", sa.LargeBinary, nullable=False),
         )
         self._get = self.table.select().where(self.table.c.id == sa.bindparam("id"))
-        self._keeping = threading.Lock()
-        self._records = cachetools.LRUCache[UUID, Record](_KEPT_RECORDS)
-        self._parts = cachetools.LRUCache[tuple[UUID, str], pl.DataFrame](_KEPT_PARTS)
 
     def insert(
         self, connection: sa.Connection, parts: Mapping[str, pl.DataFrame], **values: object
@@ -65,16 +60,7 @@ class UploadStore(Generic[Record]):
         row = connection.execute(query, {"id": upload_id}).one_or_none()
         if row is None:
             raise self._not_found(upload_id)
-        record = self.record.model_validate(row)
-        with self._keeping:
-            self._records[upload_id] = record
-        return record
-
-    def recall(self, connection: sa.Connection, upload_id: UUID) -> Record:
-        """For an upload that is known to exist, since `get` has just found it or a job uses it."""
-        with self._keeping:
-            record = self._records.get(upload_id)
-        return record or self.get(connection, upload_id)
+        return self.record.model_validate(row)
 
     def page(self, connection: sa.Connection, limit: int, cursor: str | None) -> paging.Page[Record]:
         rows = connection.execute(paging.newest_first(self.table.select(), self.table, limit, cursor))
@@ -92,24 +78,12 @@ class UploadStore(Generic[Record]):
     def read(
         self, connection: sa.Connection, upload_id: UUID, parts: Collection[str]
     ) -> dict[str, pl.DataFrame]:
-        """Like `recall`, it may not notice that the upload has been deleted."""
-        with self._keeping:
-            kept = {part: self._parts[upload_id, part] for part in parts if (upload_id, part) in self._parts}
-        missing = [part for part in parts if part not in kept]
-        fetched = self._fetch(connection, upload_id, missing) if missing else {}
-        with self._keeping:
-            for part, frame in fetched.items():
-                if frame.estimated_size() + 16 * frame.height <= _SMALL_PART_BYTES:
-                    self._parts[upload_id, part] = frame
-        return {part: frame.clone() for part, frame in (kept | fetched).items()}
-
-    def _fetch(self, connection: sa.Connection, upload_id: UUID, parts: list[str]) -> dict[str, pl.DataFrame]:
         query = (
             f"SELECT part, content FROM {self.chunks.name} "
             "WHERE upload_id = %s AND part = ANY(%s) ORDER BY position"
         )
         with binary_cursor(connection) as cursor:
-            frames = chunks.join(cursor.execute(query, (upload_id, parts)))
+            frames = chunks.join(cursor.execute(query, (upload_id, list(parts))))
         if not frames:
             raise self._not_found(upload_id)
         return frames

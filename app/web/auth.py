@@ -16,6 +16,7 @@ from app.errors import Forbidden, ServiceError, Unauthorized
 from app.web import problems
 
 _PUBLIC = re.compile(r"/|/healthz|/readyz|/docs|/docs/static/.*|/openapi\.json|/favicon\.ico|/static/.*")
+_MODEL_FILE = re.compile(r"/v1/jobs/[^/]+/model")
 _PREDICT = re.compile(r"/v1/jobs/[^/]+/predict")
 
 
@@ -61,6 +62,8 @@ class AccessMiddleware:
             return
         if not _is_among(key, self.settings.read_keys):
             raise Unauthorized("This key is not known. Send one of NETLASSO_API_KEYS or NETLASSO_READ_KEYS.")
+        if _MODEL_FILE.fullmatch(path):
+            raise Forbidden("A model file holds the training rows. Send one of NETLASSO_API_KEYS.")
         if method not in ("GET", "HEAD") and not (method == "POST" and _PREDICT.fullmatch(path)):
             raise Forbidden("This key may only read and predict. Send one of NETLASSO_API_KEYS.")
 

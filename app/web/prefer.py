@@ -7,8 +7,7 @@ from fastapi import Header
 
 MAX_WAIT_SECONDS = 3600.0
 
-PREFER_MEANS = "`wait=N` holds the answer until the work ends or N seconds pass."
-Prefer = Annotated[str | None, Header(description=PREFER_MEANS, examples=["wait=30"])]
+Prefer = Annotated[str | None, Header(description="`wait=N` holds the answer until the work ends or N seconds pass.", examples=["wait=30"])]
 
 _WAIT = re.compile(r'(?:^|,)\s*wait\s*=\s*"?([0-9]+(?:\.[0-9]+)?)', re.IGNORECASE)
 

@@ -30,31 +30,18 @@ _Work = TypeVar("_Work", bound=_HasState)
 class Endings:
     def __init__(self) -> None:
         self._waiting: defaultdict[str, set[asyncio.Event]] = defaultdict(set)
-        # Changes whenever any job may have ended or been deleted.
-        self.epoch = 0
 
-    async def wait_for(
-        self, job_id: UUID, read: Callable[[], Awaitable[_Work]], seconds: float, active_in: int | None = None
-    ) -> _Work:
-        """A job or its task once it has ended, or after `seconds`. It holds no thread or connection.
-
-        `active_in` is an epoch in which the work was seen to be active, which may spare the first read.
-        """
-        if not seconds:
-            return await read()
+    async def wait_for(self, job_id: UUID, read: Callable[[], Awaitable[_Work]], seconds: float) -> _Work:
+        """A job or its task once it has ended, or after `seconds`. It holds no thread or connection."""
         clock = asyncio.get_running_loop().time
         deadline = clock() + seconds
         with self._watch(job_id) as may_have_ended:
-            if active_in != self.epoch:
-                may_have_ended.set()
-            while True:
+            while (work := await read()).state in ACTIVE and clock() < deadline:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(min(deadline - clock(), _RECHECK_SECONDS)):
                         await may_have_ended.wait()
                 may_have_ended.clear()
-                work = await read()
-                if work.state not in ACTIVE or clock() >= deadline:
-                    return work
+            return work
 
     @contextmanager
     def _watch(self, job_id: UUID) -> Iterator[asyncio.Event]:
@@ -93,7 +80,6 @@ class Endings:
             await asyncio.sleep(_RECONNECT_SECONDS)
 
     def _wake(self, *job_ids: str) -> None:
-        self.epoch += 1
         for job_id in job_ids:
             for event in self._waiting.get(job_id, ()):
                 event.set()

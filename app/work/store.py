@@ -38,7 +38,7 @@ class Demand(NamedTuple):
 class Claim:
     """One attempt's right to a piece of work. For a job, `job_id` is its own `id`."""
 
-    ledger: "Ledger"
+    work_table: "WorkTable"
     id: UUID
     lease: timedelta
     attempt: int
@@ -51,7 +51,7 @@ class Claim:
         return f"{self.kind} {self.id}"
 
 
-class Ledger:
+class WorkTable:
     """A table with a row for each piece of work. `resolved` says what to do, and `result` what came of it.
 
     Unless the table has the columns `kind` and `job_id`, its rows are jobs.
@@ -208,7 +208,7 @@ class Ledger:
 
 
 def newly_queued(resolved: Json) -> dict[str, object]:
-    """The values of a new row in a ledger. The caller publishes its id after the commit."""
+    """The values of a new row in a work table. The caller publishes its id after the commit."""
     return {
         "id": uuid4(),
         "resolved": resolved,

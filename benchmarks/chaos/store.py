@@ -6,7 +6,7 @@ from typing import Any
 
 import psycopg
 
-# The only tasks of a run are the pieces of one job with which other workers help.
+# The only tasks of a run are the subtasks of one job with which other workers help.
 _WORK = """(
     SELECT state, worker, progress ->> 'phase' AS phase, lost_attempts, lease_expires_at FROM jobs UNION ALL
     SELECT state, worker, 'helping', lost_attempts, lease_expires_at FROM tasks

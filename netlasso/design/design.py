@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -10,80 +11,76 @@ from numpy.typing import NDArray
 from netlasso.design import node_ids
 from netlasso.design.classes import read_classes
 from netlasso.design.columns import Column, read_columns, read_numbers
-from netlasso.design.encoding import Encoding, LabelKind, Transform, target_columns
-from netlasso.design.node_ids import EXAMPLES, UNKNOWN, IdMatch, Positions
+from netlasso.design.encoding import Encoding
+from netlasso.spec import IdMatch, LabelKind, ResolvedSpec, Transform, target_columns
+from netlasso.design.node_ids import EXAMPLES, UNKNOWN, Positions
 from netlasso.errors import Invalid, quoted
 from netlasso.tables.rounded_ids import refuse_rounded_ids
 from netlasso.tables.table import Table
-from solver.arrays import Floats
+from solver.arrays import Flags, Floats, Ints
 
 # Postgres indexes keys of up to about 2,700 bytes.
 MAX_ID_BYTES = 2000
+NO_ROW = -1
 
 
 @dataclass(frozen=True)
 class Design:
-    """`nodes` holds the graph's ids and the dataset's, sorted as text. Positions refer to it."""
+    """`nodes` holds the graph's ids and the table's, sorted as text. Positions refer to it."""
 
     nodes: pl.Series
-    graph_nodes: Positions
+    in_graph: Flags
     row_nodes: Positions
     # In the user's units, or as class numbers, a column per target; NaN in unlabeled rows.
     targets: Floats
     # Of the encoding's columns.
     values: Floats
-    labeled_rows: NDArray[np.bool_]
-    labeled_nodes: NDArray[np.bool_]
     encoding: Encoding
+
+    @cached_property
+    def labeled_rows(self) -> Flags:
+        return ~np.isnan(self.targets[:, 0])
+
+    @cached_property
+    def labeled_nodes(self) -> Flags:
+        return np.bincount(self.row_nodes[self.labeled_rows], minlength=len(self.nodes)) > 0
+
+    @cached_property
+    def only_rows(self) -> Ints:
+        """Each node's row, or `NO_ROW` unless it has exactly one."""
+        rows = np.full(len(self.nodes), NO_ROW, np.int32)
+        rows[self.row_nodes] = np.arange(len(self.row_nodes), dtype=np.int32)
+        rows[np.bincount(self.row_nodes, minlength=len(rows)) > 1] = NO_ROW
+        return rows
 
 
 def build_design(
-    table: Table,
-    graph_ids: pl.Series | None,
-    *,
-    node: str | None,
-    id_match: IdMatch | None,
-    target: str | list[str],
-    label_kind: LabelKind,
-    transform: Transform,
-    features: Sequence[str],
-    shared: Sequence[str],
-    categorical: Sequence[str],
-    standardize: bool,
-    slope_scale: float,
+    table: Table, graph_ids: pl.Series | None, spec: ResolvedSpec, id_match: IdMatch | None, place_columns: list[Column]
 ) -> Design:
-    classes, targets = _read_targets(table, target_columns(target), label_kind, transform)
-    labeled_rows = _find_labeled(table, target_columns(target), targets)
-    names = list(dict.fromkeys([*features, *shared]))
-    columns = [Column.learn(table, name, labeled_rows, name in categorical) for name in names]
+    """`id_match` is the one that was asked for, if any was."""
+    classes, targets = _read_targets(table, target_columns(spec.target), spec.label_kind, spec.transform)
+    labeled_rows = _find_labeled(table, target_columns(spec.target), targets)
+    names = list(dict.fromkeys([*spec.features, *spec.shared_columns]))
+    columns = [Column.learn(table, name, labeled_rows, name in spec.categorical) for name in names]
     values = read_columns(table, columns)
     for name, is_empty in zip(names, np.isnan(values)[labeled_rows].T, strict=True):
         if is_empty.all():
-            field = "features" if name in features else "shared"
+            field = "features" if name in spec.features else "shared"
             raise Invalid(f"No labeled row has a value for {name!r}. Leave it out of `{field}`.", column=name)
     encoding = Encoding.learn(
         columns,
-        len(features),
+        len(spec.features),
         values[labeled_rows],
-        standardize,
-        target=target,
-        transform=transform,
+        spec.standardize,
+        target=spec.target,
+        transform=spec.transform,
         classes=classes,
-        slope_scale=slope_scale,
-        shared=[names.index(name) for name in shared],
+        slope_scale=1.0 if spec.slope_scale is None else spec.slope_scale,
+        shared=[names.index(name) for name in spec.shared_columns],
+        place_columns=place_columns,
     )
-    ids = pl.int_range(table.n_rows, eager=True).cast(pl.String) if node is None else read_ids(table, node)
-    nodes, graph_nodes, row_nodes = _place_rows(ids, graph_ids, id_match)
-    return Design(
-        nodes=nodes,
-        graph_nodes=graph_nodes,
-        row_nodes=row_nodes,
-        targets=targets,
-        values=values,
-        labeled_rows=labeled_rows,
-        labeled_nodes=np.bincount(row_nodes[labeled_rows], minlength=len(nodes)) > 0,
-        encoding=encoding,
-    )
+    ids = read_ids(table, spec.node) if spec.node else pl.int_range(table.n_rows, eager=True).cast(pl.String)
+    return Design(*_place_rows(ids, graph_ids, id_match), targets, values, encoding)
 
 
 def read_ids(table: Table, column: str) -> pl.Series:
@@ -135,8 +132,8 @@ def _refuse_first(table: Table, columns: Sequence[str], faulty: NDArray[np.bool_
 
 def _place_rows(
     ids: pl.Series, graph_ids: pl.Series | None, id_match: IdMatch | None
-) -> tuple[pl.Series, Positions, Positions]:
-    """All nodes, and where the graph's nodes and the table's rows stand among them."""
+) -> tuple[pl.Series, Flags, Positions]:
+    """All nodes, which of them are the graph's, and where the table's rows stand among them."""
     if graph_ids is None:
         # The graph is yet to be built, on the table's own nodes.
         ids = node_ids.unify_spellings(ids) if id_match == "loose" else ids
@@ -164,4 +161,4 @@ def _place_rows(
         raise Invalid(
             f"A node id is over {MAX_ID_BYTES} bytes: {quoted(too_long, 1)}. Shorten it.", field="node"
         )
-    return nodes, graph_nodes, row_nodes
+    return nodes, np.bincount(graph_nodes, minlength=len(nodes)) > 0, row_nodes

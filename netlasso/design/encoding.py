@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,19 +13,13 @@ import solver
 from netlasso.design.columns import Column
 from netlasso.errors import Invalid, quoted
 from netlasso.limits import limits
+from netlasso.spec import Transform
 from solver.arrays import Floats
 
 INTERCEPT = "intercept"
 
-Transform = Literal["none", "log"]
-LabelKind = Literal["quantity", "count", "class"]
-
 # Values that differ by less than this share of their size differ only by rounding.
 _ROUNDING = 4 * np.finfo(np.float64).eps
-
-
-def target_columns(target: str | list[str]) -> list[str]:
-    return [target] if isinstance(target, str) else target
 
 
 class _Expansion(NamedTuple):
@@ -61,7 +55,7 @@ class Encoding(BaseModel):
     prediction: slopes, unless `slope_scale` is 0, then an intercept.
     """
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, ser_json_inf_nan="constants")
 
     target: str | list[str]
     transform: Transform
@@ -76,6 +70,8 @@ class Encoding(BaseModel):
     slope_scale: float
     # The places of the shared columns among `columns`.
     shared: list[int]
+    # Those that the graph is built from.
+    place_columns: list[Column] = []
     # What the fit adds, in the solver's plain forms.
     plain_effects: Any = None
     plain_interval: Any = None
@@ -196,17 +192,12 @@ class Encoding(BaseModel):
         found = np.empty((len(blocks), len(self.features) + 1))
         # Without slopes, they are 0 where there is a model and NaN where there is none.
         found[:, :-1] = blocks[:, :-1] / scale if self.n_slopes else blocks - blocks
-        found[:, -1] = blocks[:, -1] - found[:, :-1] @ center
+        found[:, -1] = blocks[:, -1] - np.einsum("ij,j->i", found[:, :-1], center)
         return found.reshape(len(parameters), self.n_coefficients)
 
     def scores(self, parameters: Floats, values: Floats) -> Floats:
         """The linear predictions of each row, from its node's parameters and its values."""
-        scores = parameters
-        if self.n_slopes:
-            blocks = parameters.reshape(len(parameters), self.n_outputs, self.n_slopes + 1)
-            scores = np.einsum("ikj,ij->ik", blocks[..., :-1], self.encode_features(values)) + blocks[..., -1]
-        offsets = self.offsets(values)
-        return scores if offsets is None else scores + offsets
+        return solver.linear_predictions(parameters, self.encode_features(values), self.offsets(values))
 
     @cached_property
     def _expansion(self) -> _Expansion:

@@ -1,30 +1,25 @@
 """Matches a table's node ids to a graph's."""
 
-from typing import Literal
-
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from netlasso.errors import Invalid, quoted
+from netlasso.spec import IdMatch
 
 UNKNOWN = -1
 EXAMPLES = 3
 
-IdMatch = Literal["exact", "loose"]
 Positions = NDArray[np.int64]
 
 # Above this many ids, hashing all the nodes beats a binary search for each.
 _SEARCH_LIMIT = 1000
-# Up to this many ids and nodes, a dict is done before polars has started.
-_DICT_LIMIT = 1000
 
 
 def locate(ids: pl.Series, nodes: pl.Series) -> Positions:
     """The position of each id among `nodes`, which are sorted as text, or `UNKNOWN`."""
-    if len(ids) + len(nodes) <= _DICT_LIMIT:
-        places = {node: place for place, node in enumerate(nodes.to_list())}
-        return np.array([places.get(each, UNKNOWN) for each in ids.to_list()], np.int64)
+    if ids.null_count() == len(ids):
+        return np.full(len(ids), UNKNOWN)
     if len(ids) <= _SEARCH_LIMIT:
         return _search(ids, nodes)
     # Merging sorted hashes takes a third of the time of a join, which misses the cache for every id.
@@ -43,7 +38,7 @@ def match(ids: pl.Series, nodes: pl.Series, id_match: IdMatch | None) -> Positio
     """Like `locate`, under a rule. Without one, refuse ids on which the rules would disagree."""
     positions = locate(ids, nodes)
     strays = np.flatnonzero(positions == UNKNOWN)
-    if id_match == "exact" or not strays.size:
+    if id_match in ("exact", "row") or not strays.size:
         return positions
     near = _near_matches(ids.gather(strays), nodes)
     if near.is_empty():

@@ -1,26 +1,26 @@
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Self
+"""A graph that is given edge by edge."""
 
-import numpy as np
+from dataclasses import dataclass, field
+
 import polars as pl
-from numpy.typing import NDArray
+
+from netlasso.graphs.base import Built, Edges, GraphKind
+from solver.arrays import Floats
 
 
 @dataclass(frozen=True)
-class EdgeList:
-    """`nodes` is sorted as text. Edges index it, each once, in order, with `source < target`."""
+class EdgeList(GraphKind):
+    """`nodes` is sorted as text. A plan needs only those, and a fitted model neither."""
 
-    nodes: pl.Series
-    source: NDArray[np.int32]
-    target: NDArray[np.int32]
-    weight: NDArray[np.float64]
+    nodes: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.String))
+    edges: Edges = field(default_factory=Edges.none)
 
-    @classmethod
-    def from_frames(cls, frames: Mapping[str, pl.DataFrame]) -> Self:
-        source, target, weight = (column.to_numpy(writable=True) for column in frames["edges"])
-        return cls(frames["nodes"]["node"], source, target, weight)
+    @property
+    def node_ids(self) -> pl.Series:
+        return self.nodes
 
-    def to_frames(self) -> dict[str, pl.DataFrame]:
-        edges = pl.DataFrame({"source": self.source, "target": self.target, "weight": self.weight})
-        return {"nodes": self.nodes.to_frame("node"), "edges": edges}
+    def count_edges(self, n_nodes: int) -> int:
+        return len(self.edges.weight)
+
+    def build(self, places: Floats, **_: object) -> Built:
+        return Built(self.edges)

@@ -29,7 +29,7 @@ from tests.service.jobs import (
 )
 
 WORKER_BYTES = 2**28
-RUNNING_PIECES = "SELECT count(*) FROM tasks WHERE kind = 'piece' AND state = 'running'"
+RUNNING_SUBTASKS = "SELECT count(*) FROM tasks WHERE kind = 'subtask' AND state = 'running'"
 
 
 @pytest.fixture(scope="module")
@@ -139,11 +139,11 @@ def test_folds_fan_out_with_the_same_result_and_no_helper_is_waited_for(stack, c
         )
 
     job, workers = ok(submit(client, spec), 202), "SELECT worker FROM {} WHERE state = 'running' LIMIT 1"
-    assert wait_until(lambda: query(stack, RUNNING_PIECES), 60, interval=0.005)
+    assert wait_until(lambda: query(stack, RUNNING_SUBTASKS), 60, interval=0.005)
     shared = outcome(ended(client, job))
 
     job = ok(submit(client, spec), 202)
-    assert wait_until(lambda: query(stack, RUNNING_PIECES), 60, interval=0.005)
+    assert wait_until(lambda: query(stack, RUNNING_SUBTASKS), 60, interval=0.005)
     owner = query(stack, workers.format("jobs"))
     helper = second if owner.split("@")[0] in first.log_file.read_text() else first
     helper.send_signal(signal.SIGSTOP)
@@ -152,4 +152,4 @@ def test_folds_fan_out_with_the_same_result_and_no_helper_is_waited_for(stack, c
         assert query(stack, "SELECT attempt FROM jobs WHERE id = %s", job["id"]) == 1
     finally:
         helper.send_signal(signal.SIGCONT)
-    assert wait_until(lambda: query(stack, "SELECT count(*) FROM tasks WHERE kind = 'piece'") == 0, 30)
+    assert wait_until(lambda: query(stack, "SELECT count(*) FROM tasks WHERE kind = 'subtask'") == 0, 30)

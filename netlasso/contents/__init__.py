@@ -1,0 +1,1 @@
+"""What a model is made of, in memory and in its file."""

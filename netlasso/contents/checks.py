@@ -1,0 +1,97 @@
+"""Whether a file's parts fit its manifest and one another. The kernels check no index themselves."""
+
+import numpy as np
+import polars as pl
+
+from netlasso.contents.contents import EDGES, INDEX, STEPS, Contents
+from netlasso.contents.local_models import NO_CLUSTER
+from netlasso.design.design import MAX_ID_BYTES
+from netlasso.design.encoding import Encoding
+from netlasso.design.problem import loss_of, penalty_of
+from solver.arrays import AnyArray
+
+_TYPES: dict[str, list[type[pl.DataType]]] = {
+    "nodes": [pl.String],
+    "in_graph": [pl.Boolean],
+    "row_nodes": [pl.Int64],
+    **{name: [pl.Float64] for name in ("targets", "values", "places")},
+    EDGES: [pl.Int32, pl.Int32, pl.Float64],
+}
+
+
+def check(contents: Contents) -> None:
+    """Raises `ValueError`, or whatever reading a misshapen part does."""
+    for name, types in _TYPES.items():
+        frame = contents.parts[name]()
+        _require(frame.dtypes == types and not any(column.has_nulls() for column in frame), name)
+    _check_manifest(contents)
+    _check_encoding(contents.manifest.encoding)
+    _check_rows(contents)
+    _check_graph(contents)
+    for step in range(len(contents.manifest.path)):
+        _check_step(contents, step)
+
+
+def _check_manifest(contents: Contents) -> None:
+    manifest = contents.manifest
+    spec, encoding, result = manifest.spec, manifest.encoding, manifest.result
+    _require(0 <= result.step < result.n_steps, "the result")
+    _require([each.step for each in manifest.path] == list(range(len(manifest.path))), "the path")
+    _require(result.n_steps == len(manifest.path), "the path")
+    _require((spec.label_kind == "class") == bool(encoding.classes), "the list of classes")
+    _require([column.name for column in encoding.place_columns] == contents.graph.place_columns, "the graph")
+    penalty_of(spec)
+    loss_of(spec, encoding)
+
+
+def _check_encoding(encoding: Encoding) -> None:
+    lengths = {len(each) for each in (encoding.features, encoding.fill, encoding.center, encoding.scale)}
+    _require(len(lengths) == 1, "the list of features")
+    n_shared, n_outputs = len(encoding.shared_columns), encoding.n_outputs
+    for effect in () if encoding.effects is None else encoding.effects.effects:
+        _require(1 <= len(effect.columns) == len(effect.axes) <= 2, "a shared effect")
+        _require(all(0 <= column < n_shared for column in effect.columns), "a shared effect")
+        _require(effect.values.shape == (*(axis.n_slots for axis in effect.axes), n_outputs), "a shared effect")
+        for knots in (axis.knots for axis in effect.axes):
+            _require(knots.ndim == 1 and len(knots) > 0 and (np.diff(knots) > 0).all(), "a shared effect")
+            _require(np.isfinite(np.ptp(knots)), "a shared effect")
+    _require(encoding.effects is None or encoding.effects.n_outputs == n_outputs, "the shared effects")
+    if encoding.interval is not None:
+        _require(encoding.interval.lower.shape == encoding.interval.upper.shape == (n_outputs,), "the interval")
+
+
+def _check_rows(contents: Contents) -> None:
+    design, nodes = contents.design(), contents.nodes()
+    _require(len(nodes) == len(design.in_graph) > 0 and (nodes[:-1] < nodes[1:]).all(), "nodes")
+    _require(not ((nodes.str.len_bytes() > MAX_ID_BYTES) | nodes.str.contains("\0", literal=True)).any(), "nodes")
+    _require(_is_within(design.row_nodes, 0, len(nodes)) and design.labeled_rows.any(), "row_nodes")
+    _require(not np.isinf(design.values).any() and not np.isinf(design.targets).any(), "values")
+    if (classes := design.encoding.classes) is not None:
+        _require(_is_within(design.targets[design.labeled_rows], 0, len(classes)), "targets")
+
+
+def _check_graph(contents: Contents) -> None:
+    n_nodes, (source, target, weight) = len(contents.nodes()), contents.edges()
+    _require(_is_within(source, 0, n_nodes) and _is_within(target, 0, n_nodes), EDGES)
+    _require(_is_within(weight, 0, np.inf), EDGES)
+    places = contents.places()
+    if (locator := contents.locator()) is not None:
+        placed = places[~np.isnan(places).all(axis=1)]
+        _require(_is_within(locator.around(placed[:: 1 + len(placed) // 100])[0], 0, n_nodes), INDEX)
+
+
+def _check_step(contents: Contents, step: int) -> None:
+    models, name = contents.local_models(step), f"{STEPS}{step}"
+    _require(models.clusters.dtype == np.int32 and models.parameters.dtype == np.float64, name)
+    _require(len(models.clusters) == len(contents.nodes()) and models.clusters.min() >= NO_CLUSTER, name)
+    _require(models.parameters.shape[1] == contents.manifest.encoding.n_parameters, name)
+    _require(set(models.ranges) in (set(), {"low", "high"}), name)
+
+
+def _is_within(values: AnyArray, low: float, high: float) -> bool:
+    return bool(((values >= low) & (values < high)).all())
+
+
+def _require(holds: object, what: str) -> None:
+    if not holds:
+        raise ValueError(f"{what} does not fit the rest")

@@ -1,0 +1,100 @@
+"""A model's manifest and parts, and the arrays that they hold. docs/model.md lists the parts."""
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import polars as pl
+
+from netlasso.contents.cache import Cache
+from netlasso.contents.local_models import LocalModels
+from netlasso.contents.manifest import Manifest
+from netlasso.contents.parts import Part, as_array, held, of_array
+from netlasso.design.design import Design
+from netlasso.errors import Invalid
+from netlasso.graphs.base import Built, Edges, GraphKind, Locator
+from netlasso.graphs.edge_list import EdgeList
+from solver.arrays import Floats
+
+EDGES, INDEX, STEPS = "edges", "index/", "steps/"
+
+_Loaded = TypeVar("_Loaded")
+_GIVEN_EDGES = EdgeList()
+
+
+def parts_of(design: Design, places: Floats, built: Built) -> dict[str, Part]:
+    """Those that all steps share."""
+    arrays = {"row_nodes": design.row_nodes, "targets": design.targets, "values": design.values, "places": places}
+    arrays |= {"in_graph": design.in_graph, **{INDEX + name: array for name, array in built.index.items()}}
+    return {
+        "nodes": held(design.nodes.to_frame("value")),
+        EDGES: built.edges.to_frame,
+        **{name: of_array(array) for name, array in arrays.items()},
+    }
+
+
+def parts_of_step(step: int, parts: Mapping[str, Part]) -> dict[str, Part]:
+    """From those of its `LocalModels`."""
+    return {f"{STEPS}{step}/{name}": part for name, part in parts.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    manifest: Manifest
+    parts: Mapping[str, Part]
+    cache: Cache = field(default_factory=Cache)
+    # Tells its entries from those of other models in the cache.
+    key: Hashable = None
+
+    @property
+    def graph(self) -> GraphKind:
+        return self.manifest.graph or _GIVEN_EDGES
+
+    def keep(self, name: Hashable, load: Callable[[], _Loaded]) -> _Loaded:
+        return self.cache.get((self.key, name), load)
+
+    def nodes(self) -> pl.Series:
+        return self.keep("nodes", lambda: self.parts["nodes"]()["value"].rechunk().alias("node"))
+
+    def design(self) -> Design:
+        return self.keep("design", self._read_design)
+
+    def places(self) -> Floats:
+        shape = len(self.nodes()), len(self.graph.place_columns)
+        return self.keep("places", lambda: as_array(self.parts["places"]).reshape(shape))
+
+    def edges(self) -> Edges:
+        """Their ends index `nodes`."""
+        return self.keep(EDGES, self._read_edges)
+
+    def locator(self) -> Locator | None:
+        return self.keep(INDEX, self._read_locator)
+
+    def step(self, step: int | None) -> int:
+        """The one that is asked for, or else the default."""
+        result = self.manifest.result
+        if step is not None and not 0 <= step < result.n_steps:
+            raise Invalid(f"step: The first step is 0 and the last step is {result.n_steps - 1}. `path` lists them.", field="step")
+        return result.step if step is None else step
+
+    def local_models(self, step: int | None) -> LocalModels:
+        prefix = f"{STEPS}{self.step(step)}/"
+        return self.keep(prefix, lambda: LocalModels.from_frames(lambda name: self.parts[prefix + name]()))
+
+    def _read_design(self) -> Design:
+        encoding, row_nodes = self.manifest.encoding, as_array(self.parts["row_nodes"])
+        return Design(
+            nodes=self.nodes(),
+            in_graph=as_array(self.parts["in_graph"]),
+            row_nodes=row_nodes,
+            targets=as_array(self.parts["targets"]).reshape(len(row_nodes), len(encoding.target_keys or [None])),
+            values=as_array(self.parts["values"]).reshape(len(row_nodes), len(encoding.columns)),
+            encoding=encoding,
+        )
+
+    def _read_edges(self) -> Edges:
+        return Edges.from_frame(self.parts[EDGES]()).among(as_array(self.parts["in_graph"]))
+
+    def _read_locator(self) -> Locator | None:
+        names = [name for name in self.parts if name.startswith(INDEX)]
+        return self.graph.locator({name.removeprefix(INDEX): as_array(self.parts[name]) for name in names})

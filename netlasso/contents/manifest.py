@@ -1,0 +1,26 @@
+"""All of a model that is not an array."""
+
+from pydantic import BaseModel, ConfigDict
+
+from netlasso.design.encoding import Encoding
+from netlasso.graphs.kinds import Recipe
+from netlasso.report import PathStep, Result
+from netlasso.spec import ResolvedSpec
+from netlasso.tables.schemas import StoredType
+
+# Raise it whenever an earlier netlasso would misread the model.
+VERSION = 1
+
+
+class Manifest(BaseModel):
+    model_config = ConfigDict(frozen=True, serialize_by_alias=True, ser_json_inf_nan="constants")
+
+    version: int = VERSION
+    spec: ResolvedSpec
+    # None where the edges were given.
+    graph: Recipe | None
+    encoding: Encoding
+    result: Result
+    path: list[PathStep]
+    # Of the columns in the roles `node` and `target`, where the table had types.
+    stored_types: dict[str, StoredType]

@@ -1,0 +1,100 @@
+"""States a fit in the solver's terms."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+import solver
+from solver.arrays import Floats, Ints
+from netlasso.spec import AUTO, DEFAULT_RIDGE, ResolvedSpec
+from netlasso.design.design import Design
+from netlasso.design.encoding import Encoding
+from netlasso.errors import Invalid
+
+_AUTO_PENALTIES = ["l2", "laplacian"]
+
+
+def loss_of(spec: ResolvedSpec, encoding: Encoding) -> solver.Loss:
+    arguments: dict[str, dict[str, Any]] = {
+        "huber": {"delta": spec.huber_delta},
+        "quantile": {"quantile": spec.quantile},
+        "logistic": {"n_classes": len(encoding.classes or ())},
+    }
+    return solver.LOSSES[spec.loss](**arguments.get(spec.loss, {}))
+
+
+def penalties_of(spec: ResolvedSpec) -> list[solver.Penalty]:
+    """The fit's penalty, or those that it chooses from."""
+    names = _AUTO_PENALTIES if spec.penalty == AUTO else [spec.penalty]
+    arguments: dict[str, dict[str, Any]] = {"log": {"epsilon": spec.epsilon}}
+    return [solver.PENALTIES[name](**arguments.get(name, {})) for name in names]
+
+
+def penalty_of(spec: ResolvedSpec) -> solver.Penalty:
+    return penalties_of(spec)[0]
+
+
+def edge_weights(spec: ResolvedSpec, weights: Floats) -> Floats:
+    """Weights as the objective takes them."""
+    return np.sqrt(weights) if spec.sqrt_weights else weights
+
+
+def build_graph(spec: ResolvedSpec, design: Design, source: Ints, target: Ints, weight: Floats) -> solver.Graph:
+    return solver.Graph(len(design.nodes), source, target, edge_weights(spec, weight))
+
+
+def build_problem(spec: ResolvedSpec, design: Design, graph: solver.Graph) -> solver.Problem:
+    labeled, encoding = design.labeled_rows, design.encoding
+    targets, values = encoding.encode_targets(design.targets[labeled]), design.values[labeled]
+    return solver.Problem(
+        graph,
+        solver.Rows(
+            design.row_nodes[labeled], targets, encoding.encode_features(values), encoding.offsets(values)
+        ),
+        loss=loss_of(spec, encoding),
+        penalty=penalty_of(spec),
+        ridge=DEFAULT_RIDGE if spec.ridge is None else spec.ridge,
+        loss_weight=1 / len(targets) if spec.loss_weight == "mean" else spec.loss_weight,
+        l1=spec.l1,
+        group=spec.group,
+        bounds=None if spec.bounds is None else _closed(*spec.bounds),
+    )
+
+
+def shared_columns(design: Design) -> solver.Columns | None:
+    encoding = design.encoding
+    if not encoding.shared:
+        return None
+    is_category = [bool(column.categories) for column in encoding.shared_columns]
+    return solver.Columns(encoding.shared_values(design.values[design.labeled_rows]), is_category)
+
+
+def check(spec: ResolvedSpec, design: Design) -> None:
+    """Refuse what the solver would. Its reasons never depend on the edges, so they need not be read."""
+    no_edges = np.empty(0, np.int32)
+    with _refusing("loss"):
+        problem = build_problem(spec, design, solver.Graph(len(design.nodes), no_edges, no_edges))
+    with _refusing("method"):
+        for penalty in penalties_of(spec):
+            solver.choose_method(spec.method, problem.with_penalty(penalty))
+    if spec.chooses_lambda and (n_labels := len(problem.rows.node)) < solver.LEAST_LABELS_TO_SELECT:
+        raise Invalid(
+            f'lambda: "auto", the default, holds labels out, and needs {solver.LEAST_LABELS_TO_SELECT} '
+            f'labeled rows where the dataset has {n_labels}. Give `lambda` as a number, or "path".',
+            field="lambda",
+        )
+
+
+def _closed(low: float | None, high: float | None) -> tuple[float, float]:
+    return -math.inf if low is None else low, math.inf if high is None else high
+
+
+@contextmanager
+def _refusing(field: str) -> Iterator[None]:
+    try:
+        yield
+    except solver.ProblemError as error:
+        raise Invalid(f"{field}: {error}", field=field) from None

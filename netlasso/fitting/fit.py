@@ -1,0 +1,97 @@
+"""The steps of a fit, which the library, the workers and the estimators all take."""
+
+import time
+
+from pydantic import BaseModel
+
+import solver
+from netlasso.contents.contents import Contents, parts_of
+from netlasso.contents.manifest import Manifest
+from netlasso.design import problem
+from netlasso.fitting import solving, tuning
+from netlasso.fitting.budget import Budget, Callback
+from netlasso.fitting.inputs import Inputs
+from netlasso.fitting.plan import make_plan
+from netlasso.fitting.solving import WarmStart
+from netlasso.fitting.steps import SolvedPath
+from netlasso.graphs.base import GraphKind
+from netlasso.model import Model
+from netlasso.report import Feature, Notice, Result, Timings, finite
+from netlasso.spec import ResolvedSpec, Spec
+from netlasso.tables.schemas import StoredType
+from netlasso.tables.table import Table
+from netlasso.warnings import fit as warnings
+
+
+def fit_model(
+    table: Table,
+    graph: GraphKind,
+    spec: Spec,
+    *,
+    threads: int,
+    callback: Callback | None = None,
+    helpers: solver.Helpers | None = None,
+    warm_start: WarmStart | None = None,
+    started: float | None = None,
+) -> Model:
+    """`helpers` and `warm_start` change only the speed. Raises `Cancelled` if `callback` asks to.
+
+    `started` is the `perf_counter` at which the caller began to load the inputs.
+    """
+    started, budget = started or time.perf_counter(), Budget(spec, threads, callback)
+    plan = make_plan(table, graph, spec)
+    types = stored_types(table, plan.spec)
+    del table  # The text is often the largest thing in memory.
+    problem.check(plan.spec, plan.design)
+    inputs = Inputs.of(plan, threads, budget.check)
+
+    loaded, choice = time.perf_counter(), None
+    budget.start_clock()
+    if spec.chooses_lambda:
+        choice = tuning.choose(inputs, budget, helpers)
+        inputs = tuning.adopt(inputs, choice)
+        solved = solving.solve_around(choice, inputs, budget, warm_start, helpers)
+    else:
+        inputs = solving.with_shared_effects(inputs, budget)
+        solved = solving.solve_as_asked(inputs, budget, warm_start)
+    budget.check()
+    timings = Timings(load=loaded - started, solve=time.perf_counter() - loaded, store=0.0)
+
+    notices = list(warnings.about(inputs, plan.places, choice, solved))
+    manifest = Manifest(
+        spec=inputs.spec,
+        graph=graph if isinstance(graph, BaseModel) else None,
+        encoding=inputs.design.encoding,
+        result=_result(inputs, solved, choice, notices, timings),
+        path=solved.describe(fuses=inputs.spec.fuses),
+        stored_types=types,
+    )
+    return Model(Contents(manifest, parts_of(inputs.design, plan.places, inputs.built) | solved.parts()))
+
+
+def stored_types(table: Table, spec: ResolvedSpec) -> dict[str, StoredType]:
+    roles, types = {"node": spec.node, "target": spec.target}, table.reading.stored_types
+    return {role: types[column] for role, column in roles.items() if isinstance(column, str) and column in types}
+
+
+def _result(
+    inputs: Inputs, solved: SolvedPath, choice: solver.Choice | None, notices: list[Notice], timings: Timings
+) -> Result:
+    encoding, shown = inputs.design.encoding, solved.shown
+    return Result(
+        lambda_=shown.lambda_,
+        objective=shown.objective,
+        gap=shown.gap,
+        iterations=sum(step.iterations for step in solved.steps),
+        method=shown.method,
+        stop_reason=solved.stop_reason,
+        n_clusters=shown.n_clusters if inputs.spec.fuses else None,
+        step=solved.steps.index(shown),
+        n_steps=len(solved.steps),
+        lambda_critical=finite(solved.lambda_critical),
+        classes=encoding.classes,
+        features=[Feature(name=name, fill=fill) for name, fill in zip(encoding.features, encoding.fill, strict=True)],
+        validation=None if choice is None else tuning.validation(choice),
+        warnings=notices,
+        timings=timings,
+    )

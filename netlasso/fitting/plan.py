@@ -1,0 +1,155 @@
+"""Checks a spec against its table and graph, and settles what it leaves open."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from netlasso.design import node_ids
+from netlasso.design.design import Design, build_design
+from netlasso.design.encoding import INTERCEPT
+from netlasso.errors import Invalid, blaming, quoted
+from netlasso.fitting import defaults, targets
+from netlasso.graphs import places
+from netlasso.graphs.base import GraphKind
+from netlasso.spec import ResolvedSpec, Spec, target_columns
+from netlasso.tables.table import Table, require_column
+from solver.arrays import Floats
+
+_NODE_COLUMNS = ("node", "id")
+
+
+@dataclass(frozen=True)
+class Plan:
+    spec: ResolvedSpec
+    graph: GraphKind
+    design: Design
+    # A row per node, in the user's units.
+    places: Floats
+    # At most, for a graph that is yet to be built.
+    n_edges: int
+
+
+def make_plan(table: Table, graph: GraphKind, spec: Spec) -> Plan:
+    """Reads every cell that the fit uses, so that bad input is refused before any work is done."""
+    _refuse_graph_of_labels(spec, graph)
+    implied = defaults.settle(spec)
+    for field, columns in _named_columns(spec, graph).items():
+        with blaming(field):
+            for column in columns:
+                require_column(column, table.columns)
+    free = _free_columns(spec, graph, table.columns)
+    node = _find_node_column(table, spec, graph, free)
+    target = spec.target or graph.default_target or _only_one([name for name in free if name != node])
+    place_columns = places.learn_columns(table, graph)
+    _check_roles(node, target_columns(target), spec.features, spec.shared or [])
+    types = {name: table.type_of(name) for name in target_columns(target)}
+    loss = spec.loss or targets.default_loss(target, types)
+    settled = {"node": node, "target": target, "loss": loss, "id_match": spec.id_match or "exact"}
+    resolved = ResolvedSpec.of(spec, implied | settled)
+    targets.check_columns(resolved, types)
+    design = build_design(table, graph.node_ids, resolved, spec.id_match, place_columns)
+    n_edges = graph.count_edges(len(design.nodes))
+    plan = Plan(resolved, graph, design, places.of_nodes(table, graph, design), n_edges)
+    targets.check_labels(spec, resolved, design)
+    return plan
+
+
+def columns_to_read(spec: Spec, graph: GraphKind, names: Sequence[str]) -> list[str]:
+    """Those of a table's columns whose cells `make_plan` may look at."""
+    free = _free_columns(spec, graph, names)
+    usual = _usual_node_column(free)
+    searches_for_ids = graph.node_ids is not None and not (spec.node or usual or spec.id_match == "row")
+    if searches_for_ids or not (spec.target or graph.default_target):
+        return list(names)
+    idle = set(free) - {usual}
+    return [name for name in names if name not in idle]
+
+
+def _named_columns(spec: Spec, graph: GraphKind) -> dict[str, list[str]]:
+    return {
+        "graph": graph.place_columns,
+        "node": [] if spec.node is None else [spec.node],
+        "target": [] if spec.target is None else target_columns(spec.target),
+        "features": spec.features,
+        "shared": spec.shared or [],
+    }
+
+
+def _free_columns(spec: Spec, graph: GraphKind, names: Sequence[str]) -> list[str]:
+    named = {column for columns in _named_columns(spec, graph).values() for column in columns}
+    return [name for name in names if name not in named]
+
+
+def _usual_node_column(free: Sequence[str]) -> str | None:
+    for usual in _NODE_COLUMNS:
+        if spelled := [name for name in free if name.lower() == usual]:
+            return usual if usual in spelled else spelled[0]
+    return None
+
+
+def _find_node_column(table: Table, spec: Spec, graph: GraphKind, free: Sequence[str]) -> str | None:
+    if spec.id_match == "row" and spec.node is not None:
+        raise Invalid('id_match: "row" makes each row a node. Leave it or `node` out.', field="id_match")
+    if spec.node is not None or spec.id_match == "row":
+        return spec.node
+    if graph.node_ids is None:
+        return None if "node" in spec.model_fields_set else _usual_node_column(free)
+    return _usual_node_column(free) or _column_of_ids(table, free, graph.node_ids)
+
+
+def _column_of_ids(table: Table, free: Sequence[str], graph_ids: pl.Series) -> str:
+    ids = {name: table.text(name).drop_nulls().unique() for name in free}
+    shares = {name: node_ids.share_matching_loosely(ids[name], graph_ids) for name in free if len(ids[name])}
+    found = [name for name, share in shares.items() if share == 1]
+    # An edge list lacks the nodes that have no edge, while a few small numbers are all ids by chance.
+    most = max((len(ids[name]) for name in found), default=0)
+    found += [name for name, share in shares.items() if 1 / 2 < share < 1 and len(ids[name]) > most]
+    if len(found) == 1:
+        return found[0]
+    finding = f"each of {quoted(found)} holds" if found else "none holds mostly"
+    raise Invalid(
+        f"Name the column of node ids in `node`: none is called 'node' or 'id', and {finding} "
+        f"the graph's ids, such as {quoted(graph_ids.head(node_ids.EXAMPLES))}.",
+        field="node",
+    )
+
+
+def _only_one(others: Sequence[str]) -> str:
+    if len(others) == 1:
+        return others[0]
+    finding = f"it could be any of {quoted(others)}" if others else "no column is left for it"
+    raise Invalid(f"Name the column of labels in `target`: {finding}.", field="target")
+
+
+def _refuse_graph_of_labels(spec: Spec, graph: GraphKind) -> None:
+    """Held-out labels would choose their own neighbors, and flatter every lambda."""
+    labels = target_columns(spec.target or graph.default_target or [])
+    if spec.chooses_lambda and (both := [column for column in labels if column in graph.place_columns]):
+        raise Invalid(
+            f'lambda: "auto" holds labels out, but the graph is built from the target, {quoted(both)}. '
+            'To cluster, give `n_clusters` or "lambda": "path". To predict, name another column in `target`.',
+            field="lambda",
+        )
+
+
+def _check_roles(
+    node: str | None, labels: Sequence[str], features: Sequence[str], shared: Sequence[str]
+) -> None:
+    if len(labels) > 1 and features:
+        raise Invalid("A list of targets cannot have `features`. Submit a job per target.", field="features")
+    if INTERCEPT in features:
+        raise Invalid(
+            f"Every node has an intercept already. Drop or rename the feature {INTERCEPT!r}.",
+            field="features",
+        )
+    for field, columns in (("target", []), ("features", features), ("shared", shared)):
+        uses = Counter([node, *labels, *columns])
+        if twice := [column for column, count in uses.items() if count > 1]:
+            raise Invalid(
+                f"{field}: The column {twice[0]!r} is named twice, in `{field}` or as `node` or `target`. "
+                "Give it one role.",
+                field=field,
+                column=twice[0],
+            )

@@ -1,0 +1,101 @@
+"""What a kind of graph provides. A node's *place* is its row of the kind's `columns`, with NaN for an empty cell."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import ClassVar, NamedTuple, Protocol
+
+import numpy as np
+import polars as pl
+
+import solver
+from netlasso.tables.table import Refuse
+from solver.arrays import AnyArray, Flags, Floats, Ints
+
+
+class Edges(NamedTuple):
+    """Each pair once, in order, lower end first. The ends index the graph's own nodes."""
+
+    source: Ints
+    target: Ints
+    weight: Floats
+
+    @classmethod
+    def from_frame(cls, frame: pl.DataFrame) -> "Edges":
+        return cls(*(frame[name].to_numpy(writable=True) for name in cls._fields))
+
+    @classmethod
+    def none(cls) -> "Edges":
+        return cls(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))
+
+    def among(self, in_graph: Flags) -> "Edges":
+        """With ends that index a longer list of nodes, of which the graph's are some."""
+        if in_graph.all():
+            return self
+        positions = np.flatnonzero(in_graph).astype(np.int32)
+        return Edges(positions[self.source], positions[self.target], self.weight)
+
+    def to_frame(self) -> pl.DataFrame:
+        return pl.DataFrame(self._asdict())
+
+
+class Built(NamedTuple):
+    edges: Edges
+    # With these, held-out nodes leave the graph and are scored as new ones. Without, their labels are hidden.
+    neighbors: solver.Neighbors | None = None
+    # Flat arrays that the model keeps for `GraphKind.locator`.
+    index: Mapping[str, AnyArray] = {}
+
+
+class Locator(Protocol):
+    @property
+    def k(self) -> int:
+        """How many neighbors a new row gets."""
+
+    def around(self, places: Floats) -> tuple[Ints, Floats]:
+        """A row of nodes and one of weights for each place. Those of a place that is nowhere weigh 0."""
+
+
+class Drawing(NamedTuple):
+    kind: str
+    xy: Floats
+
+
+class GraphKind(ABC):
+    # Whether its drawing is in degrees east and north.
+    is_on_globe: ClassVar[bool] = False
+
+    @property
+    def place_columns(self) -> list[str]:
+        """The columns of the table that it is built from."""
+        return []
+
+    @property
+    def default_target(self) -> list[str] | None:
+        return None
+
+    @property
+    def node_ids(self) -> pl.Series | None:
+        """The nodes that it brings, sorted as text. Without any, they are the table's."""
+        return None
+
+    def check_places(self, places: Floats, refuse: Refuse) -> Floats:
+        """The places of some rows as the graph takes them."""
+        return places
+
+    @abstractmethod
+    def count_edges(self, n_nodes: int) -> int:
+        """At most, before it is built. Too many are refused."""
+
+    @abstractmethod
+    def build(
+        self, places: Floats, *, standardize: bool, holds_out: bool, threads: int, check: Callable[[], None]
+    ) -> Built:
+        """`check` is called now and then, and may raise."""
+
+    def locator(self, index: Mapping[str, AnyArray]) -> Locator | None:
+        """What finds a new row's neighbors, if its place can tell them."""
+        return None
+
+    def draw(self, places: Floats) -> Drawing | None:
+        """Where to show these places, if they say."""
+        return None

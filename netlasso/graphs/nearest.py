@@ -1,0 +1,86 @@
+"""What the graphs of nearest neighbors share. New rows find theirs just as the nodes did."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Annotated, NamedTuple, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+import solver
+from netlasso.design.encoding import mean_and_spread
+from netlasso.errors import Invalid
+from netlasso.graphs.base import Built, Edges, GraphKind
+from solver.arrays import AnyArray, Floats, Ints
+from solver.neighbors.metrics import MetricName
+
+MAX_K, MAX_PICKS = 1000, 200_000_000
+
+K = Annotated[int, Field(ge=1, le=MAX_K, strict=True, description="How many neighbors each node picks.")]
+
+
+class _Axes(NamedTuple):
+    """A value is measured as `(value - center) / unit`, where `fill` stands in for an empty cell."""
+
+    fill: Floats
+    center: Floats
+    unit: Floats
+
+    @classmethod
+    def learn(cls, places: Floats, standardize: bool) -> Self:
+        mean, spread = np.hstack([mean_and_spread(column) for column in places.T])
+        return cls(mean, mean * standardize, np.where(standardize & (spread > 0), spread, 1.0))
+
+    def measure(self, places: Floats) -> Floats:
+        """A row with no value at all stays NaN."""
+        empty = np.isnan(places)
+        places = np.where(empty & ~empty.all(axis=1, keepdims=True), self.fill, places)
+        # A new row can lie so many spreads away that its distance would overflow.
+        return np.clip((places - self.center) / self.unit, -1e120, 1e120)
+
+
+@dataclass(frozen=True)
+class _Locator:
+    axes: _Axes
+    index: solver.NeighborIndex
+    k: int
+    scale: float
+
+    def around(self, places: Floats) -> tuple[Ints, Floats]:
+        nodes, distances = self.index.query(self.axes.measure(places), self.k)
+        return nodes, solver.closeness(distances, self.scale)
+
+
+class Nearest(GraphKind, BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    k: K = 10
+
+    @property
+    @abstractmethod
+    def distance(self) -> MetricName: ...
+
+    def count_edges(self, n_nodes: int) -> int:
+        if (n_picks := n_nodes * min(self.k, n_nodes)) > MAX_PICKS:
+            raise Invalid(
+                f"graph.k: {n_nodes:,} nodes would pick {n_picks:,} neighbors, and the limit is "
+                f"{MAX_PICKS:,}. Lower it.",
+                field="graph.k",
+            )
+        return n_picks
+
+    def build(
+        self, places: Floats, *, standardize: bool, holds_out: bool, threads: int, check: Callable[[], None]
+    ) -> Built:
+        axes = _Axes.learn(places, standardize and self.distance == "euclidean")
+        index = solver.NeighborIndex(axes.measure(places), self.distance, threads=threads, check=check)
+        # Spare neighbors stand in for those that are held out.
+        neighbors = solver.Neighbors.of(index, self.k, self.k * holds_out, threads=threads, check=check)
+        graph = neighbors.graph()
+        arrays = index.to_arrays() | axes._asdict() | {"scale": np.array([neighbors.scale])}
+        return Built(Edges(graph.source, graph.target, graph.weight), neighbors, arrays)
+
+    def locator(self, index: Mapping[str, AnyArray]) -> _Locator:
+        axes = _Axes(*(index[name] for name in _Axes._fields))
+        return _Locator(axes, solver.NeighborIndex.from_arrays(index, self.distance), self.k, index["scale"].item())

@@ -1,0 +1,98 @@
+"""`netlasso.fit`: Python's arguments, read and checked as the service reads and checks a job's."""
+
+import sys
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import ValidationError
+
+import solver
+from netlasso.edge_lists.build import read_edge_list
+from netlasso.edge_lists.schemas import EdgeOptions, GraphReport
+from netlasso.errors import Invalid, UnconvergedWarning, from_validation
+from netlasso.fitting.fit import fit_model
+from netlasso.fitting.solving import WarmStart
+from netlasso.graphs import objects
+from netlasso.graphs.base import GraphKind
+from netlasso.graphs.edge_list import EdgeList
+from netlasso.graphs.kinds import RECIPE_FORMS, as_recipe
+from netlasso.model import Model
+from netlasso.progress import ProgressBar
+from netlasso.spec import Spec, as_plain, checked
+from netlasso.tables import sources
+from netlasso.tables.read import as_table
+from netlasso.tables.table import Table
+
+
+def fit(
+    table: "sources.Source | Table",
+    graph: Any,
+    *,
+    progress: bool | None = None,
+    threads: int | None = None,
+    warm_start: Model | None = None,
+    **spec: Any,
+) -> Model:
+    """Fit a table, which is a path, bytes, or a pandas or polars frame.
+
+    `graph` names the columns to build one from, as `{"latitude": "lat", "longitude": "long"}`, or is an edge
+    list in any form of a table, a networkx graph, a SciPy sparse matrix or libpysal weights. The other
+    arguments are the fields of the API's spec, with `lambda_` for `lambda`. By default a progress bar shows
+    in a terminal or a notebook, and every core is used.
+    """
+    if warm_start is not None and not isinstance(warm_start, Model):
+        raise Invalid("warm_start: Give a `Model` on the same graph.", field="warm_start")
+    rows = as_table(table, {})
+    graph, spec = objects.aligned(graph, spec, rows.n_rows, rows.columns)
+    options, kind = checked(Spec, spec), _graph_kind(graph)
+    start = None if warm_start is None else WarmStart.of(warm_start.contents)
+    _compile(is_quiet=progress is False)
+    with ProgressBar(progress) as bar:
+        model = fit_model(
+            rows, kind, options, threads=threads or solver.usable_cores(), callback=bar.show, warm_start=start
+        )
+    if model.state == "unconverged":
+        warnings.warn(f"The fit is unconverged. {model.result.shortfall}", UnconvergedWarning, stacklevel=2)
+    return model
+
+
+def read_table(table: "sources.Source", **reading: Any) -> Table:
+    """Read a table once for many fits, or with options such as `decimal`, `sheet` and `missing`."""
+    return as_table(table, reading)
+
+
+def read_graph(edges: Any, **reading: Any) -> EdgeList:
+    """Read a graph once for many fits, or with options such as `source`, `target` and `weight`."""
+    graph, report = read_graph_with_report(edges, reading)
+    for doubt in report.warnings:
+        warnings.warn(doubt, stacklevel=2)
+    return graph
+
+
+def read_graph_with_report(edges: Any, reading: Mapping[str, Any]) -> tuple[EdgeList, GraphReport]:
+    options = checked(EdgeOptions, reading)
+    with sources.opened(objects.as_source(edges)) as file:
+        return read_edge_list(file, options)
+
+
+def _graph_kind(graph: Any) -> GraphKind:
+    if isinstance(graph, GraphKind):
+        return graph
+    if objects.is_graph_object(graph) or not isinstance(graph, Mapping):
+        return read_graph(graph)
+    try:
+        recipe = as_recipe(as_plain(graph))
+    except ValidationError as error:
+        raise from_validation([each | {"loc": ("graph", *each["loc"])} for each in error.errors()]) from None
+    if not isinstance(recipe, GraphKind):
+        raise Invalid(f"graph: Give edges, or the columns to build a graph from: {RECIPE_FORMS}.", field="graph")
+    return recipe
+
+
+def _compile(*, is_quiet: bool) -> None:
+    if solver.is_compiled():
+        return
+    if not is_quiet:
+        print("netlasso is compiling its solver. That takes a minute or two, once.", file=sys.stderr, flush=True)
+    solver.warm_up()

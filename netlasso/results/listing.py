@@ -1,0 +1,35 @@
+"""A list of results, any stretch of which is worked out when it is asked for."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import polars as pl
+
+from netlasso.threads import stream_blocks
+from solver.arrays import Floats
+
+_CELLS_PER_BATCH = 400_000
+
+
+@dataclass(frozen=True)
+class Listing:
+    length: int
+    # A struct column is an object in JSON, and a column per key in a file.
+    items: Callable[[slice], pl.DataFrame]
+    # About how many values an item takes.
+    width: int
+    # Degrees east and north, for items that are points on a map.
+    positions: Callable[[slice], Floats] | None = None
+
+    def stretches(self) -> list[slice]:
+        return stretches(self.length, self.width)
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        """The next few are worked out while the caller uses one."""
+        return stream_blocks(self.items, self.stretches())
+
+
+def stretches(length: int, width: int) -> list[slice]:
+    """As many items as to handle at a time. An empty list has one stretch, which gives its columns."""
+    size = max(1, _CELLS_PER_BATCH // width)
+    return [slice(start, min(start + size, length)) for start in range(0, max(length, 1), size)]

@@ -1,0 +1,108 @@
+"""The lists of a model's results."""
+
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+
+from netlasso.contents.contents import Contents
+from netlasso.contents.local_models import NO_CLUSTER
+from netlasso.errors import Invalid
+from netlasso.output import LISTS
+from netlasso.results import effects
+from netlasso.results.fields import Integers
+from netlasso.results.listing import Listing
+from netlasso.results.tabulation import Tabulation
+from solver.arrays import Floats
+
+_PATH_TYPES = {"step": pl.Int32, "lambda": pl.Float64, "objective": pl.Float64, "gap": pl.Float64}
+_PATH_TYPES |= {"n_clusters": pl.Int32, "score": pl.Float64}
+
+
+def named(contents: Contents, name: str, step: int | None) -> Listing:
+    if name not in LISTS:
+        raise Invalid(f"There is no list {name!r}. Ask for one of {', '.join(LISTS)}.")
+    if name in ("path", "shared"):
+        return path(contents) if name == "path" else effects.cells(contents.manifest.encoding)
+    return {"nodes": nodes, "rows": rows, "clusters": clusters, "edges": edges}[name](contents, step)
+
+
+def path(contents: Contents) -> Listing:
+    steps = pl.DataFrame([step.model_dump(by_alias=True) for step in contents.manifest.path], _PATH_TYPES)
+    return Listing(len(steps), steps.__getitem__, steps.width)
+
+
+def nodes(contents: Contents, step: int | None, among: Integers | None = None) -> Listing:
+    """All of them, or those at the positions `among`."""
+    shown = Tabulation(contents, step)
+
+    def positions(at: slice) -> Integers:
+        return np.arange(at.start, at.stop) if among is None else among[at]
+
+    def items(at: slice) -> pl.DataFrame:
+        nodes = positions(at)
+        predicted, others = shown.nodes(nodes)
+        coefficients = shown.outcomes.coefficients(shown.models.of_nodes(nodes))
+        predictions = shown.outcomes.fields(predicted)
+        return pl.DataFrame({"node": shown.design.nodes[nodes], **predictions, **others, "coefficients": coefficients})
+
+    length = len(shown.design.nodes if among is None else among)
+    return Listing(length, items, _width(contents), on_map(contents, lambda at: contents.places()[positions(at)]))
+
+
+def members(contents: Contents, step: int | None, cluster: int | None) -> Integers | None:
+    """The positions of a cluster's nodes, if one is named."""
+    if cluster is None:
+        return None
+    exists = cluster >= 0 and contents.manifest.spec.fuses
+    return np.flatnonzero((contents.local_models(step).clusters == cluster) & exists)
+
+
+def rows(contents: Contents, step: int | None) -> Listing:
+    shown = Tabulation(contents, step)
+    design = shown.design
+
+    def items(at: slice) -> pl.DataFrame:
+        rows = np.arange(at.start, at.stop, dtype=np.int32)
+        target, predictions = shown.outcomes.target(design.targets[at]), shown.outcomes.fields(shown.rows(rows))
+        return pl.DataFrame({"row": rows, "node": design.nodes[design.row_nodes[at]], "target": target, **predictions})
+
+    positions = on_map(contents, lambda at: contents.places()[design.row_nodes[at]])
+    return Listing(len(design.row_nodes), items, _width(contents), positions)
+
+
+def clusters(contents: Contents, step: int | None) -> Listing:
+    shown = Tabulation(contents, step)
+    sizes = contents.keep(("sizes", contents.step(step)), shown.cluster_sizes)
+
+    def items(at: slice) -> pl.DataFrame:
+        return sizes[at].with_columns(coefficients=shown.outcomes.coefficients(shown.models.parameters[at]))
+
+    return Listing(len(sizes), items, _width(contents))
+
+
+def edges(contents: Contents, step: int | None) -> Listing:
+    ids, cluster, (source, target, weight) = contents.nodes(), contents.local_models(step).clusters, contents.edges()
+
+    def items(at: slice) -> pl.DataFrame:
+        one, other = cluster[source[at]], cluster[target[at]]
+        fused = (one == other) & (one != NO_CLUSTER) & contents.manifest.spec.fuses
+        return pl.DataFrame({"source": ids[source[at]], "target": ids[target[at]], "weight": weight[at], "fused": fused})
+
+    return Listing(len(weight), items, width=4)
+
+
+def on_map(contents: Contents, places: Callable[[slice], Floats]) -> Callable[[slice], Floats] | None:
+    """The `positions` of a listing whose items have these places."""
+
+    def positions(at: slice) -> Floats:
+        drawing = contents.graph.draw(places(at))
+        assert drawing is not None
+        return drawing.xy
+
+    return positions if contents.graph.is_on_globe else None
+
+
+def _width(contents: Contents) -> int:
+    encoding = contents.manifest.encoding
+    return 4 + 2 * encoding.n_coefficients + len(encoding.columns)

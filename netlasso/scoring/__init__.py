@@ -1,0 +1,1 @@
+"""Predictions for nodes and rows that a model has not seen."""

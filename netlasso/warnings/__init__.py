@@ -1,0 +1,1 @@
+"""What an analyst should know before trusting a fit."""
