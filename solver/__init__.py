@@ -8,10 +8,14 @@ from solver.compatibility import (
     diagnose,
     suggest_labels,
 )
-from solver.engine import solve
 from solver.errors import ProblemError
-from solver.graph import Graph
-from solver.losses import (
+from solver.graphs.graph import Graph
+from solver.methods import METHODS, choose_method
+from solver.neighbors.graph import Neighbors, closeness
+from solver.neighbors.index import NeighborIndex
+from solver.paths.path import Path, path
+from solver.paths.search import critical_lambda, solve_for_clusters
+from solver.problems.losses import (
     LOSSES,
     Absolute,
     Hinge,
@@ -23,18 +27,14 @@ from solver.losses import (
     Quantile,
     Squared,
 )
-from solver.methods import METHODS, choose_method
-from solver.neighbors.graph import Neighbors, closeness
-from solver.neighbors.index import NeighborIndex
-from solver.paths.path import Path, path
-from solver.paths.search import critical_lambda, solve_for_clusters
-from solver.penalties import L1, L2, PENALTIES, Laplacian, Log, Penalty
-from solver.problem import Problem, Rows
-from solver.result import Progress, Solution, Start, StopReason
+from solver.problems.penalties import L1, L2, PENALTIES, Laplacian, Log, Penalty
+from solver.problems.penalties.weber import neighbor_mean, weber
+from solver.problems.problem import Problem, Rows
+from solver.problems.solution import Progress, Solution, Start, StopReason
 from solver.selection import LEAST_LABELS_TO_SELECT, TRIAL_TOLERANCE, Choice, Interval, Study, select
 from solver.shared import Axis, Columns, Effect, SharedEffects, fit_shared
+from solver.solving.engine import solve
 from solver.warmup import warm_up, warm_up_scoring
-from solver.weber import neighbor_mean, weber
 
 __all__ = [
     "L1",

@@ -3,13 +3,13 @@
 import numpy as np
 
 from solver.compatibility import diagnose
-from solver.engine import solve
-from solver.graph import Graph
-from solver.losses import Absolute, Logistic, Poisson
-from solver.penalties import L1, Laplacian, Log
-from solver.problem import Problem, Rows
+from solver.graphs.graph import Graph
+from solver.problems.losses import Absolute, Logistic, Poisson
+from solver.problems.penalties import L1, Laplacian, Log
+from solver.problems.problem import Problem, Rows
 from solver.selection import Study, select
 from solver.shared import Axis, Columns, Effect, SharedEffects
+from solver.solving.engine import solve
 
 
 def warm_up() -> None:

@@ -18,9 +18,9 @@ from scipy import optimize
 from solver.arrays import Ints
 from solver.compatibility.flows import Checkpoint, least_k
 from solver.compatibility.partition import Partition
-from solver.losses import Squared
-from solver.penalties import L1, L2
-from solver.problem import Problem, Rows
+from solver.problems.losses import Squared
+from solver.problems.penalties import L1, L2
+from solver.problems.problem import Problem, Rows
 
 LEAST_L = 3.0
 

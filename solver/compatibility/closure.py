@@ -3,9 +3,9 @@
 import numpy as np
 
 from solver.arrays import Flags, Floats, Longs
-from solver.jit import kernel
+from solver.graphs.network import Network
+from solver.kernels.jit import kernel
 from solver.methods.maxflow import Arcs, Nodes, build_arcs, minimum_cut, new_nodes, new_scratch
-from solver.network import Network
 
 
 def most_overloaded(network: Network, excess: Floats) -> Flags:

@@ -16,8 +16,8 @@ from solver.compatibility.ranking import rank
 from solver.compatibility.result import ClusterDiagnostics, Diagnostics, Verdict
 from solver.compatibility.spectrum import spectral_gaps
 from solver.errors import ProblemError
-from solver.network import Network
-from solver.problem import Problem
+from solver.graphs.network import Network
+from solver.problems.problem import Problem
 
 # An L that exceeds a threshold by less than this share is a tie, and falls short.
 _ROUNDING = 1e-9

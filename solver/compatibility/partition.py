@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from solver import forest
 from solver.arrays import Flags, Floats, Ints, Longs
-from solver.network import Network, contract
+from solver.graphs import forest
+from solver.graphs.network import Network, contract
 
 
 @dataclass(frozen=True, eq=False)

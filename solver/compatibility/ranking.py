@@ -14,7 +14,7 @@ from scipy.sparse import csgraph, linalg
 
 from solver.arrays import Flags, Floats, Longs
 from solver.compatibility.partition import adjacency, components, only_edges
-from solver.network import Network
+from solver.graphs.network import Network
 
 # Each node also drains by this share of the median degree, so that one far from any label stays finite.
 _LEAK = 1e-3

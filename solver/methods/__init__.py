@@ -6,8 +6,8 @@ from functools import partial
 from solver.errors import ProblemError
 from solver.methods import admm, best_iterate, consensus, cuts, primal_dual, reweighting
 from solver.methods.base import Answer, Task
-from solver.penalties import L2
-from solver.problem import Problem
+from solver.problems.penalties import L2
+from solver.problems.problem import Problem
 
 _METHODS: dict[str, Callable[[Task], Answer]] = {
     "primal_dual": primal_dual.run,

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from solver import forest
 from solver.arrays import Floats, Indices, Ints
-from solver.jit import kernel
-from solver.level import Level
+from solver.graphs import forest
+from solver.kernels.jit import kernel
+from solver.methods.level import Level
 
 
 def balance_groups(level: Level, group: Ints, n_groups: int, tree: Indices) -> None:

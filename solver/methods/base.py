@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from solver.arrays import Floats, aligned_zeros, pad
-from solver.certificate import Certificate
-from solver.level import Level
+from solver.kernels.team import Team
+from solver.methods.certificate import Certificate
+from solver.methods.level import Level
+from solver.methods.monitor import Monitor
 from solver.methods.stiffness import StiffnessLimits
-from solver.monitor import Monitor
-from solver.problem import Problem
-from solver.result import Memory
-from solver.team import Team
+from solver.problems.problem import Problem
+from solver.problems.solution import Memory
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from solver.methods.base import Answer, Task
 from solver.methods.finishing import snap
 from solver.methods.reweighting import scored
 from solver.methods.smoother import Smoother
-from solver.problem import Problem
+from solver.problems.problem import Problem
 
 _STEPS = 1000
 _ONE_PLAIN_STEP = np.array([[1.0, 0.0, 0.0]])

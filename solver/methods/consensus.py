@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from solver import forest
-from solver.certificate import certify
+from solver.graphs import forest
 from solver.methods import cuts
 from solver.methods.base import Answer, Task
+from solver.methods.certificate import certify
 
 
 def attempt(task: Task) -> Answer | None:

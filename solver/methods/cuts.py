@@ -11,15 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from solver.arrays import Floats, Indices, Longs
-from solver.certificate import certify
-from solver.costs.isotropic import Isotropic
-from solver.jit import inline, kernel
-from solver.losses import Squared
+from solver.kernels.jit import inline, kernel
+from solver.kernels.team import atomic_add, atomic_read, atomic_swap, nap
 from solver.methods.base import Answer, Task
+from solver.methods.certificate import certify
 from solver.methods.maxflow import NODE, SETTLED, Arcs, Nodes, build_arcs, minimum_cut, new_nodes, new_scratch
 from solver.methods.ranges import optimal_ranges
-from solver.problem import Problem
-from solver.team import atomic_add, atomic_read, atomic_swap, nap
+from solver.problems.costs.isotropic import Isotropic
+from solver.problems.losses import Squared
+from solver.problems.problem import Problem
 
 # Smaller pieces stay with the thread that made them.
 _LEAST_SHARED = 256

@@ -3,11 +3,11 @@
 import numpy as np
 
 from solver.arrays import Floats
-from solver.jit import inline
+from solver.kernels.jit import inline
+from solver.kernels.pointers import call, pointer
+from solver.kernels.simd import Shape, load, store, total, zeros
 from solver.methods.stiffness import tuned
 from solver.methods.sweep_state import Sweep
-from solver.pointers import call, pointer
-from solver.simd import Shape, load, store, total, zeros
 
 
 @inline

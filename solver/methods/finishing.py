@@ -6,16 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from solver import forest
 from solver.arrays import Floats, Ints
-from solver.certificate import certify
-from solver.clusters import equal_sets
-from solver.level import Level
+from solver.graphs import forest
+from solver.graphs.clusters import equal_sets
+from solver.graphs.network import group_means
 from solver.methods.base import Answer, Task
+from solver.methods.certificate import certify
+from solver.methods.level import Level
 from solver.methods.smoother import Smoother, halpern
-from solver.network import group_means
-from solver.problem import Problem
-from solver.result import Memory
+from solver.problems.problem import Problem
+from solver.problems.solution import Memory
 
 _FIRST_STEPS = 15
 _GROWTH = 1.12

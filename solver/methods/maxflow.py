@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from solver.arrays import Flags, Floats, Indices, Longs
-from solver.jit import inline, kernel
-from solver.network import Network
-from solver.team import atomic_read
+from solver.graphs.network import Network
+from solver.kernels.jit import inline, kernel
+from solver.kernels.team import atomic_read
 
 # An arc's head shares a word with two flags, so that a search reads four bytes per arc.
 NODE = (1 << 30) - 1

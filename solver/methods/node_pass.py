@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from solver.costs.base import prox
-from solver.jit import inline
+from solver.kernels.jit import inline
+from solver.kernels.simd import Shape, load, store, zeros
 from solver.methods.sweep_state import Sweep
-from solver.simd import Shape, load, store, zeros
+from solver.problems.costs.base import prox
 
 
 @inline

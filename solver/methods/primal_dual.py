@@ -8,14 +8,14 @@ on the finer graph then undo any wrong join.
 from collections.abc import Callable
 from functools import partial
 
-from solver import forest
-from solver.level import Level
+from solver.graphs import forest
 from solver.methods import smooth_correction
 from solver.methods.balance import balance_groups
 from solver.methods.base import Answer, Task
 from solver.methods.finishing import iterate
+from solver.methods.level import Level
 from solver.methods.smoother import Smoother, halpern
-from solver.penalties import Penalty
+from solver.problems.penalties import Penalty
 
 _LARGEST_GROUP = 16
 # A coarser level must remove at least this share of the nodes.

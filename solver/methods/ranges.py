@@ -8,9 +8,9 @@ and its greatest the lowest label that it reaches. Neither depends on which opti
 import numpy as np
 
 from solver.arrays import Flags, Floats, Indices, Longs
-from solver.jit import kernel
+from solver.graphs.network import Network
+from solver.kernels.jit import kernel
 from solver.methods.maxflow import CAN_RECEIVE, CAN_SEND, NODE, Arcs, open_flags
-from solver.network import Network
 
 # An arc that is full to within rounding counts as full.
 _FULL = 1 - 1e-10

@@ -7,10 +7,10 @@ firm, each descend roughly, and the lowest goes on to the tolerance.
 from collections.abc import Callable
 
 from solver.arrays import Floats
-from solver.certificate import Certificate
 from solver.methods.base import Answer, Task
-from solver.penalties import Log
-from solver.problem import Problem
+from solver.methods.certificate import Certificate
+from solver.problems.penalties import Log
+from solver.problems.problem import Problem
 
 # Of the capacities at which the `l2` penalty pulls as hard as `log` does at a typical distance.
 _START_MULTIPLES = (1.0, 3.0, 10.0, 30.0)

@@ -8,13 +8,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from solver import forest
 from solver.arrays import Floats, aligned_zeros
-from solver.costs.isotropic import Isotropic
-from solver.level import Level
+from solver.graphs import forest
+from solver.graphs.network import contract, group_means
 from solver.methods.balance import balance_groups
-from solver.network import contract, group_means
-from solver.penalties import Penalty
+from solver.methods.level import Level
+from solver.problems.costs.isotropic import Isotropic
+from solver.problems.penalties import Penalty
 
 _LARGEST_GROUP = 8
 _LEAST_NODES = 16

@@ -5,14 +5,14 @@ from functools import lru_cache
 import numpy as np
 
 from solver.arrays import Floats, aligned_zeros
-from solver.costs.supplied import Supplied
-from solver.jit import kernel
-from solver.level import Level
+from solver.graphs.network import Network
+from solver.kernels.jit import kernel
+from solver.kernels.team import new_board
 from solver.methods.base import Task
+from solver.methods.level import Level
 from solver.methods.sweep import run_sweep
 from solver.methods.sweep_state import Parts, Sweep
-from solver.network import Network
-from solver.team import new_board
+from solver.problems.costs.supplied import Supplied
 
 _LEAST_WORK_PER_THREAD = 12_000
 _WORK_BETWEEN_CHECKS = 50_000_000

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from solver.arrays import Floats
-from solver.jit import inline
-from solver.problem import Problem
+from solver.kernels.jit import inline
+from solver.problems.problem import Problem
 
 _LARGEST_CHANGE = 3.0
 # Bounds, relative to the stiffness at which a full edge moves a node by a typical distance.

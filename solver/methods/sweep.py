@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 
 from solver.arrays import Floats, Longs
-from solver.jit import inline, kernel
+from solver.kernels.jit import inline, kernel
+from solver.kernels.simd import FOUR, ONE, TWO, Shape
+from solver.kernels.team import finish_part, next_part
 from solver.methods.edge_pass import edge_pass
 from solver.methods.node_pass import node_pass
 from solver.methods.sweep_state import Sweep
-from solver.simd import FOUR, ONE, TWO, Shape
-from solver.team import finish_part, next_part
 
 # Numbers in a block of rows; a block stays in the first-level cache between the loops over it.
 _BLOCK = 512

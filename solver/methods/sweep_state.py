@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from solver.arrays import Floats, Longs, Singles
+from solver.graphs.network import Network
 from solver.methods.stiffness import StiffnessLimits
-from solver.network import Network
-from solver.penalties.base import Projection
+from solver.problems.penalties.base import Projection
 
 
 class Parts(NamedTuple):

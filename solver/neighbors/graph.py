@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from solver import checks
 from solver.arrays import Flags, Floats, Ints, Longs
 from solver.errors import ProblemError
-from solver.graph import Graph
+from solver.graphs.graph import Graph
 from solver.neighbors.index import NOBODY, NeighborIndex
 from solver.neighbors.search import Check, go_on
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from solver.result import Solution
+from solver.problems.solution import Solution
 
 # A line is followed at most this many times as far as the two points that define it are apart.
 _FARTHEST = 2.5

@@ -11,9 +11,9 @@ from solver import checks
 from solver.errors import ProblemError
 from solver.paths.guess import guess
 from solver.paths.range import Range
-from solver.problem import Problem
-from solver.result import Solution
-from solver.run import Options, Run
+from solver.problems.problem import Problem
+from solver.problems.solution import Solution
+from solver.solving.run import Options, Run
 
 # The share of the progress that goes to finding the range of lambda.
 _SEARCH = 0.1

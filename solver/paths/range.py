@@ -10,11 +10,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from solver.graph import Graph
-from solver.penalties import L2
-from solver.problem import Problem
-from solver.result import Solution
-from solver.run import Run
+from solver.graphs.graph import Graph
+from solver.problems.penalties import L2
+from solver.problems.problem import Problem
+from solver.problems.solution import Solution
+from solver.solving.run import Run
 
 _BEYOND_ANY_PULL = 1e30
 # The paper starts where an edge pulls with this share of the force that would fuse its ends.

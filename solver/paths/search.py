@@ -8,9 +8,9 @@ from solver.errors import ProblemError
 from solver.paths.guess import guess
 from solver.paths.path import path
 from solver.paths.range import Range
-from solver.problem import Problem
-from solver.result import Solution
-from solver.run import Options, Run
+from solver.problems.problem import Problem
+from solver.problems.solution import Solution
+from solver.solving.run import Options, Run
 
 # Clusters that merge within this ratio of lambda count as merging at once.
 _NARROWEST_BRACKET = 1 + 1e-4

@@ -3,10 +3,9 @@
 import math
 from dataclasses import dataclass
 
-from solver.blas import one_blas_thread
-from solver.penalties import Penalty
-from solver.pool import Helpers, Pool
-from solver.result import StopReason
+from solver.kernels.blas import one_blas_thread
+from solver.problems.penalties import Penalty
+from solver.problems.solution import StopReason
 from solver.selection.folds import Scheme
 from solver.selection.interval import Interval
 from solver.selection.search import Search
@@ -14,6 +13,7 @@ from solver.selection.study import Study, effects_from
 from solver.selection.trials import Trials
 from solver.selection.tuner import Tuner
 from solver.shared import SharedEffects
+from solver.solving.executor import Helpers, Pool
 
 # With fewer, shared effects can fit noise, so the model without them is tried too.
 _LABELS_TO_TRUST_SHARED = 500

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from solver.arrays import Floats
-from solver.graph import Graph
-from solver.peers import find_peers
-from solver.penalties import L2, Penalty
-from solver.problem import Problem, Rows
-from solver.run import Run
+from solver.graphs.graph import Graph
+from solver.graphs.nearest_labels import find_peers
+from solver.problems.penalties import L2, Penalty
+from solver.problems.problem import Problem, Rows
 from solver.selection.folds import Split
 from solver.selection.screening import slopes_vary
 from solver.shared import Columns, SharedEffects, fit_shared
+from solver.solving.run import Run
 
 # The weight, in peers, of the overall mean in the baseline that averages neighbors.
 _TRACE_OF_MEAN = 0.01

@@ -8,9 +8,9 @@ import numpy as np
 
 from solver.arrays import Floats, Ints, Longs
 from solver.errors import ProblemError
-from solver.graph import Graph
+from solver.graphs.graph import Graph
 from solver.neighbors.graph import Neighbors
-from solver.problem import Problem
+from solver.problems.problem import Problem
 
 LEAST_LABELS_TO_SELECT = 10
 _PARTS = 5

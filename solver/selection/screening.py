@@ -3,7 +3,7 @@
 import numpy as np
 
 from solver.arrays import Floats
-from solver.peers import Peers
+from solver.graphs.nearest_labels import Peers
 
 # In standard errors, for all features together and for the best one.
 _JOINT_EVIDENCE, _SINGLE_EVIDENCE = 2.5, 3.5

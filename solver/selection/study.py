@@ -7,16 +7,16 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from solver.blas import one_blas_thread
+from solver.kernels.blas import one_blas_thread
+from solver.kernels.team import usable_cores
 from solver.neighbors.graph import Neighbors
-from solver.penalties import Penalty
-from solver.pool import Output, Piece
-from solver.problem import Problem
-from solver.run import Options, Run
+from solver.problems.penalties import Penalty
+from solver.problems.problem import Problem
 from solver.selection.fold import Fold, Settings
 from solver.selection.folds import choose_scheme, splits
 from solver.shared import Columns, SharedEffects, fit_shared
-from solver.team import usable_cores
+from solver.solving.executor import Output, Piece
+from solver.solving.run import Options, Run
 
 # Enough to rank models by their held-out scores.
 TRIAL_TOLERANCE = 1e-3

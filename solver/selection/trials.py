@@ -8,10 +8,10 @@ from functools import cache
 import numpy as np
 
 from solver.arrays import Floats
-from solver.pool import Output, Piece, Pool
 from solver.selection.fold import Settings
 from solver.selection.search import Search
 from solver.selection.study import Study, effects_from
+from solver.solving.executor import Output, Piece, Pool
 
 Trial = tuple[Settings, float]
 

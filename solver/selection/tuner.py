@@ -7,8 +7,8 @@ from functools import cache
 import numpy as np
 
 from solver.methods.stiffness import StiffnessLimits
-from solver.penalties import Penalty
-from solver.problem import Problem
+from solver.problems.penalties import Penalty
+from solver.problems.problem import Problem
 from solver.selection.fold import Settings
 from solver.selection.folds import Scheme
 from solver.selection.search import Search

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from solver.arrays import Floats, Longs
 from solver.errors import ProblemError
-from solver.jit import inline, kernel
+from solver.kernels.jit import inline, kernel
 
 
 class Columns:

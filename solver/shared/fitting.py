@@ -11,11 +11,11 @@ import numpy as np
 from scipy import sparse
 
 from solver.arrays import Floats, Longs
-from solver.blas import one_blas_thread
 from solver.errors import ProblemError
-from solver.jit import kernel
-from solver.peers import Peers, find_peers
-from solver.problem import Problem
+from solver.graphs.nearest_labels import Peers, find_peers
+from solver.kernels.blas import one_blas_thread
+from solver.kernels.jit import kernel
+from solver.problems.problem import Problem
 from solver.shared import interactions as pairs
 from solver.shared import shapes
 from solver.shared.effects import Columns, Effect, Grid, SharedEffects, corners, positions

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from solver import Columns, Study, select
-from solver.pool import News, Piece, Pool
+from solver.solving.executor import News, Piece, Pool
 from tests.solver.test_selection import posed, town
 
 

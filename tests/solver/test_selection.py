@@ -7,9 +7,9 @@ import pytest
 
 import solver
 from solver import Columns, NeighborIndex, Neighbors, Problem, Rows, Study, fit_shared, select, solve
-from solver.run import Run
 from solver.selection.fold import Fold, Settings
 from solver.selection.folds import Scheme, splits
+from solver.solving.run import Run
 from tests.solver.problems import LOSSES, chain, labels_for
 
 

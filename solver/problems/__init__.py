@@ -1,0 +1,1 @@
+"""What is to be minimized, from its rows, loss and penalty, and what a solution reports."""

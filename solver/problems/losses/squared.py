@@ -1,0 +1,35 @@
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from solver.arrays import Ints
+from solver.problems.costs.base import NodeCost
+from solver.problems.costs.isotropic import Isotropic
+from solver.problems.costs.regression import Regression
+from solver.problems.losses.piecewise import Pieces, Piecewise
+
+if TYPE_CHECKING:
+    from solver.problems.problem import Problem
+
+
+@dataclass(frozen=True)
+class Squared(Piecewise):
+    """`(y - z)^2` per row, summed over the target columns."""
+
+    metric = "mse"
+
+    @property
+    def pieces(self) -> Pieces:
+        return Pieces(-np.inf, np.inf, rounding=0.5)
+
+    def node_cost(self, problem: "Problem", node: Ints, n_nodes: int) -> NodeCost:
+        if problem.has_kinks:
+            return super().node_cost(problem, node, n_nodes)
+        rows = problem.rows
+        targets = rows.net_target - problem.origin[rows.n_features :]
+        if rows.features is None:
+            return Isotropic.of_rows(node, n_nodes, targets, problem.loss_weight)
+        return Regression.of_rows(
+            node, n_nodes, rows.features, targets[:, 0], problem.loss_weight, problem.ridge
+        )

@@ -1,0 +1,11 @@
+"""Penalties: what a difference across an edge costs. One file each."""
+
+from solver.problems.penalties.base import Penalty
+from solver.problems.penalties.l1 import L1
+from solver.problems.penalties.l2 import L2
+from solver.problems.penalties.laplacian import Laplacian
+from solver.problems.penalties.log import Log
+
+PENALTIES: dict[str, type[Penalty]] = {"l2": L2, "l1": L1, "log": Log, "laplacian": Laplacian}
+
+__all__ = ["L1", "L2", "PENALTIES", "Laplacian", "Log", "Penalty"]

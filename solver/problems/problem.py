@@ -1,0 +1,159 @@
+"""What is to be minimized."""
+
+from copy import copy
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from solver import checks
+from solver.arrays import Floats, pad
+from solver.errors import ProblemError
+from solver.graphs.graph import Graph
+from solver.graphs.layout import Layout, lay_out
+from solver.problems.costs.base import NodeCost
+from solver.problems.losses import Loss, Squared
+from solver.problems.penalties import L2, Penalty
+
+
+class Rows:
+    """The labeled rows. A node may have none, one or many.
+
+    `target` is `(m,)`, or `(m, k)` for a vector per node. `features` is `(m, f)` with no constant
+    column: every node gets an intercept. `offset` is added to each row's linear predictions.
+    """
+
+    def __init__(
+        self,
+        node: ArrayLike,
+        target: ArrayLike,
+        features: ArrayLike | None = None,
+        offset: ArrayLike | None = None,
+    ):
+        self.node = checks.node_indices("node", node)
+        if not len(self.node):
+            raise ProblemError("No row is labeled; at least one label is needed.")
+        self.target = self._columns("target", target)
+        self.features = (
+            None if features is None or not np.size(features) else self._columns("features", features)
+        )
+        self.offset = None if offset is None else self._columns("offset", offset)
+        if self.features is not None and self.target.shape[1] > 1:
+            raise ProblemError(
+                "Several target columns cannot be combined with features; fit one target at a time."
+            )
+
+    @property
+    def n_features(self) -> int:
+        return 0 if self.features is None else self.features.shape[1]
+
+    @cached_property
+    def net_target(self) -> Floats:
+        """What is left for the nodes to fit, under a loss of the residual."""
+        return self.target if self.offset is None else self.target - self.offset
+
+    def _columns(self, name: str, values: ArrayLike) -> Floats:
+        numbers = checks.finite(name, values, len(self.node))
+        if numbers.ndim > 2 or not numbers.size:
+            raise ProblemError(f"{name} has shape {numbers.shape}; it needs one row of columns per label.")
+        return numbers.reshape(len(numbers), -1)
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Everything in the objective but lambda:
+
+        F(x) = loss_weight * SUM over rows            loss(row, x_node)
+             +               SUM over labeled nodes   ridge |slopes|_2^2 + l1 |slopes|_1 + group |x_node|_2
+             + lambda      * SUM over edges           weight * penalty(x_source - x_target)
+
+    with every parameter within `bounds`. It keeps what does not depend on lambda, so solving it again
+    is cheaper. Leave its arrays unchanged.
+    """
+
+    graph: Graph
+    rows: Rows
+    loss: Loss = field(default_factory=Squared)
+    penalty: Penalty = field(default_factory=L2)
+    ridge: float = 0.0
+    loss_weight: float = 1.0
+    l1: float = 0.0
+    group: float = 0.0
+    bounds: tuple[float, float] | None = None
+
+    def __post_init__(self) -> None:
+        checks.node_indices("node", self.rows.node, self.graph.n_nodes)
+        for name in ("ridge", "l1", "group"):
+            checks.non_negative(name, getattr(self, name))
+        checks.positive("loss_weight", self.loss_weight)
+        if self.bounds is not None:
+            checks.interval("bounds", self.bounds)
+        self.loss.check(self)
+        offset, n_outputs = self.rows.offset, self.loss.encode(self.rows.target[:1]).shape[1]
+        if offset is not None and offset.shape[1] != n_outputs:
+            raise ProblemError(
+                f"offset has {offset.shape[1]} columns, but this loss has {n_outputs} outputs."
+            )
+
+    @property
+    def has_kinks(self) -> bool:
+        """Whether a node term other than the ridge is at work."""
+        return bool(self.group or self.bounds is not None or (self.l1 and self.rows.n_features))
+
+    def with_penalty(self, penalty: Penalty) -> "Problem":
+        """The same problem under another penalty, sharing all that has been prepared."""
+        other = copy(self)
+        vars(other)["penalty"] = penalty
+        return other
+
+    def on_same_nodes(self, **changes: Any) -> "Problem":
+        """Like `replace`, for changes that keep the graph and the rows' nodes, and so the layout."""
+        other = replace(self, **changes)
+        vars(other)["layout"] = self.layout
+        return other
+
+    def node_value(self, x: Floats) -> float:
+        """The objective's rows and node terms, for parameters like `Solution.x`."""
+        return self.cost.value(self.laid_out(x))
+
+    def edge_value(self, x: Floats) -> float:
+        """The objective's edge term without lambda, for parameters like `Solution.x`."""
+        network, rows = self.layout.renumbering.coarse, self.laid_out(x)
+        return self.penalty.evaluate(network, rows, np.zeros((len(network.source), rows.shape[1]))).value
+
+    def laid_out(self, x: Floats) -> Floats:
+        """Parameters as the methods take them. Where they are NaN, consensus stands in."""
+        position, rows = self.layout.renumbering.group, pad(self.consensus)
+        known = (position >= 0) & ~np.isnan(x[:, 0])
+        rows[position[known], : len(self.origin)] = x[known] - self.origin
+        return rows
+
+    @cached_property
+    def origin(self) -> Floats:
+        return self.loss.origin(self)
+
+    @cached_property
+    def layout(self) -> Layout:
+        return lay_out(self.graph, self.rows.node)
+
+    @cached_property
+    def cost(self) -> NodeCost:
+        renumbering = self.layout.renumbering
+        return self.loss.node_cost(self, renumbering.group[self.rows.node], renumbering.coarse.n_nodes)
+
+    @cached_property
+    def consensus(self) -> Floats:
+        """The best parameters that are the same throughout each component, in the layout's order."""
+        component, count = self.layout.component, self.layout.n_components
+        x = self.cost.contract(component, count).minimizer().take(component, axis=0)
+        self.cost.respect_kinks(x, x, component, count)
+        return x
+
+    @cached_property
+    def consensus_objective(self) -> float:
+        objective = self.cost.value(self.consensus)
+        if not np.isfinite(objective):
+            raise ProblemError("The objective is infinite: the data is too large, or constraints conflict.")
+        return objective

@@ -1,0 +1,103 @@
+"""`solve`: from the caller's order of nodes to a method and back."""
+
+import numpy as np
+
+from solver import checks
+from solver.arrays import pad
+from solver.errors import ProblemError
+from solver.graphs import clusters
+from solver.kernels.team import Team, usable_cores
+from solver.methods import base, choose_method, run_method
+from solver.methods.base import Answer, Task
+from solver.methods.monitor import Callback, Monitor
+from solver.problems.problem import Problem
+from solver.problems.solution import Solution, Start, StopReason
+from solver.solving.local_fits import local_answer
+
+
+def solve(
+    problem: Problem,
+    lam: float,
+    *,
+    method: str = "auto",
+    tolerance: float = 1e-6,
+    time_limit: float | None = None,
+    threads: int | None = None,
+    warm_start: Solution | Start | None = None,
+    callback: Callback | None = None,
+) -> Solution:
+    """Minimize the problem's objective at `lam`, until the proven relative gap is within `tolerance`.
+
+    `threads` defaults to every usable core. `warm_start`, a solution on the same graph, changes only the
+    speed. `callback` gets a `Progress` many times a second and cancels by returning true. A solve that is
+    cancelled or out of time still returns its answer so far, with its gap.
+    """
+    checks.non_negative("lambda", lam)
+    checks.positive("tolerance", tolerance)
+    if threads is not None:
+        checks.positive("threads", threads)
+    with Team(threads or usable_cores()) as team:
+        return _solve(problem, lam, method, team, Monitor(tolerance, time_limit, callback), warm_start)
+
+
+def _solve(
+    problem: Problem,
+    lam: float,
+    method: str,
+    team: Team,
+    monitor: Monitor,
+    warm_start: Solution | Start | None = None,
+) -> Solution:
+    name = choose_method(method, problem)
+    if lam == 0:
+        answer = local_answer(problem, lambda part, lam: _solve(part, lam, method, team, monitor))
+    else:
+        capacity = lam * problem.layout.renumbering.coarse.capacity
+        task = Task.of(problem, capacity, _start(problem, warm_start) if warm_start else None, team, monitor)
+        del capacity
+        answer = run_method(method, task)
+        del task
+    return _in_callers_order(problem, answer, lam, name, monitor)
+
+
+def _start(problem: Problem, earlier: Solution | Start) -> base.Start:
+    graph, size = problem.graph, len(problem.origin)
+    flow = np.zeros((graph.n_edges, size)) if earlier.flow is None else earlier.flow
+    if earlier.x.shape != (graph.n_nodes, size) or len(flow) != graph.n_edges:
+        raise ProblemError("warm_start must come from the same graph, with as many parameters per node.")
+    return base.Start(
+        problem.laid_out(earlier.x), pad(problem.layout.renumbering.sum_flow(flow)), earlier.memory
+    )
+
+
+def _in_callers_order(
+    problem: Problem, answer: Answer, lam: float, method: str, monitor: Monitor
+) -> Solution:
+    renumbering, size = problem.layout.renumbering, len(problem.origin)
+    position = renumbering.group
+    cluster, n_clusters = clusters.equal_sets(renumbering.coarse, answer.x)
+    x = answer.x.take(position, axis=0)[:, :size] + problem.origin
+    x[position < 0] = np.nan
+    flow = renumbering.share_flow(answer.flow, problem.graph.weight, size)
+    gap = answer.certificate.gap if problem.penalty.is_convex else None
+    converged = not monitor.interruption if gap is None else gap <= monitor.tolerance
+    converged &= not (lam == 0 and monitor.interruption)
+    low, high = (
+        None if bound is None else np.where(position < 0, np.nan, bound[position] + problem.origin)
+        for bound in (answer.low, answer.high)
+    )
+    return Solution(
+        x=x,
+        clusters=clusters.number_by_size(np.where(position < 0, np.int32(-1), cluster[position]), n_clusters),
+        flow=flow,
+        lam=lam,
+        n_clusters=n_clusters,
+        objective=answer.certificate.objective,
+        gap=gap,
+        iterations=monitor.iterations,
+        method=method,
+        stop_reason=StopReason.converged if converged else monitor.interruption or StopReason.stalled,
+        low=low,
+        high=high,
+        memory=answer.memory,
+    )

@@ -1,0 +1,110 @@
+"""A series of solves under one time limit and one measure of progress."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import TypedDict
+
+from solver import checks
+from solver.methods.monitor import Callback
+from solver.problems.problem import Problem
+from solver.problems.solution import Progress, Solution, StopReason
+from solver.solving.engine import solve
+
+
+class Options(TypedDict, total=False):
+    """As for `solve`, but `time_limit` and `callback` cover all solves together."""
+
+    method: str
+    tolerance: float
+    time_limit: float | None
+    threads: int | None
+    callback: Callback | None
+
+
+@dataclass
+class Run:
+    """The clock starts with the first solve. After an interruption, each solve stops as soon as it can."""
+
+    problem: Problem
+    method: str = "auto"
+    tolerance: float = 1e-6
+    time_limit: float | None = None
+    threads: int | None = None
+    callback: Callback | None = None
+    interruption: StopReason | None = field(default=None, init=False)
+
+    def __post_init__(self) -> None:
+        checks.positive("tolerance", self.tolerance)
+        self._started: float | None = None
+        self._fraction, self._reported, self._iterations = 0.0, 0.0, 0
+        # Solves may run side by side; the callback still gets one call at a time, and never a step back.
+        self._reporting = threading.Lock()
+        self.head_for(1.0)
+
+    def head_for(self, fraction: float, *, searching: bool = False) -> None:
+        """The progress after the next solve. A search, whose length is unknown, only approaches it."""
+        self._goal, self._share = fraction, 0.25 if searching else 1.0
+
+    def solve(
+        self,
+        lam: float,
+        warm_start: Solution | None = None,
+        *,
+        tolerance: float | None = None,
+        problem: Problem | None = None,
+        is_abandoned: Callable[[], bool] = lambda: False,
+    ) -> Solution:
+        """`is_abandoned` stops this solve and no other."""
+        span = self._share * (self._goal - self._fraction)
+
+        def report(progress: Progress) -> bool:
+            fraction = min(self._fraction + span * progress.fraction, self._goal)
+            so_far = Progress(fraction, progress.gap, self._iterations + progress.iterations)
+            return is_abandoned() or self._should_stop(so_far)
+
+        if self._started is None:
+            self._started = time.monotonic()
+        solution = solve(
+            problem or self.problem,
+            lam,
+            method=self.method,
+            tolerance=tolerance or self.tolerance,
+            threads=self.threads,
+            warm_start=warm_start,
+            callback=report,
+        )
+        report(Progress(1.0, solution.gap, solution.iterations))
+        self._fraction = min(self._fraction + span, self._goal)
+        self._iterations += solution.iterations
+        return solution
+
+    def outcome(self, solution: Solution, *, is_complete: bool = False) -> Solution:
+        """`solution`, marked with the interruption unless that came too late to cut anything short."""
+        if self.interruption is None or (is_complete and solution.stop_reason is not StopReason.cancelled):
+            return solution
+        return replace(solution, stop_reason=self.interruption)
+
+    def finish(self, solution: Solution) -> None:
+        """Report the end of a search. It is too late to cancel."""
+        if self.callback is not None and self.interruption is None:
+            self.callback(Progress(1.0, solution.gap, self._iterations))
+
+    def should_stop(self) -> bool:
+        """For work between solves."""
+        self._started = self._started or time.monotonic()
+        return self._should_stop(Progress(self._fraction, None, self._iterations))
+
+    def _should_stop(self, progress: Progress) -> bool:
+        assert self._started is not None
+        with self._reporting:
+            if self.interruption is not None:
+                return True
+            self._reported = max(self._reported, progress.fraction)
+            progress = replace(progress, fraction=self._reported)
+            if self.callback is not None and self.callback(progress):
+                self.interruption = StopReason.cancelled
+            elif self.time_limit is not None and time.monotonic() - self._started >= self.time_limit:
+                self.interruption = StopReason.time_limit
+        return self.interruption is not None
