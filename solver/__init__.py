@@ -29,7 +29,8 @@ from solver.problems.losses import (
 )
 from solver.problems.penalties import L1, L2, PENALTIES, Laplacian, Log, Penalty
 from solver.problems.penalties.weber import neighbor_mean, weber
-from solver.problems.problem import Problem, Rows
+from solver.problems.problem import Problem
+from solver.problems.rows import Rows
 from solver.problems.solution import Progress, Solution, Start, StopReason
 from solver.selection import LEAST_LABELS_TO_SELECT, TRIAL_TOLERANCE, Choice, Interval, Study, select
 from solver.shared import Axis, Columns, Effect, SharedEffects, fit_shared

@@ -6,7 +6,8 @@ from solver.compatibility import diagnose
 from solver.graphs.graph import Graph
 from solver.problems.losses import Absolute, Logistic, Poisson
 from solver.problems.penalties import L1, Laplacian, Log
-from solver.problems.problem import Problem, Rows
+from solver.problems.problem import Problem
+from solver.problems.rows import Rows
 from solver.selection import Study, select
 from solver.shared import Axis, Columns, Effect, SharedEffects
 from solver.solving.engine import solve

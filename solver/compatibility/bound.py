@@ -20,7 +20,8 @@ from solver.compatibility.flows import Checkpoint, least_k
 from solver.compatibility.partition import Partition
 from solver.problems.losses import Squared
 from solver.problems.penalties import L1, L2
-from solver.problems.problem import Problem, Rows
+from solver.problems.problem import Problem
+from solver.problems.rows import Rows
 
 LEAST_L = 3.0
 

@@ -7,7 +7,7 @@ import numpy as np
 from solver.arrays import Floats, Indices, Ints
 from solver.graphs.graph import Graph
 from solver.kernels.jit import kernel
-from solver.problems.costs.row_table import sort_by_owner
+from solver.kernels.sorting import sort_by_owner
 
 _MOST_PEERS = 24
 # The search widens until it has this many, or has looked along this many edges.

@@ -10,7 +10,8 @@ from solver.arrays import Floats
 from solver.graphs.graph import Graph
 from solver.graphs.nearest_labels import find_peers
 from solver.problems.penalties import L2, Penalty
-from solver.problems.problem import Problem, Rows
+from solver.problems.problem import Problem
+from solver.problems.rows import Rows
 from solver.selection.folds import Split
 from solver.selection.screening import slopes_vary
 from solver.shared import Columns, SharedEffects, fit_shared

@@ -12,7 +12,8 @@ from solver.methods import cuts
 from solver.methods.base import Answer
 from solver.methods.certificate import Certificate, least_divisor
 from solver.problems.penalties import L2
-from solver.problems.problem import Problem, Rows
+from solver.problems.problem import Problem
+from solver.problems.rows import Rows
 from solver.problems.solution import Solution
 
 # How far, relative to their spread, the labeled nodes may give way in the stand-in for lambda -> 0.

@@ -1,25 +1,21 @@
 """A smooth loss as weighted least squares, to second order about the current predictions."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from solver.arrays import Floats, pad
 from solver.problems.costs.base import NodeCost
 from solver.problems.costs.isotropic import Isotropic
 from solver.problems.costs.regression import Regression
+from solver.problems.costs.row_sum import RowSum
 from solver.problems.costs.triangular import triangularize
 
-if TYPE_CHECKING:
-    from solver.problems.costs.rows import RowCost
 
-
-def quadratic_model(cost: "RowCost", z: Floats) -> NodeCost:
+def quadratic_model(cost: RowSum, z: Floats) -> NodeCost:
     curvature = cost.loss.model_curvature(z, cost.table)
     return least_squares(cost, z - cost.table.offset - cost.table.dual / curvature[:, None], curvature)
 
 
-def least_squares(cost: "RowCost", targets: Floats, curvature: Floats) -> Isotropic | Regression:
+def least_squares(cost: RowSum, targets: Floats, curvature: Floats) -> Isotropic | Regression:
     """The cost's rows and ridges, with `curvature |z - target|^2 / 2` for their loss."""
     table, intercept, n_nodes = cost.table, cost.table.block - 1, len(cost.count)
     weights = table.weight * curvature

@@ -9,7 +9,6 @@ rows whose duals have room, and those take it up. What little is left is paid by
 """
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,10 +17,8 @@ from solver.problems.costs.base import NodeGap, Repair
 from solver.problems.costs.isotropic import bounding_diameter
 from solver.problems.costs.quadratic_model import least_squares
 from solver.problems.costs.regression import Regression
+from solver.problems.costs.row_sum import RowSum
 from solver.problems.costs.row_table import RowTable, add_gradient
-
-if TYPE_CHECKING:
-    from solver.problems.costs.rows import RowCost
 
 # A node takes up residuals if it has this share of a typical row's room.
 _LEAST_ROOM = 0.02
@@ -31,7 +28,7 @@ _FAINT = 1e-14
 _ROUNDING = 1e-12
 
 
-def duality_gap(cost: "RowCost", x: Floats, outflow: Floats, repair: Repair) -> NodeGap:
+def duality_gap(cost: RowSum, x: Floats, outflow: Floats, repair: Repair) -> NodeGap:
     terms, z = cost.terms, cost.predictions(x)
     near, residual, slope = cost.linearize(x, outflow)
     table = cost.fork().table
@@ -51,7 +48,7 @@ def duality_gap(cost: "RowCost", x: Floats, outflow: Floats, repair: Repair) -> 
 
 
 def _absorb_in_intercepts(
-    cost: "RowCost", table: RowTable, z: Floats, residual: Floats, repair: Repair, rounding: float
+    cost: RowSum, table: RowTable, z: Floats, residual: Floats, repair: Repair, rounding: float
 ) -> None:
     intercepts = slice(table.block - 1, cost.terms.size, table.block)
     ridge = cost.terms.ridge[table.block - 1]
@@ -88,7 +85,7 @@ def _in_every_component(sinks: Flags, repair: Repair) -> Flags:
     return sinks | (layout.roots & is_without[layout.component])
 
 
-def _cancel_in_components(cost: "RowCost", table: RowTable, residual: Floats, repair: Repair) -> None:
+def _cancel_in_components(cost: RowSum, table: RowTable, residual: Floats, repair: Repair) -> None:
     """Without a ridge, no single node can take up a residual, but a component's rows together can."""
     layout = repair.layout
     if table.target.shape[1] == 1:
@@ -108,7 +105,7 @@ def _cancel_in_components(cost: "RowCost", table: RowTable, residual: Floats, re
     repair.drain(residual, layout.roots)
 
 
-def spread(cost: "RowCost", x: Floats, objective: float) -> tuple[float, float]:
+def spread(cost: RowSum, x: Floats, objective: float) -> tuple[float, float]:
     """The best of the bounds that the terms and the loss give, on the labeled `x` and an optimum together."""
     terms, table = cost.terms, cost.table
     length = float(np.sqrt(np.max((x * x).sum(axis=1))))
@@ -139,7 +136,7 @@ def spread(cost: "RowCost", x: Floats, objective: float) -> tuple[float, float]:
     return min(bounds, key=lambda bound: bound[0] + bound[1] * math.sqrt(1e-6 * abs(objective)))
 
 
-def _reach(cost: "RowCost") -> float:
+def _reach(cost: RowSum) -> float:
     """No optimal value is further from 0, under the two losses whose intercept has a ridge.
 
     Beyond the log of its label, such a row pulls outward by at most `exp(-|z|)`, so this far out the ridge

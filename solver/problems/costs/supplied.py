@@ -1,7 +1,7 @@
 """A convex function per row that the caller wrote in NumPy. Its proximal steps run between kernel calls."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,11 +9,9 @@ from solver.arrays import Floats, Ints, pad
 from solver.graphs.network import group_means
 from solver.kernels.jit import inline
 from solver.kernels.simd import Shape, load, store, zeros
+from solver.problems.costs.row_cost import RowCost
+from solver.problems.costs.row_loss import ProximalLoss
 from solver.problems.costs.row_table import RowTable, add_gradient
-from solver.problems.costs.rows import RowCost
-
-if TYPE_CHECKING:
-    from solver.problems.losses.node_function import NodeFunction
 
 # A proximal step this much firmer than the function is a projection onto its domain.
 _PROJECTING = 1e30
@@ -35,7 +33,7 @@ class DeferredProx(NamedTuple):
 
 @dataclass(frozen=True)
 class Supplied(RowCost):
-    loss: "NodeFunction"
+    loss: ProximalLoss
 
     def proximal(self, weight: Floats) -> DeferredProx:
         return DeferredProx(np.empty((len(weight), len(self.terms.ridge))))

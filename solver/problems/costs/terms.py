@@ -1,14 +1,12 @@
 """The terms that a labeled node adds beside its rows: ridge, l1, group and bounds."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from solver.arrays import Floats, Ints, pad
 from solver.kernels.jit import inline, kernel
-
-if TYPE_CHECKING:
-    from solver.problems.problem import Problem
+from solver.problems.rows import NodeProblem
 
 _ROOT_STEPS = 60
 
@@ -25,7 +23,7 @@ class Terms(NamedTuple):
     has_kinks: bool
 
     @classmethod
-    def of(cls, problem: "Problem", n_outputs: int, intercept_ridge: float) -> "Terms":
+    def of(cls, problem: NodeProblem, n_outputs: int, intercept_ridge: float) -> "Terms":
         is_slope = np.tile(np.arange(problem.rows.n_features + 1) < problem.rows.n_features, n_outputs)
         ridge, l1 = pad(
             np.where(is_slope, [[2 * problem.ridge], [problem.l1]], [[2 * intercept_ridge], [0.0]])

@@ -2,20 +2,20 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from solver.arrays import Floats, Ints
 from solver.errors import ProblemError
 from solver.kernels.jit import address_of
+from solver.kernels.sorting import sort_by_owner
 from solver.problems.costs.base import NodeCost
-from solver.problems.costs.row_table import ROW_STEP, RowTable, sort_by_owner
-from solver.problems.costs.rows import RowCost, design_matrix
+from solver.problems.costs.row_cost import RowCost
+from solver.problems.costs.row_sum import design_matrix
+from solver.problems.costs.row_table import ROW_STEP, RowTable
 from solver.problems.costs.terms import Terms
-
-if TYPE_CHECKING:
-    from solver.problems.problem import Problem
+from solver.problems.rows import NodeProblem
 
 # Of a logit or a logarithm.
 _LONGEST_MOVE = 4.0
@@ -57,7 +57,7 @@ class Loss(ABC):
         """The slope and curvature, per output, of a smooth stand-in on which shared effects are fitted."""
         raise ProblemError(f"{type(self).__name__} has no shared effects.")
 
-    def check(self, problem: "Problem") -> None:
+    def check(self, problem: NodeProblem) -> None:
         """Raise `ProblemError` if the problem does not suit this loss."""
         return
 
@@ -65,11 +65,11 @@ class Loss(ABC):
         """The targets as the methods below take them, with a column per output."""
         return target
 
-    def origin(self, problem: "Problem") -> Floats:
+    def origin(self, problem: NodeProblem) -> Floats:
         """The parameters that the node cost measures from; its length is the number of parameters."""
         return np.zeros((problem.rows.n_features + 1) * self.encode(problem.rows.target[:1]).shape[1])
 
-    def node_cost(self, problem: "Problem", node: Ints, n_nodes: int) -> NodeCost:
+    def node_cost(self, problem: NodeProblem, node: Ints, n_nodes: int) -> NodeCost:
         """The problem's rows as a cost on `n_nodes` nodes, row `r` belonging to `node[r]`."""
         _, order = sort_by_owner(node, n_nodes)
         features = problem.rows.features
@@ -77,7 +77,7 @@ class Loss(ABC):
         table = table._replace(step=address_of(self.step(), ROW_STEP))
         return RowCost(self, table, node[order], *self._terms(problem, table, node, n_nodes))
 
-    def _table(self, problem: "Problem", order: slice | np.ndarray, features: Floats | None) -> RowTable:
+    def _table(self, problem: NodeProblem, order: slice | np.ndarray, features: Floats | None) -> RowTable:
         block = problem.rows.n_features + 1
         target = self.encode(problem.rows.target[order]) - problem.origin[block - 1 :: block]
         norms = np.zeros(len(target)) if features is None else np.einsum("ij,ij->i", features, features)
@@ -88,7 +88,7 @@ class Loss(ABC):
             design, norms, target, offset, dual, point, block, weight, 0, self.constants(target - offset)
         )
 
-    def _terms(self, problem: "Problem", table: RowTable, node: Ints, n_nodes: int) -> tuple[Floats, Terms]:
+    def _terms(self, problem: NodeProblem, table: RowTable, node: Ints, n_nodes: int) -> tuple[Floats, Terms]:
         count = np.zeros(n_nodes)
         count[node] = 1.0
         return count, Terms.of(problem, table.target.shape[1], self.intercept_ridge)
@@ -142,7 +142,7 @@ class Loss(ABC):
         return mean_target
 
 
-def check_classes(problem: "Problem", n_classes: int) -> None:
+def check_classes(problem: NodeProblem, n_classes: int) -> None:
     target = problem.rows.target
     if target.shape[1] > 1:
         raise ProblemError("A classifier takes one target column, of class numbers.")

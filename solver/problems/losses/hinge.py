@@ -1,5 +1,4 @@
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -7,9 +6,7 @@ from solver.arrays import Floats
 from solver.problems.losses.base import check_classes
 from solver.problems.losses.logistic import Logistic
 from solver.problems.losses.piecewise import Pieces, Piecewise
-
-if TYPE_CHECKING:
-    from solver.problems.problem import Problem
+from solver.problems.rows import NodeProblem
 
 
 @dataclass(frozen=True)
@@ -24,7 +21,7 @@ class Hinge(Piecewise):
     def pieces(self) -> Pieces:
         return Pieces(-0.5, 0.5, tilt=-0.5)
 
-    def check(self, problem: "Problem") -> None:
+    def check(self, problem: NodeProblem) -> None:
         check_classes(problem, 2)
 
     def encode(self, target: Floats) -> Floats:

@@ -1,6 +1,5 @@
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,9 +9,7 @@ from solver.problems.costs.base import NodeCost
 from solver.problems.costs.row_table import RowTable
 from solver.problems.costs.supplied import Supplied
 from solver.problems.losses.base import Loss
-
-if TYPE_CHECKING:
-    from solver.problems.problem import Problem
+from solver.problems.rows import NodeProblem
 
 
 class NodeFunction(Loss):
@@ -44,13 +41,13 @@ class NodeFunction(Loss):
             )
         return value
 
-    def check(self, problem: "Problem") -> None:
+    def check(self, problem: NodeProblem) -> None:
         if problem.rows.n_features or problem.rows.offset is not None or problem.has_kinks:
             raise ProblemError(
                 "A NodeFunction takes no features, offset, group or bounds; make them part of it."
             )
 
-    def node_cost(self, problem: "Problem", node: Ints, n_nodes: int) -> NodeCost:
+    def node_cost(self, problem: NodeProblem, node: Ints, n_nodes: int) -> NodeCost:
         table = self._table(problem, slice(None), None)
         return Supplied(self, table, node, *self._terms(problem, table, node, n_nodes))
 

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,9 +10,7 @@ from solver.arrays import Floats
 from solver.kernels.pointers import Pointer
 from solver.problems.costs.row_table import RowTable
 from solver.problems.losses.base import Loss
-
-if TYPE_CHECKING:
-    from solver.problems.problem import Problem
+from solver.problems.rows import NodeProblem
 
 
 class Pieces(NamedTuple):
@@ -32,7 +30,7 @@ class Piecewise(Loss):
     @abstractmethod
     def pieces(self) -> Pieces: ...
 
-    def origin(self, problem: "Problem") -> Floats:
+    def origin(self, problem: NodeProblem) -> Floats:
         origin = super().origin(problem)
         if not (problem.group or problem.bounds is not None or self.pieces.tilt):
             origin[problem.rows.n_features :] = _offset(problem.rows.net_target)

@@ -1,7 +1,6 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import special
@@ -11,9 +10,7 @@ from solver.errors import ProblemError
 from solver.kernels.pointers import Pointer
 from solver.problems.costs.row_table import RowTable
 from solver.problems.losses.base import Loss
-
-if TYPE_CHECKING:
-    from solver.problems.problem import Problem
+from solver.problems.rows import NodeProblem
 
 _NEWTON_STEPS = 100
 # After a Newton step this short, the error is under a hundredth of it.
@@ -34,7 +31,7 @@ class Poisson(Loss):
     def is_smooth(self) -> bool:
         return True
 
-    def check(self, problem: "Problem") -> None:
+    def check(self, problem: NodeProblem) -> None:
         if (target := problem.rows.target).min() < 0:
             at = target.min(axis=1).argmin()
             raise ProblemError(f"target[{at}] is {target.min():g}, but poisson loss needs counts, 0 or more.")

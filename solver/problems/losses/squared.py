@@ -1,5 +1,4 @@
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -8,9 +7,7 @@ from solver.problems.costs.base import NodeCost
 from solver.problems.costs.isotropic import Isotropic
 from solver.problems.costs.regression import Regression
 from solver.problems.losses.piecewise import Pieces, Piecewise
-
-if TYPE_CHECKING:
-    from solver.problems.problem import Problem
+from solver.problems.rows import NodeProblem
 
 
 @dataclass(frozen=True)
@@ -23,7 +20,7 @@ class Squared(Piecewise):
     def pieces(self) -> Pieces:
         return Pieces(-np.inf, np.inf, rounding=0.5)
 
-    def node_cost(self, problem: "Problem", node: Ints, n_nodes: int) -> NodeCost:
+    def node_cost(self, problem: NodeProblem, node: Ints, n_nodes: int) -> NodeCost:
         if problem.has_kinks:
             return super().node_cost(problem, node, n_nodes)
         rows = problem.rows

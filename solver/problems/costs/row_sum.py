@@ -2,21 +2,18 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
 from solver.arrays import Flags, Floats, Indices, Ints, aligned_zeros, group_sums, pad
 from solver.graphs.network import group_means
-from solver.problems.costs import row_gap
+from solver.kernels.sorting import sort_by_owner
 from solver.problems.costs.ascent import AscentProx
-from solver.problems.costs.base import LEAST_WEIGHT, NodeCost, NodeGap, Repair, apply_prox
-from solver.problems.costs.quadratic_model import quadratic_model
-from solver.problems.costs.row_table import RowTable, add_gradient, predictions, sort_by_owner, step_rows
+from solver.problems.costs.base import LEAST_WEIGHT, NodeCost, apply_prox
+from solver.problems.costs.row_loss import RowLoss
+from solver.problems.costs.row_table import RowTable, add_gradient, predictions, step_rows
 from solver.problems.costs.terms import Terms, stick_to_kinks
-
-if TYPE_CHECKING:
-    from solver.problems.losses.base import Loss
 
 # One pass of coordinate ascent keeps up if the proximal weight is this share of the rows' curvature.
 _WEIGHT_FOR_ASCENT = 0.05
@@ -27,8 +24,10 @@ _PINNED = 1e3
 
 
 @dataclass(frozen=True)
-class RowCost(NodeCost):
-    loss: "Loss"
+class RowSum(NodeCost):
+    """The value and the proximal step. `RowCost` adds what is derived from them."""
+
+    loss: RowLoss
     table: RowTable
     # The node of each row, and how many of the problem's labeled nodes each node stands for.
     owner: Ints
@@ -47,15 +46,6 @@ class RowCost(NodeCost):
 
     def contract(self, group: Ints, n_groups: int) -> Self:
         return replace(self, owner=group.take(self.owner), count=group_sums(self.count, group, n_groups))
-
-    def coarse_model(self, x: Floats, group: Ints, n_groups: int) -> NodeCost:
-        """A quadratic model costs a coarse level nothing per row."""
-        contracted = self.contract(group, n_groups)
-        return quadratic_model(contracted, self.predictions(x)) if self._has_model else contracted
-
-    def follow(self, x: Floats) -> None:
-        if self._has_model:
-            self._fit_duals(self.table, x)
 
     def fork(self, x: Floats | None = None) -> Self:
         table = self.table._replace(dual=self.table.dual.copy(), point=self.table.point.copy())
@@ -138,20 +128,9 @@ class RowCost(NodeCost):
         if self.terms.has_kinks:
             stick_to_kinks(self.terms, self.count, averaged, x, cluster, n_clusters)
 
-    def duality_gap(self, x: Floats, outflow: Floats, repair: Repair) -> NodeGap:
-        return row_gap.duality_gap(self, x, outflow, repair)
-
-    def spread(self, x: Floats, objective: float) -> tuple[float, float]:
-        return row_gap.spread(self, x, objective)
-
     @cached_property
     def _sorted(self) -> tuple[Indices, Indices]:
         return sort_by_owner(self.owner, len(self.count))
-
-    @property
-    def _has_model(self) -> bool:
-        is_one_regression = self.table.block == 1 or self.table.target.shape[1] == 1
-        return self.loss.is_smooth and is_one_regression and not self.terms.has_kinks
 
     def _fit_duals(self, table: RowTable, x: Floats) -> None:
         self.step(table, self.predictions(x), np.full(len(self.owner), 1e-6 / self._row_curvature().max()))
