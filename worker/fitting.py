@@ -7,7 +7,7 @@ import solver
 from app.jobs import posing
 from app.jobs.schemas import ResolvedSpec
 from netlasso.design.design import Design
-from solver.solving.executor import Helpers, Pool
+from solver.solving.executor import Executor, Helpers
 from worker import points, tuning, warm_starts
 from worker.budget import Budget
 from worker.loading import Inputs
@@ -86,7 +86,7 @@ def _solve_around(
     scores = dict(choice.curve)
     others = sorted(scores.keys() - {choice.lam}, key=lambda lam: abs(math.log(lam / choice.lam)))
     pieces = points.pieces(spec, inputs.design.encoding, others)
-    with Pool(points.Points(inputs, budget.is_over).work, 1, helpers) as pool:
+    with Executor(points.Points(inputs, budget.is_over).work, 1, helpers) as pool:
         helpers.offer(pieces if helpers.look().room else [])
         trail.add(_solve_at(choice.lam, spec, inputs, budget, _CHOSEN_SHARE), scores[choice.lam])
         trail.search_stop_reason = choice.stop_reason

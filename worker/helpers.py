@@ -16,10 +16,10 @@ from app.tasks import pieces_store as store
 from app.tasks.store import ledger
 from app.work.states import ACTIVE, State
 from app.work.store import Claim, limit_lock_time
-from solver.solving.executor import News, Piece
+from solver.solving.executor import News, Subtask
 
 # Has a helper load the job while its own worker does.
-GET_READY = Piece("load", ())
+GET_READY = Subtask("load", ())
 
 # A job that is over sooner gains nothing from helpers.
 _WORTH_SHARING_SECONDS = 0.5
@@ -36,9 +36,9 @@ class FreeWorkers:
 
     def __init__(self, claim: Claim) -> None:
         self._job_id = claim.job_id
-        self._offered: dict[Piece, UUID] = {}
+        self._offered: dict[Subtask, UUID] = {}
         # A helper failed at these, so they are not offered again.
-        self._returned: set[Piece] = set()
+        self._returned: set[Subtask] = set()
         seems_short = (claim.expected_seconds or math.inf) < _WORTH_SHARING_SECONDS
         self._room, self._recount_at = 0, time.monotonic() + _WORTH_SHARING_SECONDS * seems_short
 
@@ -55,7 +55,7 @@ class FreeWorkers:
                 return self._read_news(connection)
         return News(room=self._room)
 
-    def offer(self, pieces: Sequence[Piece]) -> None:
+    def offer(self, pieces: Sequence[Subtask]) -> None:
         withdrawn = [self._offered.pop(piece) for piece in self._offered.keys() - set(pieces)]
         new = [piece for piece in pieces if piece not in self._offered and piece not in self._returned]
         if not withdrawn and not new:

@@ -10,7 +10,7 @@ from app.jobs import store as jobs
 from app.jobs.schemas import ResolvedSpec
 from app.tasks import pieces_store as store
 from app.work.states import State
-from solver.solving.executor import Output, Piece
+from solver.solving.executor import Output, Subtask
 from worker import loading, points, tuning
 from worker.helpers import GET_READY
 from worker.lease import Lease
@@ -33,7 +33,7 @@ class _Job:
     def points(self) -> points.Points:
         return points.Points(self.inputs)
 
-    def work(self, piece: Piece, lease: Lease) -> Output:
+    def work(self, piece: Subtask, lease: Lease) -> Output:
         if piece == GET_READY:
             return {}
         return (self.points if piece.name == points.NAME else self.study).work(piece, lambda: lease.lost)
@@ -44,7 +44,7 @@ _loaded: dict[UUID, _Job] = {}
 
 
 def help_with(lease: Lease) -> None:
-    piece = Piece(lease.claim.resolved["name"], tuple(lease.claim.resolved["arguments"]))
+    piece = Subtask(lease.claim.resolved["name"], tuple(lease.claim.resolved["arguments"]))
     job = _load(lease.claim.job_id)
     lease.check()
     output = job.work(piece, lease)

@@ -12,16 +12,16 @@ import solver
 from app.jobs import posing
 from app.jobs.schemas import ResolvedSpec
 from netlasso.design.encoding import Encoding
-from solver.solving.executor import Output, Piece
+from solver.solving.executor import Output, Subtask
 from worker.loading import Inputs
 from worker.machine import threads_per_job
 
 NAME = "point"
 
 
-def pieces(spec: ResolvedSpec, encoding: Encoding, lambdas: list[float]) -> list[Piece]:
+def pieces(spec: ResolvedSpec, encoding: Encoding, lambdas: list[float]) -> list[Subtask]:
     tuned = json.dumps([spec.model_dump(mode="json", by_alias=True), encoding.model_dump()])
-    return [Piece(NAME, (tuned, lam)) for lam in lambdas]
+    return [Subtask(NAME, (tuned, lam)) for lam in lambdas]
 
 
 class Points:
@@ -31,7 +31,7 @@ class Points:
         self._inputs, self._should_stop = inputs, should_stop
         self._posed = lru_cache(1)(self._pose)
 
-    def work(self, piece: Piece, is_abandoned: Callable[[], bool]) -> Output:
+    def work(self, piece: Subtask, is_abandoned: Callable[[], bool]) -> Output:
         tuned, lam = piece.arguments
         assert isinstance(lam, float)
         spec, problem = self._posed(tuned)

@@ -13,7 +13,7 @@ from app.tasks import store
 from app.tasks.store import PIECE, chunks, tasks
 from app.work.states import State
 from app.work.workers_store import is_live, workers
-from solver.solving.executor import Output, Piece
+from solver.solving.executor import Output, Subtask
 
 _JOB = sa.bindparam("job_id", type_=sa.Uuid)
 _is_own_piece = (tasks.c.job_id == _JOB) & (tasks.c.kind == PIECE)
@@ -36,7 +36,7 @@ def count_free_slots(connection: sa.Connection, job_id: UUID) -> int:
     return int(connection.scalar(_FREE_SLOTS, {"job_id": job_id}) or 0)
 
 
-def offer(connection: sa.Connection, job_id: UUID, piece: Piece) -> UUID:
+def offer(connection: sa.Connection, job_id: UUID, piece: Subtask) -> UUID:
     return store.create_piece(connection, job_id, piece._asdict())
 
 

@@ -9,27 +9,27 @@ from solver.graphs.graph import Graph
 from solver.kernels.jit import kernel
 from solver.kernels.sorting import sort_by_owner
 
-_MOST_PEERS = 24
+_MOST_LABELS = 24
 # The search widens until it has this many, or has looked along this many edges.
-_ENOUGH_PEERS, _MOST_EDGES = 8, 2000
+_ENOUGH_LABELS, _MOST_EDGES = 8, 2000
 _MOST_OF_OWN_NODE, _MOST_OF_OTHER_NODE = 16, 2
 
 
-class Peers(NamedTuple):
+class NearestLabels(NamedTuple):
     """For each query, rows and their weights. Unused places have weight 0."""
 
     rows: Ints
     weights: Floats
 
     def sums(self, values: Floats) -> Floats:
-        """Each query's weighted sum over its peers' rows of `values`."""
+        """Each query's weighted sum of `values` over its nearest rows."""
         return _sums(self, np.ascontiguousarray(values))
 
 
-def find_peers(graph: Graph, node: Ints, queries: Ints | None = None) -> Peers:
-    """The peers of the nodes `queries` among rows at `node`; by default, of those rows among the others.
+def find_nearest_labels(graph: Graph, node: Ints, queries: Ints | None = None) -> NearestLabels:
+    """Of the rows at `node`, those nearest to the nodes `queries`; by default, to each row but itself.
 
-    A peer on the query's own node weighs 1. Each edge on the way halves that, and more if it is light.
+    A row on the query's own node weighs 1. Each edge on the way halves that, and more if it is light.
     """
     tails, heads = np.append(graph.source, graph.target), np.append(graph.target, graph.source)
     starts, order = sort_by_owner(tails, graph.n_nodes)
@@ -48,26 +48,28 @@ def _search(
     rows: Indices,
     queries: Ints,
     is_own: bool,
-) -> Peers:
-    found = Peers(np.zeros((len(queries), _MOST_PEERS), np.int32), np.zeros((len(queries), _MOST_PEERS)))
+) -> NearestLabels:
+    found = NearestLabels(
+        np.zeros((len(queries), _MOST_LABELS), np.int32), np.zeros((len(queries), _MOST_LABELS))
+    )
     seen_by = np.full(len(starts), -1, np.int32)
     queue, mass = np.empty(_MOST_EDGES + 1, np.int32), np.empty(_MOST_EDGES + 1)
     for query in range(len(queries)):
         queue[0], mass[0], seen_by[queries[query]] = queries[query], 1.0, query
         done, n_queued, level_end, n_found, n_edges = 0, 1, 1, 0, 0
-        while done < n_queued and n_found < _MOST_PEERS:
+        while done < n_queued and n_found < _MOST_LABELS:
             node = queue[done]
             first, n_rows = np.int64(row_starts[node]), np.int64(row_starts[node + 1]) - row_starts[node]
             for k in range(min(n_rows, _MOST_OF_OTHER_NODE if done else _MOST_OF_OWN_NODE)):
                 # Scattered, since rows that follow each other in a sorted table are alike.
                 row = rows[first + (query * 2_654_435_761 + k * 1_000_003) % n_rows]
-                if n_found < _MOST_PEERS and not (is_own and row == query):
+                if n_found < _MOST_LABELS and not (is_own and row == query):
                     found.rows[query, n_found], found.weights[query, n_found] = row, mass[done]
                     n_found += 1
             done += 1
             if done < level_end:
                 continue
-            if n_found >= _ENOUGH_PEERS:
+            if n_found >= _ENOUGH_LABELS:
                 break
             # Widen by a level. Nodes of earlier levels have no unseen neighbors left.
             for place in range(done - 1, -1, -1):
@@ -88,11 +90,11 @@ def _search(
 
 
 @kernel
-def _sums(peers: Peers, values: Floats) -> Floats:
-    sums = np.zeros((len(peers.rows), values.shape[1]))
+def _sums(nearest: NearestLabels, values: Floats) -> Floats:
+    sums = np.zeros((len(nearest.rows), values.shape[1]))
     for query in range(len(sums)):
-        for k in range(peers.rows.shape[1]):
-            if peers.weights[query, k] > 0:
+        for k in range(nearest.rows.shape[1]):
+            if nearest.weights[query, k] > 0:
                 for c in range(values.shape[1]):
-                    sums[query, c] += peers.weights[query, k] * values[peers.rows[query, k], c]
+                    sums[query, c] += nearest.weights[query, k] * values[nearest.rows[query, k], c]
     return sums

@@ -21,7 +21,7 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"contract", "reassoc", "nsz"},
     "no_cfunc_wrapper": True,
 }
-# Inlined pieces allocate nothing, so they can skip the atomic reference counts that threads fight over.
+# Inlined helpers allocate nothing, so they can skip the atomic reference counts that threads fight over.
 _INLINED: Any = {"forceinline": True, "_nrt": False}
 
 
@@ -72,7 +72,7 @@ def _routine(function: Callable[..., None], signature: Any) -> Any:
 
 
 def inline(function: Function) -> Function:
-    """A piece of a kernel, compiled into each caller so that constant arguments fold."""
+    """A part of a kernel, compiled into each caller so that constant arguments fold."""
     return _compile(function, no_cpython_wrapper=True, **_INLINED)
 
 

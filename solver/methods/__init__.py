@@ -1,4 +1,4 @@
-"""Methods: ways to minimize the objective. One file each, beside the pieces that they share."""
+"""Methods: ways to minimize the objective. One file each, beside the parts that they share."""
 
 from collections.abc import Callable
 from functools import partial

@@ -40,7 +40,7 @@ class Monitor:
         return self.interruption is not None
 
     def part(self, tolerance: float) -> "Monitor":
-        """For a solve within this one. It stops when this one does, and its gap is its own business."""
+        """For a solve within this one. It stops when this one does, but does not report its gap."""
         part = Monitor(tolerance, None, lambda _: self.should_stop())
         part._whole = self
         return part

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from solver import checks
 from solver.errors import ProblemError
-from solver.paths.guess import guess
+from solver.paths.extrapolation import extrapolate
 from solver.paths.range import Range
 from solver.problems.problem import Problem
 from solver.problems.solution import Solution
@@ -42,8 +42,8 @@ class Path:
         """`first` and `last` are the progress before and after these points."""
         run = self._run
         for lam, fraction in zip(lambdas, np.linspace(first, last, len(lambdas) + 1)[1:], strict=True):
-            run.head_for(float(fraction))
-            self._recent.append(run.solve(lam, guess(lam, self._recent)))
+            run.set_goal(float(fraction))
+            self._recent.append(run.solve(lam, extrapolate(lam, self._recent)))
             yield run.outcome(self._recent[-1], is_complete=fraction == 1)
             if run.interruption:
                 return
@@ -53,7 +53,7 @@ class Path:
         yield from self._through([0.0], 0.0, _SEARCH / 4)
         if run.interruption:
             return
-        run.head_for(_SEARCH, searching=True)
+        run.set_goal(_SEARCH, searching=True)
         span = Range(run, self._recent[-1])
         if span.is_empty:
             yield from self._without_range(span)
@@ -63,7 +63,7 @@ class Path:
         yield from self._through(lambdas, _SEARCH, 1 - (1 - _SEARCH) / self._n_points)
         if run.interruption and lambdas:
             return
-        run.head_for(1.0, searching=True)
+        run.set_goal(1.0, searching=True)
         last = span.end(end, self._recent[-1])
         if span.has_critical and not run.interruption:
             self.lambda_critical = last.lam

@@ -5,7 +5,7 @@ from typing import Unpack
 
 from solver import checks
 from solver.errors import ProblemError
-from solver.paths.guess import guess
+from solver.paths.extrapolation import extrapolate
 from solver.paths.path import path
 from solver.paths.range import Range
 from solver.problems.problem import Problem
@@ -39,7 +39,7 @@ def solve_for_clusters(problem: Problem, n_clusters: int, **options: Unpack[Opti
     if not problem.penalty.fuses:
         raise ProblemError("The penalty laplacian forms no clusters; give lambda, or choose another penalty.")
     run = Run(problem, **options)
-    run.head_for(1.0, searching=True)
+    run.set_goal(1.0, searching=True)
     search = _ClusterSearch(run, n_clusters)
     search.narrow()
     nearest = run.outcome(search.nearest)
@@ -64,7 +64,7 @@ class _ClusterSearch:
             # Counts are roughly a power of lambda. The limits keep a bad guess from stalling the search.
             share = math.log(low.n_clusters / self._wanted) / math.log(low.n_clusters / high.n_clusters)
             lam = low.lam * (high.lam / low.lam) ** min(max(share, 0.3), 0.7)
-            middle = self._note(self._run.solve(lam, guess(lam, [high, low])))
+            middle = self._note(self._run.solve(lam, extrapolate(lam, [high, low])))
             low, high = (middle, high) if middle.n_clusters > self._wanted else (low, middle)
 
     def _bracket(self) -> tuple[Solution, Solution] | None:

@@ -13,7 +13,7 @@ from solver.selection.study import Study, effects_from
 from solver.selection.trials import Trials
 from solver.selection.tuner import Tuner
 from solver.shared import SharedEffects
-from solver.solving.executor import Helpers, Pool
+from solver.solving.executor import Executor, Helpers
 
 # With fewer, shared effects can fit noise, so the model without them is tried too.
 _LABELS_TO_TRUST_SHARED = 500
@@ -53,14 +53,14 @@ def select(
     tune_slope_scale: bool = True,
     helpers: Helpers | None = None,
 ) -> Choice:
-    """The settings that predict held-out labels best. Interrupted, it returns the best so far.
+    """The candidate that predicts held-out labels best. Interrupted, it returns the best so far.
 
     `helpers` change only the speed.
     """
     has_columns, loss = study.columns is not None, study.problem.loss
     doubts_shared = has_columns and len(study.problem.rows.node) < _LABELS_TO_TRUST_SHARED
-    with Pool(study.work, study.pieces_at_once, helpers) as pool:
-        trials = Trials(study, pool, interactions)
+    with Executor(study.work, study.subtasks_at_once, helpers) as executor:
+        trials = Trials(study, executor, interactions)
         tuner = Tuner(
             study,
             trials.shared[0],
@@ -69,7 +69,7 @@ def select(
             tune_slope_scale=tune_slope_scale,
         )
         search = Search(
-            lambda settings, lam: trials.score((settings, lam), tuner.tune), study.run.should_stop
+            lambda candidate, lam: trials.score((candidate, lam), tuner.tune), study.run.should_stop
         )
         best = tuner.tune(search)
         local = trials.score((best, 0.0))

@@ -8,7 +8,7 @@ import numpy as np
 
 from solver.arrays import Floats
 from solver.graphs.graph import Graph
-from solver.graphs.nearest_labels import find_peers
+from solver.graphs.nearest_labels import find_nearest_labels
 from solver.problems.penalties import L2, Penalty
 from solver.problems.problem import Problem
 from solver.problems.rows import Rows
@@ -17,11 +17,11 @@ from solver.selection.screening import slopes_vary
 from solver.shared import Columns, SharedEffects, fit_shared
 from solver.solving.run import Run
 
-# The weight, in peers, of the overall mean in the baseline that averages neighbors.
+# The weight, in neighbors, of the overall mean in the baseline that averages neighbors.
 _TRACE_OF_MEAN = 0.01
 
 
-class Settings(NamedTuple):
+class Candidate(NamedTuple):
     """All that is chosen beside lambda."""
 
     penalty: Penalty
@@ -45,18 +45,22 @@ class Fold:
             whole, graph=split.graph, rows=Rows(rows.node[split.kept], rows.target[split.kept])
         )
 
-    def problem(self, settings: Settings, shared: SharedEffects | None) -> Problem:
-        rows = self._rows(settings.slope_scale, _offset(shared, self.columns))
-        return self.plain.on_same_nodes(rows=rows, penalty=settings.penalty, ridge=settings.ridge)
+    def problem(self, candidate: Candidate, shared: SharedEffects | None) -> Problem:
+        rows = self._rows(candidate.slope_scale, _offset(shared, self.columns))
+        return self.plain.on_same_nodes(rows=rows, penalty=candidate.penalty, ridge=candidate.ridge)
 
     def predict(
-        self, settings: Settings, shared: SharedEffects | None, lam: float, is_abandoned: Callable[[], bool]
+        self, candidate: Candidate, shared: SharedEffects | None, lam: float, is_abandoned: Callable[[], bool]
     ) -> Floats:
         """On the scale of `loss.response`, and NaN for a row out of the labels' reach."""
-        solution = self._run.solve(lam, problem=self.problem(settings, shared), is_abandoned=is_abandoned)
+        solution = self._run.solve(lam, problem=self.problem(candidate, shared), is_abandoned=is_abandoned)
         around = self._split.around
-        x = solution.x[self._held_nodes] if around is None else settings.penalty.place(solution.x, *around)[0]
-        return self._response(x, settings.slope_scale, _offset(shared, self._held_columns))
+        x = (
+            solution.x[self._held_nodes]
+            if around is None
+            else candidate.penalty.place(solution.x, *around)[0]
+        )
+        return self._response(x, candidate.slope_scale, _offset(shared, self._held_columns))
 
     def predict_globally(
         self, uses_shared: bool, interactions: bool, should_stop: Callable[[], bool]
@@ -82,16 +86,16 @@ class Fold:
         offset, loss = shared.offset(self.columns.values), self.plain.loss
         rows = self._rows(0.0, offset)
         residuals = loss.as_response(rows.target) - loss.response(offset + self._solve_as_one_node(rows))
-        return slopes_vary(find_peers(self.plain.graph, rows.node), self._features, residuals)
+        return slopes_vary(find_nearest_labels(self.plain.graph, rows.node), self._features, residuals)
 
     def neighbor_mean(self) -> Floats:
         """The weighted mean of the nearest labels."""
         rows = self.plain.rows
         labels = self.plain.loss.as_response(rows.target)
-        peers = find_peers(self._whole_graph, rows.node, self._held_nodes)
-        mass = peers.weights.sum(axis=1, keepdims=True)
+        nearest = find_nearest_labels(self._whole_graph, rows.node, self._held_nodes)
+        mass = nearest.weights.sum(axis=1, keepdims=True)
         trace = _TRACE_OF_MEAN * np.where(mass > 0, mass, 1.0)
-        mean: Floats = (peers.sums(labels) + trace * labels.mean(axis=0)) / (mass + trace)
+        mean: Floats = (nearest.sums(labels) + trace * labels.mean(axis=0)) / (mass + trace)
         return mean
 
     def _solve_as_one_node(self, rows: Rows) -> Floats:

@@ -3,25 +3,25 @@
 import numpy as np
 
 from solver.arrays import Floats
-from solver.graphs.nearest_labels import Peers
+from solver.graphs.nearest_labels import NearestLabels
 
 # In standard errors, for all features together and for the best one.
 _JOINT_EVIDENCE, _SINGLE_EVIDENCE = 2.5, 3.5
 
 
-def slopes_vary(peers: Peers, features: Floats, residuals: Floats) -> bool:
-    """Whether rows pull on some slope the way that their peers do, beyond what local intercepts explain."""
+def slopes_vary(nearest: NearestLabels, features: Floats, residuals: Floats) -> bool:
+    """Whether rows pull on some slope the way that their neighbors do, beyond what local intercepts explain."""
 
     def agreement(values: Floats) -> Floats:
-        products: Floats = (values * peers.sums(values)).sum(axis=1)
+        products: Floats = (values * nearest.sums(values)).sum(axis=1)
         return products
 
     residuals = residuals - residuals.mean(axis=0)
-    of_intercepts, mass = agreement(residuals), peers.weights.sum() or 1.0
+    of_intercepts, mass = agreement(residuals), nearest.weights.sum() or 1.0
     joint = np.zeros(len(residuals))
     for column in features.T:
         feature = (column - column.mean())[:, None] / (column.std() or 1.0)
-        # Where peers are alike in a feature, a local intercept alone makes them agree on its slope.
+        # Where neighbors are alike in a feature, a local intercept alone makes them agree on its slope.
         terms = agreement(residuals * feature) - agreement(feature).sum() / mass * of_intercepts
         if _stands_out(terms, _SINGLE_EVIDENCE):
             return True
@@ -30,5 +30,5 @@ def slopes_vary(peers: Peers, features: Floats, residuals: Floats) -> bool:
 
 
 def _stands_out(terms: Floats, errors: float) -> bool:
-    """A pair of peers may count in the terms of both, which doubles the variance of their sum."""
+    """A pair of neighbors may count in the terms of both, which doubles the variance of their sum."""
     return bool(terms.sum() > errors * np.sqrt(2 * np.square(terms).sum()))

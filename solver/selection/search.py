@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from solver.selection.fold import Settings
+from solver.selection.fold import Candidate
 
-Score = Callable[[Settings, float], float]
+Score = Callable[[Candidate, float], float]
 
 _COARSE, _FINE = 3.0, math.sqrt(3.0)
 _MOST_STEPS = 10
@@ -20,14 +20,14 @@ _FLAT = 0.02
 
 class Search:
     def __init__(self, score: Score, is_interrupted: Callable[[], bool]) -> None:
-        self.scores: dict[tuple[Settings, float], float] = {}
+        self.scores: dict[tuple[Candidate, float], float] = {}
         self._score, self._is_interrupted = score, is_interrupted
 
-    def at(self, settings: Settings, lam: float) -> float:
+    def at(self, candidate: Candidate, lam: float) -> float:
         # Rounded, so that a lambda reached by two routes is solved once, and reads well.
-        key = settings, float(f"{lam:.3g}")
+        key = candidate, float(f"{lam:.3g}")
         for known, known_lam in self.scores:
-            if known == settings and abs(known_lam / lam - 1) < 0.02:
+            if known == candidate and abs(known_lam / lam - 1) < 0.02:
                 return self.scores[known, known_lam]
         if self.scores and self._is_interrupted():
             return math.inf
@@ -37,32 +37,32 @@ class Search:
             self.scores[key] = score
         return self.scores.get(key, math.inf)
 
-    def curve(self, settings: Settings) -> list[tuple[float, float]]:
-        return sorted((lam, score) for (known, lam), score in self.scores.items() if known == settings)
+    def curve(self, candidate: Candidate) -> list[tuple[float, float]]:
+        return sorted((lam, score) for (known, lam), score in self.scores.items() if known == candidate)
 
-    def best_lambda(self, settings: Settings) -> float:
-        return self._best(settings)[0]
+    def best_lambda(self, candidate: Candidate) -> float:
+        return self._best(candidate)[0]
 
-    def best_score(self, settings: Settings) -> float:
-        return self._best(settings)[1]
+    def best_score(self, candidate: Candidate) -> float:
+        return self._best(candidate)[1]
 
-    def _best(self, settings: Settings) -> tuple[float, float]:
+    def _best(self, candidate: Candidate) -> tuple[float, float]:
         """Of scores that are as good as equal, the largest lambda, which has the fewest clusters."""
-        curve = self.curve(settings)
-        good = min((score for _, score in curve), default=0.0) * (1 + _TIE * settings.penalty.fuses)
+        curve = self.curve(candidate)
+        good = min((score for _, score in curve), default=0.0) * (1 + _TIE * candidate.penalty.fuses)
         return max((point for point in curve if point[1] <= good), default=(1.0, math.inf))
 
-    def is_better(self, settings: Settings, other: Settings) -> bool:
-        return self.best_score(settings) < (1 - _LEAST_GAIN) * self.best_score(other)
+    def is_better(self, candidate: Candidate, other: Candidate) -> bool:
+        return self.best_score(candidate) < (1 - _LEAST_GAIN) * self.best_score(other)
 
-    def walk(self, settings: Settings, lam: float) -> None:
+    def walk(self, candidate: Candidate, lam: float) -> None:
         """Step from `lam` each way while the score falls. Downward, a level stretch may be consensus."""
-        start = self.at(settings, lam)
+        start = self.at(candidate, lam)
         for step in (1 / _COARSE, _COARSE):
             last, trial = start, lam
             for _ in range(_MOST_STEPS):
                 trial *= step
-                score = self.at(settings, trial)
+                score = self.at(candidate, trial)
                 is_stuck_in_consensus = step < 1 and math.isclose(score, start, rel_tol=1e-6)
                 if score >= (1 - _LEAST_GAIN) * last and not is_stuck_in_consensus:
                     break
@@ -70,20 +70,20 @@ class Search:
             if last < (1 - _LEAST_GAIN) * start:
                 return
 
-    def refine(self, settings: Settings, for_new_nodes: bool) -> None:
-        self.walk(settings, self.best_lambda(settings))
+    def refine(self, candidate: Candidate, for_new_nodes: bool) -> None:
+        self.walk(candidate, self.best_lambda(candidate))
         if for_new_nodes:
             # A new node averages its neighbors anyway, so the score can dip again at almost no fusion.
-            self.at(settings, self.best_lambda(settings) / _COARSE**4)
-        lam, best = self._best(settings)
-        beside = [score for other, score in self.curve(settings) if 0.3 < other / lam < 3.3]
+            self.at(candidate, self.best_lambda(candidate) / _COARSE**4)
+        lam, best = self._best(candidate)
+        beside = [score for other, score in self.curve(candidate) if 0.3 < other / lam < 3.3]
         if for_new_nodes or max(beside, default=best) > (1 + _FLAT) * best:
             for factor in (1 / _FINE, _FINE):
-                self.at(settings, lam * factor)
+                self.at(candidate, lam * factor)
 
     def climb(
-        self, best: Settings, ladder: Sequence[Settings], lambdas: Sequence[float] | None = None
-    ) -> Settings:
+        self, best: Candidate, ladder: Sequence[Candidate], lambdas: Sequence[float] | None = None
+    ) -> Candidate:
         """Go along `ladder` while each rung is better, with lambda in proportion to `lambdas`."""
         lam = self.best_lambda(best)
         for rung, factor in zip(ladder, lambdas or np.ones(len(ladder)), strict=True):

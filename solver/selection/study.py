@@ -1,4 +1,4 @@
-"""The folds of a problem, and the pieces of work that a search asks of them."""
+"""The folds of a problem, and the subtasks of work that a search asks of them."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -12,10 +12,10 @@ from solver.kernels.team import usable_cores
 from solver.neighbors.graph import Neighbors
 from solver.problems.penalties import Penalty
 from solver.problems.problem import Problem
-from solver.selection.fold import Fold, Settings
+from solver.selection.fold import Candidate, Fold
 from solver.selection.folds import choose_scheme, splits
 from solver.shared import Columns, SharedEffects, fit_shared
-from solver.solving.executor import Output, Piece
+from solver.solving.executor import Output, Subtask
 from solver.solving.run import Options, Run
 
 # Enough to rank models by their held-out scores.
@@ -23,7 +23,7 @@ TRIAL_TOLERANCE = 1e-3
 
 
 class Study:
-    """Built from the same arguments in another process, it does the same pieces with the same outputs.
+    """Built from the same arguments in another process, it does the same subtasks with the same outputs.
 
     `columns` get shared effects, fitted anew in each fold. `neighbors` says that the graph was built from
     them, with `sqrt_weights` or not, so that held-out nodes are scored as new ones.
@@ -48,34 +48,34 @@ class Study:
         self.folds = [Fold(problem, split, columns, run) for split in parts]
         # Folds share no memory, so a thread each gains more than two threads on one.
         cores = run.threads or usable_cores()
-        run.threads, self.pieces_at_once = max(1, cores // len(parts)), min(cores, len(parts))
+        run.threads, self.subtasks_at_once = max(1, cores // len(parts)), min(cores, len(parts))
         self._effects = lru_cache(len(parts))(effects_from)
 
-    def shared_fits(self, interactions: bool) -> list[Piece]:
-        return [Piece("shared", (fold, interactions)) for fold in range(len(self.folds))]
+    def shared_fits(self, interactions: bool) -> list[Subtask]:
+        return [Subtask("shared", (fold, interactions)) for fold in range(len(self.folds))]
 
-    def whole_shared_fit(self, interactions: bool) -> Piece:
-        return Piece("shared", (None, interactions))
+    def whole_shared_fit(self, interactions: bool) -> Subtask:
+        return Subtask("shared", (None, interactions))
 
-    def global_fits(self, uses_shared: bool, interactions: bool) -> list[Piece]:
-        return [Piece("global", (fold, uses_shared, interactions)) for fold in range(len(self.folds))]
+    def global_fits(self, uses_shared: bool, interactions: bool) -> list[Subtask]:
+        return [Subtask("global", (fold, uses_shared, interactions)) for fold in range(len(self.folds))]
 
-    def neighbor_means(self) -> list[Piece]:
-        return [Piece("neighbor_mean", (fold,)) for fold in range(len(self.folds))]
+    def neighbor_means(self) -> list[Subtask]:
+        return [Subtask("neighbor_mean", (fold,)) for fold in range(len(self.folds))]
 
-    def trials(self, settings: Settings, lam: float, effects: Sequence[str | None]) -> list[Piece]:
+    def trials(self, candidate: Candidate, lam: float, effects: Sequence[str | None]) -> list[Subtask]:
         """`effects` are the folds' own, as text."""
-        plain = self.penalties.index(settings.penalty), settings.slope_scale, settings.ridge, lam
+        plain = self.penalties.index(candidate.penalty), candidate.slope_scale, candidate.ridge, lam
         return [
-            Piece("trial", (fold, *plain, text if settings.uses_shared else None))
+            Subtask("trial", (fold, *plain, text if candidate.uses_shared else None))
             for fold, text in enumerate(effects)
         ]
 
     @one_blas_thread()
-    def work(self, piece: Piece, is_abandoned: Callable[[], bool]) -> Output:
+    def work(self, subtask: Subtask, is_abandoned: Callable[[], bool]) -> Output:
         """A shared fit gives `effects`, as text. The others give a fold's held-out `prediction`."""
 
-        arguments: Sequence[Any] = piece.arguments
+        arguments: Sequence[Any] = subtask.arguments
         number, *arguments = arguments
 
         def should_stop() -> bool:
@@ -84,21 +84,21 @@ class Study:
             # The fit on all labels is the answer's own, so the search's time limit does not cut it short.
             return self.run.should_stop() and (number is not None or self.run.interruption == "cancelled")
 
-        if piece.name == "shared":
+        if subtask.name == "shared":
             fold = None if number is None else self.folds[number]
             problem, columns = (fold.plain, fold.columns) if fold else (self.problem, self.columns)
             assert columns is not None
             effects = fit_shared(problem, columns, interactions=arguments[0], should_stop=should_stop)
             return {"effects": np.array(json.dumps(effects.to_plain()))}
         fold = self.folds[number]
-        if piece.name == "global":
+        if subtask.name == "global":
             uses_shared, interactions = arguments
             return {"prediction": fold.predict_globally(uses_shared, interactions, should_stop)}
-        if piece.name == "neighbor_mean":
+        if subtask.name == "neighbor_mean":
             return {"prediction": fold.neighbor_mean()}
         penalty, slope_scale, ridge, lam, text = arguments
-        settings = Settings(self.penalties[penalty], slope_scale, ridge)
-        return {"prediction": fold.predict(settings, self._effects(text), lam, is_abandoned)}
+        candidate = Candidate(self.penalties[penalty], slope_scale, ridge)
+        return {"prediction": fold.predict(candidate, self._effects(text), lam, is_abandoned)}
 
 
 def effects_from(text: str | None) -> SharedEffects | None:

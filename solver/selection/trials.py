@@ -1,4 +1,4 @@
-"""Scores settings on all folds, and gives idle threads and helpers what is likely to be asked next."""
+"""Scores candidate on all folds, and gives idle threads and helpers what is likely to be asked next."""
 
 import math
 from collections import deque
@@ -8,12 +8,12 @@ from functools import cache
 import numpy as np
 
 from solver.arrays import Floats
-from solver.selection.fold import Settings
+from solver.selection.fold import Candidate
 from solver.selection.search import Search
 from solver.selection.study import Study, effects_from
-from solver.solving.executor import Output, Piece, Pool
+from solver.solving.executor import Executor, Output, Subtask
 
-Trial = tuple[Settings, float]
+Trial = tuple[Candidate, float]
 
 # About how many scores a search takes, for its progress.
 _USUAL_TRIALS = 16
@@ -23,13 +23,13 @@ _OUTCOMES = (1.05, 0.95)
 
 
 class Trials:
-    def __init__(self, study: Study, pool: Pool, interactions: bool | None) -> None:
+    def __init__(self, study: Study, executor: Executor, interactions: bool | None) -> None:
         """Fits the folds' shared effects, which no setting changes."""
-        self._study, self._pool, self._may_interact = study, pool, interactions is not False
+        self._study, self._executor, self._may_interact = study, executor, interactions is not False
         self.target = study.problem.rows.target[np.concatenate([fold.held for fold in study.folds])]
         self.predictions: dict[Trial, Floats] = {}
         self._scores: dict[Trial, float] = {}
-        self._outputs: dict[Piece, Output] = {}
+        self._outputs: dict[Subtask, Output] = {}
         self._global_fits = study.global_fits(study.columns is not None, self._may_interact)
         # The report needs these, whatever is chosen.
         self._later = [*self._global_fits, *study.neighbor_means()]
@@ -47,8 +47,8 @@ class Trials:
             self._later.insert(0, self._whole_fit)
 
     def predict_globally(self, *, uses_shared: bool = True) -> Floats:
-        pieces = self._global_fits if uses_shared else self._study.global_fits(False, self._may_interact)
-        return _stacked(self._once(pieces))
+        subtasks = self._global_fits if uses_shared else self._study.global_fits(False, self._may_interact)
+        return _stacked(self._once(subtasks))
 
     def neighbor_mean(self) -> Floats:
         return _stacked(self._once(self._study.neighbor_means()))
@@ -62,24 +62,24 @@ class Trials:
     def score(self, trial: Trial, tune: Callable[[Search], object] | None = None) -> float:
         """`tune` is the search that asks. The global model predicts rows out of the labels' reach."""
         progress = 1 - math.exp(-2 * (len(self.predictions) + 1) / _USUAL_TRIALS)
-        self._study.run.head_for(progress, searching=True)
+        self._study.run.set_goal(progress, searching=True)
         guesses = cache(lambda: [] if tune is None else list(_guess(tune, self._scores, trial)))
 
-        def likely() -> list[Piece]:
-            ahead = [piece for each in guesses() for piece in self._study.trials(*each, self._effects)]
+        def likely() -> list[Subtask]:
+            ahead = [subtask for each in guesses() for subtask in self._study.trials(*each, self._effects)]
             return [*self._later, *ahead]
 
-        prediction = _stacked(self._pool.gather(self._study.trials(*trial, self._effects), likely))
+        prediction = _stacked(self._executor.gather(self._study.trials(*trial, self._effects), likely))
         if (unreachable := np.isnan(prediction)).any():
             prediction = np.where(unreachable, self.predict_globally(), prediction)
         self.predictions[trial], self._scores[trial] = prediction, float(self.errors(prediction).mean())
         return self._scores[trial]
 
-    def _once(self, pieces: list[Piece]) -> list[Output]:
-        if new := [piece for piece in pieces if piece not in self._outputs]:
-            self._later = [piece for piece in self._later if piece not in new]
-            self._outputs.update(zip(new, self._pool.gather(new, lambda: self._later), strict=True))
-        return [self._outputs[piece] for piece in pieces]
+    def _once(self, subtasks: list[Subtask]) -> list[Output]:
+        if new := [subtask for subtask in subtasks if subtask not in self._outputs]:
+            self._later = [subtask for subtask in self._later if subtask not in new]
+            self._outputs.update(zip(new, self._executor.gather(new, lambda: self._later), strict=True))
+        return [self._outputs[subtask] for subtask in subtasks]
 
 
 class _UntriedError(Exception):
@@ -92,7 +92,7 @@ def _guess(tune: Callable[[Search], object], scores: dict[Trial, float], pending
     futures, n_guesses = deque([(scores, pending)]), 0
     while futures and n_guesses < _MOST_GUESSES:
         known, pending = futures.popleft()
-        alike = [score for (settings, _), score in known.items() if settings == pending[0]]
+        alike = [score for (candidate, _), score in known.items() if candidate == pending[0]]
         for outcome in _OUTCOMES:
             supposed = known | {pending: outcome * min(alike or known.values(), default=1.0)}
             if (following := _first_untried(tune, supposed)) is not None:
@@ -102,10 +102,10 @@ def _guess(tune: Callable[[Search], object], scores: dict[Trial, float], pending
 
 
 def _first_untried(tune: Callable[[Search], object], scores: dict[Trial, float]) -> Trial | None:
-    def look_up(settings: Settings, lam: float) -> float:
-        if (settings, lam) not in scores:
-            raise _UntriedError((settings, lam))
-        return scores[settings, lam]
+    def look_up(candidate: Candidate, lam: float) -> float:
+        if (candidate, lam) not in scores:
+            raise _UntriedError((candidate, lam))
+        return scores[candidate, lam]
 
     try:
         tune(Search(look_up, lambda: False))

@@ -1,4 +1,4 @@
-"""The order in which settings are tried. Given the same scores, it asks for the same trials."""
+"""The order in which candidate are tried. Given the same scores, it asks for the same trials."""
 
 import math
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ import numpy as np
 from solver.methods.stiffness import StiffnessLimits
 from solver.problems.penalties import Penalty
 from solver.problems.problem import Problem
-from solver.selection.fold import Settings
+from solver.selection.fold import Candidate
 from solver.selection.folds import Scheme
 from solver.selection.search import Search
 from solver.selection.study import Study
@@ -54,21 +54,21 @@ class Tuner:
         # Looking ahead runs the search many times over.
         self._first_lambda, self._curvature = cache(self._find_first_lambda), cache(self._find_curvature)
 
-    def tune(self, search: Search) -> Settings:
+    def tune(self, search: Search) -> Candidate:
         tuned = (self._tune_penalty(search, penalty) for penalty in self._study.penalties)
         best = min(tuned, key=search.best_score)
         search.refine(best, self._study.scheme is Scheme.new_nodes)
         return best
 
-    def _tune_penalty(self, search: Search, penalty: Penalty) -> Settings:
-        flat = Settings(penalty, 0.0, self._ridge)
+    def _tune_penalty(self, search: Search, penalty: Penalty) -> Candidate:
+        flat = Candidate(penalty, 0.0, self._ridge)
         best = self._tune_slopes(search, flat)
         if not self._may_drop_shared:
             return best
         plain = self._tune_slopes(search, flat._replace(uses_shared=False))
         return best if search.is_better(best, plain) else plain
 
-    def _tune_slopes(self, search: Search, flat: Settings) -> Settings:
+    def _tune_slopes(self, search: Search, flat: Candidate) -> Candidate:
         """Intercepts alone come first, since they solve far sooner and give the scale of lambda."""
         if not self._n_features or not self._tune_slope_scale:
             best = self._scaled(flat, 1.0)
@@ -78,7 +78,7 @@ class Tuner:
         if self._skips_slopes:
             return flat
 
-        def rungs(variances: Sequence[float]) -> tuple[list[Settings], list[float]]:
+        def rungs(variances: Sequence[float]) -> tuple[list[Candidate], list[float]]:
             # The force that a row exerts grows with its length.
             pulls = [math.sqrt((1 + variance) / (1 + _FIRST_VARIANCE)) for variance in variances]
             return [self._scaled(flat, math.sqrt(each / self._variance)) for each in variances], pulls
@@ -93,29 +93,29 @@ class Tuner:
         best = self._with_best_ridge(search, flat, best)
         return best if search.is_better(best, flat) else flat
 
-    def _scaled(self, flat: Settings, slope_scale: float, ridge: float = _FIRST_RIDGE) -> Settings:
+    def _scaled(self, flat: Candidate, slope_scale: float, ridge: float = _FIRST_RIDGE) -> Candidate:
         scaled = flat._replace(slope_scale=_short(slope_scale))
         if not (self._tune_ridge and self._n_features):
             return scaled
         curvature = self._curvature(flat) * slope_scale**2 * self._variance
         return scaled._replace(ridge=_short(ridge * curvature / 2 / self._n_features))
 
-    def _with_best_ridge(self, search: Search, flat: Settings, best: Settings) -> Settings:
+    def _with_best_ridge(self, search: Search, flat: Candidate, best: Candidate) -> Candidate:
         ladder = [self._scaled(flat, best.slope_scale, ridge) for ridge in _LARGER_RIDGES]
         return search.climb(best, ladder) if self._tune_ridge else best
 
-    def _find_curvature(self, flat: Settings) -> float:
-        cost = self._posed(flat).cost
+    def _find_curvature(self, flat: Candidate) -> float:
+        cost = self._fold_problem(flat).cost
         return float(cost.curvature()[cost.labeled].mean())
 
-    def _find_first_lambda(self, settings: Settings) -> float:
+    def _find_first_lambda(self, candidate: Candidate) -> float:
         """Where the edges together can pull about as hard as the labels do."""
-        problem = self._posed(settings)
+        problem = self._fold_problem(candidate)
         limits, weight = StiffnessLimits.of(problem), float(problem.graph.weight.sum()) or 1.0
         return limits.most_flow / (2 * weight * limits.flow_per_capacity)
 
-    def _posed(self, settings: Settings) -> Problem:
-        return self._study.folds[0].problem(settings, self._shared if settings.uses_shared else None)
+    def _fold_problem(self, candidate: Candidate) -> Problem:
+        return self._study.folds[0].problem(candidate, self._shared if candidate.uses_shared else None)
 
 
 def _short(value: float) -> float:

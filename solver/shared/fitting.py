@@ -1,7 +1,8 @@
 """Estimates shared effects from how rows differ from their neighbors in the graph.
 
-A row is predicted as its own effects plus a share of what its peers' effects leave unexplained. Fitting that
-keeps the effects from taking credit for place, and the share falls to 0 where the graph says nothing.
+A row is predicted as its own effects plus a share of what the effects leave unexplained in its neighbors,
+the labeled rows nearest to it. Fitting that keeps the effects from taking credit for place, and the share
+falls to 0 where the graph says nothing.
 """
 
 from collections.abc import Callable
@@ -12,7 +13,7 @@ from scipy import sparse
 
 from solver.arrays import Floats, Longs
 from solver.errors import ProblemError
-from solver.graphs.nearest_labels import Peers, find_peers
+from solver.graphs.nearest_labels import NearestLabels, find_nearest_labels
 from solver.kernels.blas import one_blas_thread
 from solver.kernels.jit import kernel
 from solver.problems.problem import Problem
@@ -81,8 +82,8 @@ class _Model:
         self.rows: Longs = np.arange(n_rows)
         if n_rows > _MOST_ROWS:
             self.rows = np.sort(np.random.default_rng(0).choice(n_rows, _MOST_ROWS, replace=False))
-        no_peers = Peers(np.zeros((n_rows, 0), np.int32), np.zeros((n_rows, 0)))
-        self._peers = no_peers if ignore_graph else find_peers(problem.graph, problem.rows.node)
+        no_labels = NearestLabels(np.zeros((n_rows, 0), np.int32), np.zeros((n_rows, 0)))
+        self._nearest = no_labels if ignore_graph else find_nearest_labels(problem.graph, problem.rows.node)
         self.shared = SharedEffects((), self.n_outputs)
         self._level = self._loss.intercept_for(self._target.mean(axis=0, keepdims=True))[0]
         self._z = np.tile(self._level, (n_rows, 1))
@@ -91,7 +92,7 @@ class _Model:
     def fit(self, forms: list[Shape]) -> None:
         self.shared, change = self.solve(forms)
         offset = self.shared.offset(self._values)
-        self._z = self._level + change + offset + self._from_peers(self._response - change - offset)
+        self._z = self._level + change + offset + self._from_nearest(self._response - change - offset)
         self._level = self._level + change
         self._linearize(offset)
 
@@ -134,33 +135,33 @@ class _Model:
         return SharedEffects(tuple(map(center, self.shared.effects)), self.n_outputs)
 
     def _linearize(self, offset: Floats) -> None:
-        """Take the working response less the level, and the share of peers' residuals that predicts best."""
+        """Take the working response less the level, and the best share of the neighbors' residuals."""
         slope, self._weight = self._loss.newton_terms(self._z, self._target)
         self._response = self._z - self._level - slope / self._weight
         self._shares = np.ones(self.n_outputs)
         left = self._response - offset
-        guess = self._from_peers(left)
+        guess = self._from_nearest(left)
         fit, size = (self._weight * guess * left).sum(axis=0), (self._weight * guess**2).sum(axis=0)
         self._shares = np.clip(fit / np.maximum(size, 1e-300), 0.0, 1.0)
 
-    def _peers_of(self, output: int) -> Peers:
+    def _nearest_for(self, output: int) -> NearestLabels:
         weight = self._weight[:, output]
-        weights = self._peers.weights * (weight / weight.mean())[self._peers.rows]
-        # The added quarter of a peer makes a row with few of them trust them less.
-        return self._peers._replace(
+        weights = self._nearest.weights * (weight / weight.mean())[self._nearest.rows]
+        # The added quarter of a neighbor makes a row with few of them trust them less.
+        return self._nearest._replace(
             weights=weights * (self._shares[output] / (weights.sum(axis=1) + 0.25))[:, None]
         )
 
-    def _from_peers(self, left: Floats) -> Floats:
-        return np.hstack([self._peers_of(c).sums(left[:, [c]]) for c in range(self.n_outputs)])
+    def _from_nearest(self, left: Floats) -> Floats:
+        return np.hstack([self._nearest_for(c).sums(left[:, [c]]) for c in range(self.n_outputs)])
 
     def _gram(self, grid: Grid, places: Floats, output: int) -> Floats:
-        peers, response = self._peers_of(output), self._response[:, output].copy()
+        nearest, response = self._nearest_for(output), self._response[:, output].copy()
         scale = np.sqrt(self._weight[:, output])
         gram = np.zeros((grid.n_slots + 2, grid.n_slots + 2))
         for begin in range(0, len(self.rows), _ROWS_AT_ONCE):
             chunk = _differences(
-                grid, places, peers, response, scale, self.rows[begin : begin + _ROWS_AT_ONCE]
+                grid, places, nearest, response, scale, self.rows[begin : begin + _ROWS_AT_ONCE]
             )
             gram += chunk.T @ chunk
         return gram
@@ -168,15 +169,15 @@ class _Model:
 
 @kernel
 def _differences(
-    grid: Grid, places: Floats, peers: Peers, response: Floats, scale: Floats, rows: Longs
+    grid: Grid, places: Floats, nearest: NearestLabels, response: Floats, scale: Floats, rows: Longs
 ) -> Floats:
-    """For each of `rows`, its slots, 1 and its response, less the weighted same of its peers."""
+    """For each of `rows`, its slots, 1 and its response, less the weighted same of its neighbors."""
     chunk = np.zeros((len(rows), grid.n_slots + 2))
     for k in range(len(rows)):
         own, line = rows[k], chunk[k]
-        for peer in range(-1, peers.rows.shape[1]):
-            row = own if peer < 0 else int(peers.rows[own, peer])
-            weight = scale[own] * (1.0 if peer < 0 else -peers.weights[own, peer])
+        for neighbor in range(-1, nearest.rows.shape[1]):
+            row = own if neighbor < 0 else int(nearest.rows[own, neighbor])
+            weight = scale[own] * (1.0 if neighbor < 0 else -nearest.weights[own, neighbor])
             if weight == 0:
                 continue
             for effect in range(len(grid.effects)):

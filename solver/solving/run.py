@@ -41,9 +41,9 @@ class Run:
         self._fraction, self._reported, self._iterations = 0.0, 0.0, 0
         # Solves may run side by side; the callback still gets one call at a time, and never a step back.
         self._reporting = threading.Lock()
-        self.head_for(1.0)
+        self.set_goal(1.0)
 
-    def head_for(self, fraction: float, *, searching: bool = False) -> None:
+    def set_goal(self, fraction: float, *, searching: bool = False) -> None:
         """The progress after the next solve. A search, whose length is unknown, only approaches it."""
         self._goal, self._share = fraction, 0.25 if searching else 1.0
 

@@ -7,7 +7,7 @@ import pytest
 
 import solver
 from solver import Columns, NeighborIndex, Neighbors, Problem, Rows, Study, fit_shared, select, solve
-from solver.selection.fold import Fold, Settings
+from solver.selection.fold import Candidate, Fold
 from solver.selection.folds import Scheme, splits
 from solver.solving.run import Run
 from tests.solver.problems import LOSSES, chain, labels_for
@@ -28,7 +28,7 @@ def town(seed, n, loss="squared", place=1.0):
     return points, values, labels_for(loss, random, z if loss == "softmax" else z[:, :1])
 
 
-def posed(points, values, target, loss="squared"):
+def build_problem(points, values, target, loss="squared"):
     neighbors = Neighbors.of(NeighborIndex(points, "euclidean"), 10, spare=10)
     rows = Rows(np.arange(len(points)), target, values)
     return Problem(neighbors.graph(), rows, LOSSES[loss], ridge=0.01), neighbors
@@ -37,7 +37,7 @@ def posed(points, values, target, loss="squared"):
 @pytest.mark.parametrize("loss", LOSSES)
 def test_every_loss_beats_the_global_model(loss):
     points, values, target = town(0, 600, loss)
-    problem, neighbors = posed(points, values, target, loss)
+    problem, neighbors = build_problem(points, values, target, loss)
     choice = choose(problem, columns=Columns(values), neighbors=neighbors)
     assert (choice.scheme, choice.n_held_out, choice.graph_helps) == ("new_nodes", 600, True)
     assert choice.score < 0.9 * choice.baselines["global"]
@@ -49,7 +49,7 @@ def test_every_loss_beats_the_global_model(loss):
 def test_the_score_and_the_interval_hold_on_new_places():
     points, values, target = town(1, 6000)
     old, new = slice(2000), slice(2000, None)
-    problem, neighbors = posed(points[old], values[old], target[old])
+    problem, neighbors = build_problem(points[old], values[old], target[old])
     choice = select(Study(problem, columns=Columns(values[old]), neighbors=neighbors), tune_slope_scale=False)
     offset = choice.shared.offset(values)
     final = replace(
@@ -66,7 +66,7 @@ def test_the_score_and_the_interval_hold_on_new_places():
 
 def test_says_when_the_graph_does_not_help():
     points, values, target = town(2, 1000, place=0.0)
-    problem, neighbors = posed(points, values, target)
+    problem, neighbors = build_problem(points, values, target)
     choice = choose(problem, columns=Columns(values), neighbors=neighbors)
     assert not choice.graph_helps
     assert choice.score < 1.03 * choice.baselines["global"] < choice.baselines["local"]
@@ -75,15 +75,15 @@ def test_says_when_the_graph_does_not_help():
 @pytest.mark.parametrize("scheme", Scheme)
 def test_held_out_labels_change_no_prediction(scheme):
     points, values, target = town(3, 400)
-    problem, neighbors = posed(points, values, target)
+    problem, neighbors = build_problem(points, values, target)
     split = splits(problem, scheme, neighbors, False, seed=0)[0]
     spoiled = target.copy()
     spoiled[split.held] = 1e6
     predictions = []
-    for each in (problem, posed(points, values, spoiled)[0]):
+    for each in (problem, build_problem(points, values, spoiled)[0]):
         fold = Fold(each, split, Columns(values), Run(each))
         overall = fold.predict_globally(True, True, bool)
-        fit = fold.predict(Settings(solver.L2(), 0.5, 0.01), fit_shared(fold.plain, fold.columns), 0.3, bool)
+        fit = fold.predict(Candidate(solver.L2(), 0.5, 0.01), fit_shared(fold.plain, fold.columns), 0.3, bool)
         predictions.append(np.hstack([fit, overall, fold.neighbor_mean()]))
     assert np.array_equal(*predictions)
     ends = np.append(split.graph.source, split.graph.target)
@@ -114,7 +114,7 @@ def test_the_penalty_follows_the_signal(signal, expected):
 def test_the_choice_follows_the_units(scale):
     points, values, target = town(6, 500)
     plain, scaled = (
-        choose(posed(points, values, labels)[0], columns=Columns(values))
+        choose(build_problem(points, values, labels)[0], columns=Columns(values))
         for labels in (target, scale * target)
     )
     assert scaled.lam == pytest.approx(scale * plain.lam, rel=0.02)
@@ -124,7 +124,7 @@ def test_the_choice_follows_the_units(scale):
 def test_equal_labels_a_cancel_and_too_few_labels():
     equal = Problem(chain(30), Rows(np.arange(0, 30, 2), np.full(15, 3.0)))
     assert (choose(equal).score, choose(equal).graph_helps) == (0, False)
-    problem, _ = posed(*town(7, 300))
+    problem, _ = build_problem(*town(7, 300))
     assert choose(problem, callback=lambda progress: progress.fraction > 0.2).stop_reason == "cancelled"
     assert choose(problem, callback=lambda _: True).lam > 0
     with pytest.raises(solver.ProblemError, match="needs 10 labeled rows; there are 2"):
@@ -134,7 +134,9 @@ def test_equal_labels_a_cancel_and_too_few_labels():
 def test_shared_effects_that_only_fit_noise_are_dropped():
     random = np.random.default_rng(8)
     values = random.normal(size=(20, 6))
-    problem, neighbors = posed(random.random((20, 2)), values, random.integers(2, size=20), "logistic")
+    problem, neighbors = build_problem(
+        random.random((20, 2)), values, random.integers(2, size=20), "logistic"
+    )
     choice = choose(problem, columns=Columns(values), neighbors=neighbors)
     assert choice.score <= 1.001 * choose(problem, neighbors=neighbors).score
     assert choice.shared is None
@@ -148,7 +150,7 @@ def test_costly_slopes_are_tried_only_where_the_labels_show_them(loss, local_slo
     values[:, 5] += 2 * points[:, 1]
     north, east = np.sign(points - 0.5).T
     z = 0.7 * north + 0.3 * values[:, 1] + local_slope * east * values[:, 0]
-    problem, neighbors = posed(points, values, labels_for(loss, random, z[:, None]), loss)
+    problem, neighbors = build_problem(points, values, labels_for(loss, random, z[:, None]), loss)
     study = Study(problem, columns=Columns(values), neighbors=neighbors)
     fold = study.folds[0]
     assert fold.shows_local_slopes(fit_shared(fold.plain, fold.columns)) == (local_slope > 0)

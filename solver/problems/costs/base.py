@@ -92,7 +92,7 @@ class NodeCost(ABC):
         return self
 
     def respect_kinks(self, averaged: Floats, x: Floats, cluster: Ints, n_clusters: int) -> None:
-        """Mend the clusters' means of `x` where averaging lost an exact zero or broke a constraint."""
+        """Correct the clusters' means of `x` where averaging lost an exact zero or broke a constraint."""
         return
 
 

@@ -57,7 +57,7 @@ class Supplied(RowCost):
         np.copyto(table.point, point, where=~is_kept)
 
     def respect_kinks(self, averaged: Floats, x: Floats, cluster: Ints, n_clusters: int) -> None:
-        """Project each cluster onto the constraint that it breaks most. Failing that, part its nodes."""
+        """Project each cluster onto the constraint that it breaks most. Failing that, split it."""
         target, size = self.table.target, self.terms.size
         weight = _PROJECTING * self.loss.curvature(self.table)[:, None]
         for sets in (cluster, np.arange(len(x))):

@@ -1,4 +1,4 @@
-"""Pieces of work on threads and helpers."""
+"""Subtasks on threads and helpers."""
 
 import random
 import threading
@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from solver import Columns, Study, select
-from solver.solving.executor import News, Piece, Pool
-from tests.solver.test_selection import posed, town
+from solver.solving.executor import Executor, News, Subtask
+from tests.solver.test_selection import build_problem, town
 
 
 class Unreliable:
@@ -17,14 +17,16 @@ class Unreliable:
     def __init__(self, work, seed):
         self.work, self.random, self.offered, self.n_finished = work, random.Random(seed), [], 0
 
-    def offer(self, pieces):
-        self.offered = list(pieces)
+    def offer(self, subtasks):
+        self.offered = list(subtasks)
 
     def look(self):
-        fates = {piece: self.random.choice(["finished", "taken", "waiting"]) for piece in self.offered}
-        finished = {piece: self.work(piece, bool) for piece, fate in fates.items() if fate == "finished"}
+        fates = {subtask: self.random.choice(["finished", "taken", "waiting"]) for subtask in self.offered}
+        finished = {
+            subtask: self.work(subtask, bool) for subtask, fate in fates.items() if fate == "finished"
+        }
         self.n_finished += len(finished)
-        return News(finished, [piece for piece, fate in fates.items() if fate == "taken"], room=3)
+        return News(finished, [subtask for subtask, fate in fates.items() if fate == "taken"], room=3)
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -32,7 +34,7 @@ def test_helpers_change_nothing_but_the_speed(seed):
     points, values, target = town(seed, 300)
 
     def study(threads):
-        problem, neighbors = posed(points, values, target)
+        problem, neighbors = build_problem(points, values, target)
         return Study(problem, columns=Columns(values), neighbors=neighbors, threads=threads)
 
     helpers = Unreliable(study(1).work, seed)
@@ -46,19 +48,19 @@ def test_helpers_change_nothing_but_the_speed(seed):
 def test_a_wrong_guess_is_stopped_and_its_error_is_not_raised():
     guessing, stopped = threading.Event(), threading.Event()
 
-    def work(piece, is_abandoned):
-        if piece.name == "guess":
+    def work(subtask, is_abandoned):
+        if subtask.name == "guess":
             guessing.set()
             while not is_abandoned():
                 stopped.wait(0.001)
             stopped.set()
-        if piece.name in ("guess", "bad"):
-            raise ValueError(piece.name)
-        assert (guessing if piece.name == "first" else stopped).wait(30)
-        return {"name": piece.name}
+        if subtask.name in ("guess", "bad"):
+            raise ValueError(subtask.name)
+        assert (guessing if subtask.name == "first" else stopped).wait(30)
+        return {"name": subtask.name}
 
-    with Pool(work, threads=2) as pool:
-        assert pool.gather([Piece("first", ())], lambda: [Piece("guess", ())]) == [{"name": "first"}]
-        assert pool.gather([Piece("second", ())]) == [{"name": "second"}]
+    with Executor(work, threads=2) as executor:
+        assert executor.gather([Subtask("first", ())], lambda: [Subtask("guess", ())]) == [{"name": "first"}]
+        assert executor.gather([Subtask("second", ())]) == [{"name": "second"}]
         with pytest.raises(ValueError, match="bad"):
-            pool.gather([Piece("bad", ())])
+            executor.gather([Subtask("bad", ())])

@@ -9,7 +9,7 @@ from solver.problems.solution import Solution
 _FARTHEST = 2.5
 
 
-def guess(lam: float, earlier: Sequence[Solution]) -> Solution | None:
+def extrapolate(lam: float, earlier: Sequence[Solution]) -> Solution | None:
     """Between changes of the clusters, parameters and flow are close to linear in lambda."""
     if not earlier:
         return None
