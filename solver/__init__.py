@@ -10,6 +10,8 @@ from solver.compatibility import (
 )
 from solver.errors import ProblemError
 from solver.graphs.graph import Graph
+from solver.kernels.jit import is_compiled
+from solver.kernels.team import usable_cores
 from solver.methods import METHODS, choose_method
 from solver.neighbors.graph import Neighbors, closeness
 from solver.neighbors.index import NeighborIndex
@@ -30,11 +32,13 @@ from solver.problems.losses import (
 from solver.problems.penalties import L1, L2, PENALTIES, Laplacian, Log, Penalty
 from solver.problems.penalties.weber import neighbor_mean, weber
 from solver.problems.problem import Problem
-from solver.problems.rows import Rows
+from solver.problems.rows import Rows, linear_predictions
 from solver.problems.solution import Progress, Solution, Start, StopReason
 from solver.selection import LEAST_LABELS_TO_SELECT, TRIAL_TOLERANCE, Choice, Interval, Study, select
 from solver.shared import Axis, Columns, Effect, SharedEffects, fit_shared
 from solver.solving.engine import solve
+from solver.solving.executor import Executor, Helpers, News, Output, Subtask
+from solver.solving.settings import Settings
 from solver.warmup import warm_up, warm_up_scoring
 
 __all__ = [
@@ -53,7 +57,9 @@ __all__ = [
     "Diagnostics",
     "Effect",
     "ErrorBound",
+    "Executor",
     "Graph",
+    "Helpers",
     "Hinge",
     "Huber",
     "Interval",
@@ -63,7 +69,9 @@ __all__ = [
     "Loss",
     "NeighborIndex",
     "Neighbors",
+    "News",
     "NodeFunction",
+    "Output",
     "Path",
     "Penalty",
     "Poisson",
@@ -72,24 +80,29 @@ __all__ = [
     "Progress",
     "Quantile",
     "Rows",
+    "Settings",
     "SharedEffects",
     "Solution",
     "Squared",
     "Start",
     "StopReason",
     "Study",
+    "Subtask",
     "Verdict",
     "choose_method",
     "closeness",
     "critical_lambda",
     "diagnose",
     "fit_shared",
+    "is_compiled",
+    "linear_predictions",
     "neighbor_mean",
     "path",
     "select",
     "solve",
     "solve_for_clusters",
     "suggest_labels",
+    "usable_cores",
     "warm_up",
     "warm_up_scoring",
     "weber",

@@ -4,6 +4,7 @@ import numpy as np
 
 from solver.compatibility import diagnose
 from solver.graphs.graph import Graph
+from solver.kernels.jit import mark_compiled
 from solver.problems.losses import Absolute, Logistic, Poisson
 from solver.problems.penalties import L1, Laplacian, Log
 from solver.problems.problem import Problem
@@ -38,6 +39,7 @@ def warm_up() -> None:
     diagnose(problems[0], solve(problems[0], 1.0, threads=1), nodes // 10, n_suggestions=0)
     select(Study(problems[1], columns=Columns(np.hstack([features, features**2])), threads=1))
     warm_up_scoring()
+    mark_compiled()
 
 
 def warm_up_scoring() -> None:

@@ -7,7 +7,7 @@ import solver
 from app.jobs import posing
 from app.jobs.schemas import ResolvedSpec
 from netlasso.design.design import Design
-from solver.solving.executor import Executor, Helpers
+from solver import Executor, Helpers
 from worker import points, tuning, warm_starts
 from worker.budget import Budget
 from worker.loading import Inputs

@@ -16,7 +16,7 @@ from app.tasks import pieces_store as store
 from app.tasks.store import ledger
 from app.work.states import ACTIVE, State
 from app.work.store import Claim, limit_lock_time
-from solver.solving.executor import News, Subtask
+from solver import News, Subtask
 
 # Has a helper load the job while its own worker does.
 GET_READY = Subtask("load", ())

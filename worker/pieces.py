@@ -10,7 +10,7 @@ from app.jobs import store as jobs
 from app.jobs.schemas import ResolvedSpec
 from app.tasks import pieces_store as store
 from app.work.states import State
-from solver.solving.executor import Output, Subtask
+from solver import Output, Subtask
 from worker import loading, points, tuning
 from worker.helpers import GET_READY
 from worker.lease import Lease

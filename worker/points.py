@@ -12,7 +12,7 @@ import solver
 from app.jobs import posing
 from app.jobs.schemas import ResolvedSpec
 from netlasso.design.encoding import Encoding
-from solver.solving.executor import Output, Subtask
+from solver import Output, Subtask
 from worker.loading import Inputs
 from worker.machine import threads_per_job
 

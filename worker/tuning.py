@@ -8,7 +8,7 @@ from app.jobs import posing
 from app.jobs.schemas import ResolvedSpec
 from app.jobs.status import Baselines, Validation
 from netlasso.design.design import Design
-from solver.solving.executor import Helpers
+from solver import Helpers
 from worker.budget import Budget
 from worker.loading import Inputs
 from worker.trail import finite

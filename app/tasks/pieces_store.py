@@ -13,7 +13,7 @@ from app.tasks import store
 from app.tasks.store import PIECE, chunks, tasks
 from app.work.states import State
 from app.work.workers_store import is_live, workers
-from solver.solving.executor import Output, Subtask
+from solver import Output, Subtask
 
 _JOB = sa.bindparam("job_id", type_=sa.Uuid)
 _is_own_piece = (tasks.c.job_id == _JOB) & (tasks.c.kind == PIECE)

@@ -2,9 +2,10 @@
 
 import hashlib
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -23,12 +24,14 @@ _OPTIONS: dict[str, Any] = {
 }
 # Inlined helpers allocate nothing, so they can skip the atomic reference counts that threads fight over.
 _INLINED: Any = {"forceinline": True, "_nrt": False}
+_PACKAGE = Path(__file__).parents[1]
+_IMPORTED_BY_KERNELS = (b"solver.kernels.jit", b"solver.kernels.pointers")
 
 
 def _cache_folder() -> str:
     # Numba misses a change to a helper in another file, so a change to any compiled code starts a new cache.
-    files = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    sources = b"".join(source for source in files if b"solver.kernels.jit" in source)
+    files = (path.read_bytes() for path in sorted(_PACKAGE.rglob("*.py")))
+    sources = b"".join(source for source in files if any(name in source for name in _IMPORTED_BY_KERNELS))
     root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("netlasso"))
     return str(root / f"kernels-{hashlib.sha256(sources).hexdigest()[:16]}")
 
@@ -36,6 +39,23 @@ def _cache_folder() -> str:
 _CACHE_FOLDER = _cache_folder()
 # Two threads would each compile a routine, and the cache would keep only one of them alive.
 _COMPILING = threading.Lock()
+
+
+def is_compiled() -> bool:
+    """Whether `warm_up` has filled the disk cache for this source, so that no long compilation is ahead."""
+    return os.access(_marker(), os.F_OK)
+
+
+def mark_compiled() -> None:
+    # A cache that cannot be written is no reason to fail.
+    with suppress(OSError):
+        _marker().touch()
+
+
+def _marker() -> Path:
+    # Within the folder, Numba keeps installations and versions apart.
+    installation = repr((_PACKAGE, sys.version_info[:2], numba.__version__)).encode()
+    return Path(_CACHE_FOLDER, f"compiled-{hashlib.sha256(installation).hexdigest()[:16]}")
 
 
 def _compile(function: Function, **options: Any) -> Function:

@@ -17,10 +17,14 @@ _METHODS: dict[str, Callable[[Task], Answer]] = {
 METHODS = ("auto", *_METHODS)
 
 
-def choose_method(method: str, problem: Problem) -> str:
-    """The method that `method` stands for. Raises `ProblemError` if it cannot solve the problem."""
+def check_method(method: str) -> None:
     if method not in METHODS:
         raise ProblemError(f"There is no method {method!r}; choose one of {', '.join(METHODS)}.")
+
+
+def choose_method(method: str, problem: Problem) -> str:
+    """The method that `method` stands for. Raises `ProblemError` if it cannot solve the problem."""
+    check_method(method)
     obstacle = cuts.obstacle(problem)
     if method == "cuts" and obstacle:
         raise ProblemError(f"The method cuts {obstacle}. Choose auto, primal_dual or admm.")

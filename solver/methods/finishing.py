@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,11 +30,19 @@ _SMALL_WORK = 30_000
 _NEGLIGIBLE_GAIN = 1e-9
 
 
+class _Best(NamedTuple):
+    """Where the iteration last made progress."""
+
+    gap: float = math.inf
+    objective: float = math.inf
+    round: int = 0
+
+
 def iterate(task: Task, smoother: Smoother, advance: Callable[[int], None]) -> Answer:
     """Call `advance(steps)` in ever longer rounds until the answer is proven, or the monitor says stop."""
     monitor = task.monitor
     steps, round_, next_check = float(_FIRST_STEPS), 0, 1 if task.is_warm else 2
-    best_gap, best_objective, best_round, last_gap, last_round = math.inf, math.inf, 0, 1.0, 0
+    best, last_gap, last_round = _Best(), 1.0, 0
     while True:
         advance(round(steps))
         round_ += 1
@@ -44,18 +53,27 @@ def iterate(task: Task, smoother: Smoother, advance: Callable[[int], None]) -> A
             gap = min(gap, 1.0)
             # Below consensus only the gap counts: an objective without a minimum would fall for ever.
             objective = max(answer.certificate.objective, task.problem.consensus_objective)
-            if gap < 0.9 * best_gap or objective < 0.9 * best_objective:
-                best_gap, best_objective, best_round = min(gap, best_gap), objective, round_
+            best = _updated(best, gap, objective, round_)
             if gap <= monitor.tolerance:
                 return _sharpen(task, smoother, answer, round(steps))
-            is_patient = gap > _ROUNDING_GAP and steps * task.level.work < _PATIENT_WORK
-            if monitor.should_stop() or (round_ - best_round >= _ROUNDS_TO_STALL and not is_patient):
+            if monitor.should_stop() or _has_stalled(round_ - best.round, gap, steps * task.level.work):
                 return _at_least_consensus(task, answer)
             del answer
             fall = (last_gap / gap) ** (1 / (round_ - last_round))
             next_check = round_ + _rounds_to_wait(gap / monitor.tolerance, fall, steps)
             last_gap, last_round = gap, round_
         steps *= _GROWTH
+
+
+def _updated(best: _Best, gap: float, objective: float, round_: int) -> _Best:
+    """Progress is a fall of the gap or the objective by a tenth."""
+    has_fallen = gap < 0.9 * best.gap or objective < 0.9 * best.objective
+    return _Best(min(gap, best.gap), objective, round_) if has_fallen else best
+
+
+def _has_stalled(rounds_without_progress: int, gap: float, work_per_round: float) -> bool:
+    is_patient = gap > _ROUNDING_GAP and work_per_round < _PATIENT_WORK
+    return rounds_without_progress >= _ROUNDS_TO_STALL and not is_patient
 
 
 def _at_least_consensus(task: Task, answer: Answer) -> Answer:

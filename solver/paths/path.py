@@ -13,7 +13,8 @@ from solver.paths.extrapolation import extrapolate
 from solver.paths.range import Range
 from solver.problems.problem import Problem
 from solver.problems.solution import Solution
-from solver.solving.run import Options, Run
+from solver.solving.run import Run
+from solver.solving.settings import Overrides, Settings, overridden
 
 # The share of the progress that goes to finding the range of lambda.
 _SEARCH = 0.1
@@ -82,10 +83,15 @@ class Path:
 
 
 def path(
-    problem: Problem, lambdas: ArrayLike | None = None, *, n_points: int = 30, **options: Unpack[Options]
+    problem: Problem,
+    lambdas: ArrayLike | None = None,
+    *,
+    n_points: int = 30,
+    settings: Settings | None = None,
+    **overrides: Unpack[Overrides],
 ) -> Path:
     """The solutions at `lambdas`, in that order; or else at up to `n_points` lambdas from 0 to consensus."""
-    run = Run(problem, **options)
+    run = Run(problem, overridden(settings, overrides))
     if lambdas is None:
         if n_points < 2:
             raise ProblemError(f"n_points is {n_points}; a path needs at least its two ends.")

@@ -41,7 +41,7 @@ class Range:
         self.consensus = run.solve(
             _BEYOND_ANY_PULL / (problem.graph.weight.max(initial=0) or 1), problem=fusing
         )
-        self._floor = _floor(problem, self.consensus, run.tolerance)
+        self._floor = _floor(problem, self.consensus, run.settings.tolerance)
         self._first_ratio = self._ratio(local, math.inf)
 
     @property
@@ -58,7 +58,7 @@ class Range:
         run, lam, solution = self._run, self._first_ratio, self._local
         if not self._problem.penalty.fuses:
             return self._near_consensus()
-        tolerance = max(run.tolerance, _ROUGH_SHARE * (1 - self._local.objective / self._floor))
+        tolerance = max(run.settings.tolerance, _ROUGH_SHARE * (1 - self._local.objective / self._floor))
         while True:
             solution = run.solve(lam, solution, tolerance=tolerance)
             ratio = self._ratio(solution, _ROUGH_PRECISION)
@@ -109,7 +109,7 @@ class Range:
             return replace(self.consensus, lam=solution.lam, gap=None, method=solution.method)
         bound = solution.objective * (1 - solution.gap)
         gap = max(1 - bound / self.consensus.objective, 0.0) + _ROUNDING
-        if solution.converged and gap > self._run.tolerance:
+        if solution.converged and gap > self._run.settings.tolerance:
             return None
         return replace(
             self.consensus,

@@ -10,7 +10,8 @@ from solver.paths.path import path
 from solver.paths.range import Range
 from solver.problems.problem import Problem
 from solver.problems.solution import Solution
-from solver.solving.run import Options, Run
+from solver.solving.run import Run
+from solver.solving.settings import Overrides, Settings, overridden
 
 # Clusters that merge within this ratio of lambda count as merging at once.
 _NARROWEST_BRACKET = 1 + 1e-4
@@ -18,18 +19,22 @@ _NARROWEST_BRACKET = 1 + 1e-4
 _DESCENTS = 4
 
 
-def critical_lambda(problem: Problem, **options: Unpack[Options]) -> float:
+def critical_lambda(
+    problem: Problem, *, settings: Settings | None = None, **overrides: Unpack[Overrides]
+) -> float:
     """The least lambda at which every component is one cluster. Raises `TimeoutError` if interrupted."""
     if not (problem.penalty.fuses and problem.penalty.is_convex):
         raise ProblemError("Only the penalties l2 and l1 have a critical lambda.")
-    ends = path(problem, n_points=2, **options)
+    ends = path(problem, n_points=2, settings=settings, **overrides)
     *_, last = ends
     if ends.lambda_critical is None:
         raise TimeoutError(f"The search for the critical lambda was stopped: {last.stop_reason}.")
     return ends.lambda_critical
 
 
-def solve_for_clusters(problem: Problem, n_clusters: int, **options: Unpack[Options]) -> Solution:
+def solve_for_clusters(
+    problem: Problem, n_clusters: int, *, settings: Settings | None = None, **overrides: Unpack[Overrides]
+) -> Solution:
     """The solution whose number of clusters is nearest to `n_clusters`; of two as near, the one with fewer.
 
     Clusters can split as lambda grows, so the search keeps a lambda with too many and one with too few,
@@ -38,7 +43,7 @@ def solve_for_clusters(problem: Problem, n_clusters: int, **options: Unpack[Opti
     checks.positive("n_clusters", n_clusters)
     if not problem.penalty.fuses:
         raise ProblemError("The penalty laplacian forms no clusters; give lambda, or choose another penalty.")
-    run = Run(problem, **options)
+    run = Run(problem, overridden(settings, overrides))
     run.set_goal(1.0, searching=True)
     search = _ClusterSearch(run, n_clusters)
     search.narrow()

@@ -1,4 +1,4 @@
-"""The labeled rows, and the part of a problem that a loss sees."""
+"""The labeled rows, how a row is scored, and the part of a problem that a loss sees."""
 
 from functools import cached_property
 from typing import Protocol
@@ -80,3 +80,16 @@ class NodeProblem(Protocol):
 
     @property
     def origin(self) -> Floats: ...
+
+
+def linear_predictions(x: Floats, features: Floats, offset: Floats | None = None) -> Floats:
+    """`slopes . features + intercept + offset`, with a row per row of `x` and a column per output.
+
+    A row of `x` has slopes and an intercept for each output in turn. `features` may have no columns.
+    """
+    block = features.shape[1] + 1
+    if len(x) != len(features) or x.shape[1] % block:
+        raise ProblemError(f"Parameters of shape {x.shape} do not fit features of shape {features.shape}.")
+    blocks = x.reshape(len(x), x.shape[1] // block, block)
+    z: Floats = np.einsum("rcf,rf->rc", blocks[:, :, :-1], features) + blocks[:, :, -1]
+    return z if offset is None else z + offset

@@ -11,7 +11,7 @@ from solver.graphs.graph import Graph
 from solver.graphs.nearest_labels import find_nearest_labels
 from solver.problems.penalties import L2, Penalty
 from solver.problems.problem import Problem
-from solver.problems.rows import Rows
+from solver.problems.rows import Rows, linear_predictions
 from solver.selection.folds import Split
 from solver.selection.screening import slopes_vary
 from solver.shared import Columns, SharedEffects, fit_shared
@@ -109,10 +109,8 @@ class Fold:
         return Rows(rows.node, rows.target, slope_scale * self._features if slope_scale else None, offset)
 
     def _response(self, x: Floats, slope_scale: float, offset: Floats | None) -> Floats:
-        features = slope_scale * self._held_features[:, : self._features.shape[1] * bool(slope_scale)]
-        blocks = x.reshape(len(x), -1, features.shape[1] + 1)
-        z = np.einsum("rcf,rf->rc", blocks[:, :, :-1], features) + blocks[:, :, -1]
-        return self.plain.loss.response(z if offset is None else z + offset)
+        features = slope_scale * self._held_features if slope_scale else self._held_features[:, :0]
+        return self.plain.loss.response(linear_predictions(x, features, offset))
 
 
 def _offset(shared: SharedEffects | None, columns: Columns | None) -> Floats | None:

@@ -1,7 +1,8 @@
-"""The folds of a problem, and the subtasks of work that a search asks of them."""
+"""The folds of a problem, and the subtasks that a search asks of them."""
 
 import json
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, Unpack
 
@@ -16,7 +17,8 @@ from solver.selection.fold import Candidate, Fold
 from solver.selection.folds import choose_scheme, splits
 from solver.shared import Columns, SharedEffects, fit_shared
 from solver.solving.executor import Output, Subtask
-from solver.solving.run import Options, Run
+from solver.solving.run import Run
+from solver.solving.settings import Overrides, Settings, overridden
 
 # Enough to rank models by their held-out scores.
 TRIAL_TOLERANCE = 1e-3
@@ -38,17 +40,19 @@ class Study:
         sqrt_weights: bool = False,
         penalties: Sequence[Penalty] | None = None,
         seed: int = 0,
-        **options: Unpack[Options],
+        settings: Settings | None = None,
+        **overrides: Unpack[Overrides],
     ) -> None:
         self.problem, self.columns, self.penalties = problem, columns, list(penalties or [problem.penalty])
-        self.run = run = Run(problem, **options)
-        run.tolerance = max(run.tolerance, TRIAL_TOLERANCE)
+        settings = overridden(settings, overrides)
         self.scheme = choose_scheme(problem, neighbors)
         parts = splits(problem, self.scheme, neighbors, sqrt_weights, seed)
-        self.folds = [Fold(problem, split, columns, run) for split in parts]
         # Folds share no memory, so a thread each gains more than two threads on one.
-        cores = run.threads or usable_cores()
-        run.threads, self.subtasks_at_once = max(1, cores // len(parts)), min(cores, len(parts))
+        cores = settings.threads or usable_cores()
+        self.subtasks_at_once = min(cores, len(parts))
+        tolerance, threads = max(settings.tolerance, TRIAL_TOLERANCE), max(1, cores // len(parts))
+        self.run = Run(problem, replace(settings, tolerance=tolerance, threads=threads))
+        self.folds = [Fold(problem, split, columns, self.run) for split in parts]
         self._effects = lru_cache(len(parts))(effects_from)
 
     def shared_fits(self, interactions: bool) -> list[Subtask]:

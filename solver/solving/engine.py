@@ -1,5 +1,7 @@
 """`solve`: from the caller's order of nodes to a method and back."""
 
+from typing import Unpack
+
 import numpy as np
 
 from solver import checks
@@ -9,35 +11,32 @@ from solver.graphs import clusters
 from solver.kernels.team import Team, usable_cores
 from solver.methods import base, choose_method, run_method
 from solver.methods.base import Answer, Task
-from solver.methods.monitor import Callback, Monitor
+from solver.methods.monitor import Monitor
 from solver.problems.problem import Problem
 from solver.problems.solution import Solution, Start, StopReason
 from solver.solving.local_fits import local_answer
+from solver.solving.settings import Overrides, Settings, overridden
 
 
 def solve(
     problem: Problem,
     lam: float,
     *,
-    method: str = "auto",
-    tolerance: float = 1e-6,
-    time_limit: float | None = None,
-    threads: int | None = None,
+    settings: Settings | None = None,
     warm_start: Solution | Start | None = None,
-    callback: Callback | None = None,
+    **overrides: Unpack[Overrides],
 ) -> Solution:
-    """Minimize the problem's objective at `lam`, until the proven relative gap is within `tolerance`.
+    """Minimize the problem's objective at `lam`, until the proven relative gap is within the tolerance.
 
-    `threads` defaults to every usable core. `warm_start`, a solution on the same graph, changes only the
-    speed. `callback` gets a `Progress` many times a second and cancels by returning true. A solve that is
-    cancelled or out of time still returns its answer so far, with its gap.
+    The keywords `method`, `tolerance`, `time_limit`, `threads` and `callback` override those of `settings`.
+    `warm_start`, a solution on the same graph, changes only the speed. A solve that is cancelled or out of
+    time still returns its answer so far, with its gap.
     """
     checks.non_negative("lambda", lam)
-    checks.positive("tolerance", tolerance)
-    if threads is not None:
-        checks.positive("threads", threads)
-    with Team(threads or usable_cores()) as team:
-        return _solve(problem, lam, method, team, Monitor(tolerance, time_limit, callback), warm_start)
+    settings = overridden(settings, overrides)
+    with Team(settings.threads or usable_cores()) as team:
+        monitor = Monitor(settings.tolerance, settings.time_limit, settings.callback)
+        return _solve(problem, lam, settings.method, team, monitor, warm_start)
 
 
 def _solve(

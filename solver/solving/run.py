@@ -3,40 +3,20 @@
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from typing import TypedDict
+from dataclasses import replace
 
-from solver import checks
-from solver.methods.monitor import Callback
 from solver.problems.problem import Problem
 from solver.problems.solution import Progress, Solution, StopReason
 from solver.solving.engine import solve
+from solver.solving.settings import Settings
 
 
-class Options(TypedDict, total=False):
-    """As for `solve`, but `time_limit` and `callback` cover all solves together."""
-
-    method: str
-    tolerance: float
-    time_limit: float | None
-    threads: int | None
-    callback: Callback | None
-
-
-@dataclass
 class Run:
     """The clock starts with the first solve. After an interruption, each solve stops as soon as it can."""
 
-    problem: Problem
-    method: str = "auto"
-    tolerance: float = 1e-6
-    time_limit: float | None = None
-    threads: int | None = None
-    callback: Callback | None = None
-    interruption: StopReason | None = field(default=None, init=False)
-
-    def __post_init__(self) -> None:
-        checks.positive("tolerance", self.tolerance)
+    def __init__(self, problem: Problem, settings: Settings) -> None:
+        self.problem, self.settings = problem, settings
+        self.interruption: StopReason | None = None
         self._started: float | None = None
         self._fraction, self._reported, self._iterations = 0.0, 0.0, 0
         # Solves may run side by side; the callback still gets one call at a time, and never a step back.
@@ -66,15 +46,11 @@ class Run:
 
         if self._started is None:
             self._started = time.monotonic()
-        solution = solve(
-            problem or self.problem,
-            lam,
-            method=self.method,
-            tolerance=tolerance or self.tolerance,
-            threads=self.threads,
-            warm_start=warm_start,
-            callback=report,
+        # `report` enforces the time limit of the whole run.
+        settings = replace(
+            self.settings, tolerance=tolerance or self.settings.tolerance, time_limit=None, callback=report
         )
+        solution = solve(problem or self.problem, lam, settings=settings, warm_start=warm_start)
         report(Progress(1.0, solution.gap, solution.iterations))
         self._fraction = min(self._fraction + span, self._goal)
         self._iterations += solution.iterations
@@ -88,8 +64,8 @@ class Run:
 
     def finish(self, solution: Solution) -> None:
         """Report the end of a search. It is too late to cancel."""
-        if self.callback is not None and self.interruption is None:
-            self.callback(Progress(1.0, solution.gap, self._iterations))
+        if self.settings.callback is not None and self.interruption is None:
+            self.settings.callback(Progress(1.0, solution.gap, self._iterations))
 
     def should_stop(self) -> bool:
         """For work between solves."""
@@ -103,8 +79,9 @@ class Run:
                 return True
             self._reported = max(self._reported, progress.fraction)
             progress = replace(progress, fraction=self._reported)
-            if self.callback is not None and self.callback(progress):
+            callback, time_limit = self.settings.callback, self.settings.time_limit
+            if callback is not None and callback(progress):
                 self.interruption = StopReason.cancelled
-            elif self.time_limit is not None and time.monotonic() - self._started >= self.time_limit:
+            elif time_limit is not None and time.monotonic() - self._started >= time_limit:
                 self.interruption = StopReason.time_limit
         return self.interruption is not None

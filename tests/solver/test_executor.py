@@ -6,8 +6,7 @@ import threading
 import numpy as np
 import pytest
 
-from solver import Columns, Study, select
-from solver.solving.executor import Executor, News, Subtask
+from solver import Columns, Executor, News, Study, Subtask, select
 from tests.solver.test_selection import build_problem, town
 
 

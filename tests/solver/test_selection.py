@@ -81,7 +81,7 @@ def test_held_out_labels_change_no_prediction(scheme):
     spoiled[split.held] = 1e6
     predictions = []
     for each in (problem, build_problem(points, values, spoiled)[0]):
-        fold = Fold(each, split, Columns(values), Run(each))
+        fold = Fold(each, split, Columns(values), Run(each, solver.Settings()))
         overall = fold.predict_globally(True, True, bool)
         fit = fold.predict(Candidate(solver.L2(), 0.5, 0.01), fit_shared(fold.plain, fold.columns), 0.3, bool)
         predictions.append(np.hstack([fit, overall, fold.neighbor_mean()]))
