@@ -8,7 +8,7 @@ from solver.problems.penalties import Penalty
 from solver.problems.solution import StopReason
 from solver.selection.folds import Scheme
 from solver.selection.interval import Interval
-from solver.selection.search import Search
+from solver.selection.search import Search, local_baseline
 from solver.selection.study import Study, effects_from
 from solver.selection.trials import Trials
 from solver.selection.tuner import Tuner
@@ -68,11 +68,9 @@ def select(
             tune_ridge=tune_ridge,
             tune_slope_scale=tune_slope_scale,
         )
-        search = Search(
-            lambda candidate, lam: trials.score((candidate, lam), tuner.tune), study.run.should_stop
-        )
+        search = Search(trials.score, study.run.should_stop)
         best = tuner.tune(search)
-        local = trials.score((best, 0.0))
+        local = trials.score(local_baseline(best))
         global_models = [trials.predict_globally()]
         if doubts_shared:
             global_models.append(trials.predict_globally(uses_shared=False))

@@ -10,7 +10,7 @@ _JOINT_EVIDENCE, _SINGLE_EVIDENCE = 2.5, 3.5
 
 
 def slopes_vary(nearest: NearestLabels, features: Floats, residuals: Floats) -> bool:
-    """Whether rows pull on some slope the way that their neighbors do, beyond what local intercepts explain."""
+    """Whether rows pull on some slope as their neighbors do, beyond what local intercepts explain."""
 
     def agreement(values: Floats) -> Floats:
         products: Floats = (values * nearest.sums(values)).sum(axis=1)

@@ -1,25 +1,18 @@
-"""Scores candidate on all folds, and gives idle threads and helpers what is likely to be asked next."""
+"""Scores candidates on all folds, while idle workers precompute likely next trials."""
 
 import math
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 
 from solver.arrays import Floats
-from solver.selection.fold import Candidate
-from solver.selection.search import Search
+from solver.selection.search import Forecast, Trial
 from solver.selection.study import Study, effects_from
 from solver.solving.executor import Executor, Output, Subtask
 
-Trial = tuple[Candidate, float]
-
 # About how many scores a search takes, for its progress.
 _USUAL_TRIALS = 16
-_MOST_GUESSES = 4
-# What a trial may turn out to score, relative to the best so far. More often it is no better.
-_OUTCOMES = (1.05, 0.95)
 
 
 class Trials:
@@ -28,7 +21,6 @@ class Trials:
         self._study, self._executor, self._may_interact = study, executor, interactions is not False
         self.target = study.problem.rows.target[np.concatenate([fold.held for fold in study.folds])]
         self.predictions: dict[Trial, Floats] = {}
-        self._scores: dict[Trial, float] = {}
         self._outputs: dict[Subtask, Output] = {}
         self._global_fits = study.global_fits(study.columns is not None, self._may_interact)
         # The report needs these, whatever is chosen.
@@ -59,59 +51,29 @@ class Trials:
     def errors(self, prediction: Floats) -> Floats:
         return self._study.problem.loss.error(prediction, self.target)
 
-    def score(self, trial: Trial, tune: Callable[[Search], object] | None = None) -> float:
-        """`tune` is the search that asks. The global model predicts rows out of the labels' reach."""
+    def score(self, trial: Trial, forecast: Forecast = list) -> float:
+        """The global model predicts rows out of the labels' reach."""
         progress = 1 - math.exp(-2 * (len(self.predictions) + 1) / _USUAL_TRIALS)
         self._study.run.set_goal(progress, searching=True)
-        guesses = cache(lambda: [] if tune is None else list(_guess(tune, self._scores, trial)))
+        next_trials = cache(forecast)
 
         def likely() -> list[Subtask]:
-            ahead = [subtask for each in guesses() for subtask in self._study.trials(*each, self._effects)]
+            ahead = [
+                subtask for each in next_trials() for subtask in self._study.trials(*each, self._effects)
+            ]
             return [*self._later, *ahead]
 
         prediction = _stacked(self._executor.gather(self._study.trials(*trial, self._effects), likely))
         if (unreachable := np.isnan(prediction)).any():
             prediction = np.where(unreachable, self.predict_globally(), prediction)
-        self.predictions[trial], self._scores[trial] = prediction, float(self.errors(prediction).mean())
-        return self._scores[trial]
+        self.predictions[trial] = prediction
+        return float(self.errors(prediction).mean())
 
     def _once(self, subtasks: list[Subtask]) -> list[Output]:
         if new := [subtask for subtask in subtasks if subtask not in self._outputs]:
             self._later = [subtask for subtask in self._later if subtask not in new]
             self._outputs.update(zip(new, self._executor.gather(new, lambda: self._later), strict=True))
         return [self._outputs[subtask] for subtask in subtasks]
-
-
-class _UntriedError(Exception):
-    def __init__(self, trial: Trial) -> None:
-        self.trial = trial
-
-
-def _guess(tune: Callable[[Search], object], scores: dict[Trial, float], pending: Trial) -> Iterator[Trial]:
-    """The trials that `tune` would ask for next, were the pending one worse or better, and so on."""
-    futures, n_guesses = deque([(scores, pending)]), 0
-    while futures and n_guesses < _MOST_GUESSES:
-        known, pending = futures.popleft()
-        alike = [score for (candidate, _), score in known.items() if candidate == pending[0]]
-        for outcome in _OUTCOMES:
-            supposed = known | {pending: outcome * min(alike or known.values(), default=1.0)}
-            if (following := _first_untried(tune, supposed)) is not None:
-                futures.append((supposed, following))
-                n_guesses += 1
-                yield following
-
-
-def _first_untried(tune: Callable[[Search], object], scores: dict[Trial, float]) -> Trial | None:
-    def look_up(candidate: Candidate, lam: float) -> float:
-        if (candidate, lam) not in scores:
-            raise _UntriedError((candidate, lam))
-        return scores[candidate, lam]
-
-    try:
-        tune(Search(look_up, lambda: False))
-    except _UntriedError as untried:
-        return untried.trial
-    return None
 
 
 def _stacked(outputs: Sequence[Output]) -> Floats:

@@ -1,17 +1,16 @@
-"""The order in which candidate are tried. Given the same scores, it asks for the same trials."""
+"""The order in which candidates are tried. Given the same scores, it asks for the same trials."""
 
 import math
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
 from solver.methods.stiffness import StiffnessLimits
-from solver.problems.penalties import Penalty
 from solver.problems.problem import Problem
 from solver.selection.fold import Candidate
 from solver.selection.folds import Scheme
-from solver.selection.search import Search
+from solver.selection.search import NextStage, Rung, Search, Trial, first_steps
 from solver.selection.study import Study
 from solver.shared import SharedEffects
 
@@ -51,47 +50,93 @@ class Tuner:
             n_slopes > _MOST_SLOPES_PER_ROW * len(rows.node)
             or (is_costly and self._tune_slope_scale and not study.folds[0].shows_local_slopes(shared))
         )
-        # Looking ahead runs the search many times over.
+        # Forecasts ask for these many times over.
         self._first_lambda, self._curvature = cache(self._find_first_lambda), cache(self._find_curvature)
+        self._tunes_slopes = bool(self._n_features) and self._tune_slope_scale
 
     def tune(self, search: Search) -> Candidate:
-        tuned = (self._tune_penalty(search, penalty) for penalty in self._study.penalties)
-        best = min(tuned, key=search.best_score)
-        search.refine(best, self._study.scheme is Scheme.new_nodes)
+        """Tune each penalty with and perhaps without shared effects, and refine the best."""
+        for_new_nodes = self._study.scheme is Scheme.new_nodes
+        flats = [
+            Candidate(penalty, 0.0, self._ridge, uses_shared)
+            for penalty in self._study.penalties
+            for uses_shared in ((True, False) if self._may_drop_shared else (True,))
+        ]
+        winners: list[Candidate] = []
+
+        def next_stage(winner: Candidate) -> list[Trial]:
+            if waiting := flats[len(winners) + 1 :]:
+                return first_steps(*self._first_trial(waiting[0]))
+            return search.refinements(self._best_of(search, [*winners, winner]), for_new_nodes)
+
+        tune_one = self._tune_with_slopes if self._tunes_slopes else self._tune_at_fixed_scale
+        for flat in flats:
+            winners.append(tune_one(search, flat, next_stage))
+        best = self._best_of(search, winners)
+        search.refine(best, for_new_nodes)
         return best
 
-    def _tune_penalty(self, search: Search, penalty: Penalty) -> Candidate:
-        flat = Candidate(penalty, 0.0, self._ridge)
-        best = self._tune_slopes(search, flat)
-        if not self._may_drop_shared:
-            return best
-        plain = self._tune_slopes(search, flat._replace(uses_shared=False))
-        return best if search.is_better(best, plain) else plain
+    def _best_of(self, search: Search, winners: list[Candidate]) -> Candidate:
+        if self._may_drop_shared:
+            pairs = zip(winners[::2], winners[1::2], strict=True)
+            winners = [shared if search.is_better(shared, plain) else plain for shared, plain in pairs]
+        return min(winners, key=search.best_score)
 
-    def _tune_slopes(self, search: Search, flat: Candidate) -> Candidate:
+    def _first_trial(self, flat: Candidate) -> Trial:
         """Intercepts alone come first, since they solve far sooner and give the scale of lambda."""
-        if not self._n_features or not self._tune_slope_scale:
-            best = self._scaled(flat, 1.0)
-            search.walk(best, self._first_lambda(best))
-            return self._with_best_ridge(search, flat, best) if self._n_features else best
-        search.walk(flat, self._first_lambda(flat))
+        first = flat if self._tunes_slopes else self._scaled(flat, 1.0)
+        return first, self._first_lambda(first)
+
+    def _tune_at_fixed_scale(self, search: Search, flat: Candidate, then: NextStage) -> Candidate:
+        first, lam = self._first_trial(flat)
+        ridges = self._ridge_ladder(flat, first)
+        search.walk(first, lam, lambda best: [*search.first_rung(best, ridges), *then(best)])
+        return search.climb(first, ridges, then)
+
+    def _tune_with_slopes(self, search: Search, flat: Candidate, then: NextStage) -> Candidate:
         if self._skips_slopes:
+            search.walk(*self._first_trial(flat), then)
             return flat
+        [(first, _)] = self._scale_ladder(flat, [_FIRST_VARIANCE])
+        larger, smaller = map(partial(self._scale_ladder, flat), (_LARGER_VARIANCES, _SMALLER_VARIANCES))
 
-        def rungs(variances: Sequence[float]) -> tuple[list[Candidate], list[float]]:
-            # The force that a row exerts grows with its length.
-            pulls = [math.sqrt((1 + variance) / (1 + _FIRST_VARIANCE)) for variance in variances]
-            return [self._scaled(flat, math.sqrt(each / self._variance)) for each in variances], pulls
+        def slopes_lambda() -> float:
+            return min(search.best_lambda(flat), self._first_lambda(flat)) * math.sqrt(1 + _FIRST_VARIANCE)
 
-        [first], _ = rungs([_FIRST_VARIANCE])
+        def winner(best: Candidate) -> Candidate:
+            return best if search.is_better(best, flat) else flat
+
+        def after_ridges(best: Candidate) -> list[Trial]:
+            return then(winner(best))
+
+        def after_scales(best: Candidate) -> list[Trial]:
+            return [*search.first_rung(best, self._ridge_ladder(flat, best)), *after_ridges(best)]
+
+        def after_larger(best: Candidate) -> list[Trial]:
+            return [*search.first_rung(best, smaller if best == first else []), *after_scales(best)]
+
+        search.walk(*self._first_trial(flat), lambda _: first_steps(first, slopes_lambda()))
         search.walk(
-            first, min(search.best_lambda(flat), self._first_lambda(flat)) * math.sqrt(1 + _FIRST_VARIANCE)
+            first, slopes_lambda(), lambda _: [*search.first_rung(first, larger), *after_larger(first)]
         )
-        best = search.climb(first, *rungs(_LARGER_VARIANCES))
+        best = search.climb(first, larger, after_larger)
         if best == first:
-            best = search.climb(first, *rungs(_SMALLER_VARIANCES))
-        best = self._with_best_ridge(search, flat, best)
-        return best if search.is_better(best, flat) else flat
+            best = search.climb(first, smaller, after_scales)
+        return winner(search.climb(best, self._ridge_ladder(flat, best), after_ridges))
+
+    def _scale_ladder(self, flat: Candidate, variances: Sequence[float]) -> list[Rung]:
+        # The force that a row exerts grows with its length, and lambda with it.
+        return [
+            Rung(
+                self._scaled(flat, math.sqrt(variance / self._variance)),
+                math.sqrt((1 + variance) / (1 + _FIRST_VARIANCE)),
+            )
+            for variance in variances
+        ]
+
+    def _ridge_ladder(self, flat: Candidate, foot: Candidate) -> list[Rung]:
+        ridges = _LARGER_RIDGES if self._tune_ridge and self._n_features else ()
+        return [Rung(self._scaled(flat, foot.slope_scale, ridge)) for ridge in ridges]
 
     def _scaled(self, flat: Candidate, slope_scale: float, ridge: float = _FIRST_RIDGE) -> Candidate:
         scaled = flat._replace(slope_scale=_short(slope_scale))
@@ -99,10 +144,6 @@ class Tuner:
             return scaled
         curvature = self._curvature(flat) * slope_scale**2 * self._variance
         return scaled._replace(ridge=_short(ridge * curvature / 2 / self._n_features))
-
-    def _with_best_ridge(self, search: Search, flat: Candidate, best: Candidate) -> Candidate:
-        ladder = [self._scaled(flat, best.slope_scale, ridge) for ridge in _LARGER_RIDGES]
-        return search.climb(best, ladder) if self._tune_ridge else best
 
     def _find_curvature(self, flat: Candidate) -> float:
         cost = self._fold_problem(flat).cost

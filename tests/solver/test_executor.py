@@ -6,7 +6,8 @@ import threading
 import numpy as np
 import pytest
 
-from solver import Columns, Executor, News, Study, Subtask, select
+from solver import L2, Columns, Executor, Laplacian, News, Study, Subtask, select
+from solver.selection.trials import Trials
 from tests.solver.test_selection import build_problem, town
 
 
@@ -63,3 +64,23 @@ def test_a_wrong_guess_is_stopped_and_its_error_is_not_raised():
         assert executor.gather([Subtask("second", ())]) == [{"name": "second"}]
         with pytest.raises(ValueError, match="bad"):
             executor.gather([Subtask("bad", ())])
+
+
+@pytest.mark.parametrize("penalties", [[L2()], [L2(), Laplacian()]], ids=["one", "two"])
+@pytest.mark.parametrize("n_rows", [300, 600])
+def test_the_search_foresees_most_of_its_trials(monkeypatch, n_rows, penalties):
+    asked, forecasts, score = [], [], Trials.score
+
+    def record(self, trial, forecast=list):
+        asked.append(trial)
+        forecasts.append(forecast())
+        assert not set(forecasts[-1]) & set(asked)
+        return score(self, trial, forecast)
+
+    monkeypatch.setattr(Trials, "score", record)
+    points, values, target = town(0, n_rows)
+    problem, neighbors = build_problem(points, values, target)
+    select(Study(problem, columns=Columns(values), neighbors=neighbors, penalties=penalties, threads=1))
+    # A second worker takes the first trial of a forecast.
+    hits = [forecast[0] in asked for forecast in forecasts[:-1]]
+    assert np.mean(hits) > 0.6
