@@ -26,6 +26,8 @@ _TIE = 1e-3
 # Where a coarse step changes the score less than this, a fine one has nothing to find.
 _FLAT = 0.02
 _MOST_FORECAST = 4
+# After a step that gains this much, the next one usually gains too.
+_STEEP = 0.01
 
 
 class Rung(NamedTuple):
@@ -40,23 +42,24 @@ class Search:
         self.scores: dict[Trial, float] = {}
         self._score, self._is_interrupted = score, is_interrupted
 
-    def at(self, trial: Trial, if_worse: Forecast, if_better: Sequence[Trial] = ()) -> float:
-        """The trial's score. `if_worse` and `if_better` are what would follow it."""
+    def at(self, trial: Trial, expected: Forecast, otherwise: Forecast = list) -> float:
+        """The trial's score. `expected` follows its likelier outcome, and `otherwise` the other one."""
         if known := _match(trial, self.scores):
             return self.scores[known]
         if self.scores and self._is_interrupted():
             return math.inf
         key = _rounded(trial)
-        score = self._score(key, partial(self._forecast, key, if_worse, if_better))
+        score = self._score(key, partial(self._forecast, key, expected, otherwise))
         score = math.inf if math.isnan(score) else score
         if not self.scores or not self._is_interrupted():
             self.scores[key] = score
         return self.scores.get(key, math.inf)
 
-    def _forecast(self, pending: Trial, if_worse: Forecast, if_better: Sequence[Trial]) -> list[Trial]:
-        """More often than not, a trial is no better than the best so far."""
-        worse = self._untried(if_worse(), pending)
-        return self._untried([*worse[:1], *if_better, *worse[1:]], pending)[:_MOST_FORECAST]
+    def _forecast(self, pending: Trial, expected: Forecast, otherwise: Forecast) -> list[Trial]:
+        likely, unlikely = self._untried(expected(), pending), self._untried(otherwise(), pending)
+        return self._untried([*likely[:1], *unlikely[:1], *likely[1:], *unlikely[1:]], pending)[
+            :_MOST_FORECAST
+        ]
 
     def _untried(self, trials: Iterable[Trial], pending: Trial) -> list[Trial]:
         untried: list[Trial] = []
@@ -91,15 +94,16 @@ class Search:
             return [*([] if has_gained else first_steps(candidate, lam)), *then(candidate)]
 
         for step in (1 / _COARSE, _COARSE):
-            last, reached = start, lam
+            last, reached, is_steep = start, lam, False
             for _ in range(_MOST_STEPS):
                 reached *= step
-                if_worse = partial(after_stopping, last < (1 - _LEAST_GAIN) * start)
-                score = self.at((candidate, reached), if_worse, [(candidate, reached * step)])
+                stop = partial(after_stopping, last < (1 - _LEAST_GAIN) * start)
+                go_on: Forecast = partial(list, [(candidate, reached * step)])
+                score = self.at((candidate, reached), *((go_on, stop) if is_steep else (stop, go_on)))
                 is_stuck_in_consensus = step < 1 and math.isclose(score, start, rel_tol=1e-6)
                 if score >= (1 - _LEAST_GAIN) * last and not is_stuck_in_consensus:
                     break
-                last = score
+                last, is_steep = score, score < (1 - _STEEP) * last
             if last < (1 - _LEAST_GAIN) * start:
                 return
 
@@ -107,7 +111,8 @@ class Search:
         """Go along `ladder` while each rung is better."""
         trials = self._ladder_trials(best, ladder)
         for number, (candidate, lam) in enumerate(trials):
-            self.at((candidate, lam), partial(then, best), trials[number + 1 : number + 2])
+            # More often than not, a rung is no better.
+            self.at((candidate, lam), partial(then, best), partial(list, trials[number + 1 :][:1]))
             if not self.is_better(candidate, best):
                 break
             best = candidate
