@@ -1,4 +1,4 @@
-"""Methods: ways to minimize the objective. One file each, beside the pieces that they share."""
+"""Methods: ways to minimize the objective. One file each, beside the parts that they share."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,8 +6,8 @@ from functools import partial
 from solver.errors import ProblemError
 from solver.methods import admm, best_iterate, consensus, cuts, primal_dual, reweighting
 from solver.methods.base import Answer, Task
-from solver.penalties import L2
-from solver.problem import Problem
+from solver.problems.penalties import L2
+from solver.problems.problem import Problem
 
 _METHODS: dict[str, Callable[[Task], Answer]] = {
     "primal_dual": primal_dual.run,
@@ -17,10 +17,14 @@ _METHODS: dict[str, Callable[[Task], Answer]] = {
 METHODS = ("auto", *_METHODS)
 
 
-def choose_method(method: str, problem: Problem) -> str:
-    """The method that `method` stands for. Raises `ProblemError` if it cannot solve the problem."""
+def check_method(method: str) -> None:
     if method not in METHODS:
         raise ProblemError(f"There is no method {method!r}; choose one of {', '.join(METHODS)}.")
+
+
+def choose_method(method: str, problem: Problem) -> str:
+    """The method that `method` stands for. Raises `ProblemError` if it cannot solve the problem."""
+    check_method(method)
     obstacle = cuts.obstacle(problem)
     if method == "cuts" and obstacle:
         raise ProblemError(f"The method cuts {obstacle}. Choose auto, primal_dual or admm.")

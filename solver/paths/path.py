@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike
 
 from solver import checks
 from solver.errors import ProblemError
-from solver.paths.guess import guess
+from solver.paths.extrapolation import extrapolate
 from solver.paths.range import Range
-from solver.problem import Problem
-from solver.result import Solution
-from solver.run import Options, Run
+from solver.problems.problem import Problem
+from solver.problems.solution import Solution
+from solver.solving.run import Run
+from solver.solving.settings import Overrides, Settings, overridden
 
 # The share of the progress that goes to finding the range of lambda.
 _SEARCH = 0.1
@@ -42,8 +43,8 @@ class Path:
         """`first` and `last` are the progress before and after these points."""
         run = self._run
         for lam, fraction in zip(lambdas, np.linspace(first, last, len(lambdas) + 1)[1:], strict=True):
-            run.head_for(float(fraction))
-            self._recent.append(run.solve(lam, guess(lam, self._recent)))
+            run.set_goal(float(fraction))
+            self._recent.append(run.solve(lam, extrapolate(lam, self._recent)))
             yield run.outcome(self._recent[-1], is_complete=fraction == 1)
             if run.interruption:
                 return
@@ -53,7 +54,7 @@ class Path:
         yield from self._through([0.0], 0.0, _SEARCH / 4)
         if run.interruption:
             return
-        run.head_for(_SEARCH, searching=True)
+        run.set_goal(_SEARCH, searching=True)
         span = Range(run, self._recent[-1])
         if span.is_empty:
             yield from self._without_range(span)
@@ -63,7 +64,7 @@ class Path:
         yield from self._through(lambdas, _SEARCH, 1 - (1 - _SEARCH) / self._n_points)
         if run.interruption and lambdas:
             return
-        run.head_for(1.0, searching=True)
+        run.set_goal(1.0, searching=True)
         last = span.end(end, self._recent[-1])
         if span.has_critical and not run.interruption:
             self.lambda_critical = last.lam
@@ -82,10 +83,15 @@ class Path:
 
 
 def path(
-    problem: Problem, lambdas: ArrayLike | None = None, *, n_points: int = 30, **options: Unpack[Options]
+    problem: Problem,
+    lambdas: ArrayLike | None = None,
+    *,
+    n_points: int = 30,
+    settings: Settings | None = None,
+    **overrides: Unpack[Overrides],
 ) -> Path:
     """The solutions at `lambdas`, in that order; or else at up to `n_points` lambdas from 0 to consensus."""
-    run = Run(problem, **options)
+    run = Run(problem, overridden(settings, overrides))
     if lambdas is None:
         if n_points < 2:
             raise ProblemError(f"n_points is {n_points}; a path needs at least its two ends.")

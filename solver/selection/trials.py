@@ -1,35 +1,27 @@
-"""Scores settings on all folds, and gives idle threads and helpers what is likely to be asked next."""
+"""Scores candidates on all folds, while idle workers precompute likely next trials."""
 
 import math
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 
 from solver.arrays import Floats
-from solver.pool import Output, Piece, Pool
-from solver.selection.fold import Settings
-from solver.selection.search import Search
+from solver.selection.search import Forecast, Trial
 from solver.selection.study import Study, effects_from
-
-Trial = tuple[Settings, float]
+from solver.solving.executor import Executor, Output, Subtask
 
 # About how many scores a search takes, for its progress.
 _USUAL_TRIALS = 16
-_MOST_GUESSES = 4
-# What a trial may turn out to score, relative to the best so far. More often it is no better.
-_OUTCOMES = (1.05, 0.95)
 
 
 class Trials:
-    def __init__(self, study: Study, pool: Pool, interactions: bool | None) -> None:
+    def __init__(self, study: Study, executor: Executor, interactions: bool | None) -> None:
         """Fits the folds' shared effects, which no setting changes."""
-        self._study, self._pool, self._may_interact = study, pool, interactions is not False
+        self._study, self._executor, self._may_interact = study, executor, interactions is not False
         self.target = study.problem.rows.target[np.concatenate([fold.held for fold in study.folds])]
         self.predictions: dict[Trial, Floats] = {}
-        self._scores: dict[Trial, float] = {}
-        self._outputs: dict[Piece, Output] = {}
+        self._outputs: dict[Subtask, Output] = {}
         self._global_fits = study.global_fits(study.columns is not None, self._may_interact)
         # The report needs these, whatever is chosen.
         self._later = [*self._global_fits, *study.neighbor_means()]
@@ -47,8 +39,8 @@ class Trials:
             self._later.insert(0, self._whole_fit)
 
     def predict_globally(self, *, uses_shared: bool = True) -> Floats:
-        pieces = self._global_fits if uses_shared else self._study.global_fits(False, self._may_interact)
-        return _stacked(self._once(pieces))
+        subtasks = self._global_fits if uses_shared else self._study.global_fits(False, self._may_interact)
+        return _stacked(self._once(subtasks))
 
     def neighbor_mean(self) -> Floats:
         return _stacked(self._once(self._study.neighbor_means()))
@@ -59,59 +51,29 @@ class Trials:
     def errors(self, prediction: Floats) -> Floats:
         return self._study.problem.loss.error(prediction, self.target)
 
-    def score(self, trial: Trial, tune: Callable[[Search], object] | None = None) -> float:
-        """`tune` is the search that asks. The global model predicts rows out of the labels' reach."""
+    def score(self, trial: Trial, forecast: Forecast = list) -> float:
+        """The global model predicts rows out of the labels' reach."""
         progress = 1 - math.exp(-2 * (len(self.predictions) + 1) / _USUAL_TRIALS)
-        self._study.run.head_for(progress, searching=True)
-        guesses = cache(lambda: [] if tune is None else list(_guess(tune, self._scores, trial)))
+        self._study.run.set_goal(progress, searching=True)
+        next_trials = cache(forecast)
 
-        def likely() -> list[Piece]:
-            ahead = [piece for each in guesses() for piece in self._study.trials(*each, self._effects)]
+        def likely() -> list[Subtask]:
+            ahead = [
+                subtask for each in next_trials() for subtask in self._study.trials(*each, self._effects)
+            ]
             return [*self._later, *ahead]
 
-        prediction = _stacked(self._pool.gather(self._study.trials(*trial, self._effects), likely))
+        prediction = _stacked(self._executor.gather(self._study.trials(*trial, self._effects), likely))
         if (unreachable := np.isnan(prediction)).any():
             prediction = np.where(unreachable, self.predict_globally(), prediction)
-        self.predictions[trial], self._scores[trial] = prediction, float(self.errors(prediction).mean())
-        return self._scores[trial]
+        self.predictions[trial] = prediction
+        return float(self.errors(prediction).mean())
 
-    def _once(self, pieces: list[Piece]) -> list[Output]:
-        if new := [piece for piece in pieces if piece not in self._outputs]:
-            self._later = [piece for piece in self._later if piece not in new]
-            self._outputs.update(zip(new, self._pool.gather(new, lambda: self._later), strict=True))
-        return [self._outputs[piece] for piece in pieces]
-
-
-class _UntriedError(Exception):
-    def __init__(self, trial: Trial) -> None:
-        self.trial = trial
-
-
-def _guess(tune: Callable[[Search], object], scores: dict[Trial, float], pending: Trial) -> Iterator[Trial]:
-    """The trials that `tune` would ask for next, were the pending one worse or better, and so on."""
-    futures, n_guesses = deque([(scores, pending)]), 0
-    while futures and n_guesses < _MOST_GUESSES:
-        known, pending = futures.popleft()
-        alike = [score for (settings, _), score in known.items() if settings == pending[0]]
-        for outcome in _OUTCOMES:
-            supposed = known | {pending: outcome * min(alike or known.values(), default=1.0)}
-            if (following := _first_untried(tune, supposed)) is not None:
-                futures.append((supposed, following))
-                n_guesses += 1
-                yield following
-
-
-def _first_untried(tune: Callable[[Search], object], scores: dict[Trial, float]) -> Trial | None:
-    def look_up(settings: Settings, lam: float) -> float:
-        if (settings, lam) not in scores:
-            raise _UntriedError((settings, lam))
-        return scores[settings, lam]
-
-    try:
-        tune(Search(look_up, lambda: False))
-    except _UntriedError as untried:
-        return untried.trial
-    return None
+    def _once(self, subtasks: list[Subtask]) -> list[Output]:
+        if new := [subtask for subtask in subtasks if subtask not in self._outputs]:
+            self._later = [subtask for subtask in self._later if subtask not in new]
+            self._outputs.update(zip(new, self._executor.gather(new, lambda: self._later), strict=True))
+        return [self._outputs[subtask] for subtask in subtasks]
 
 
 def _stacked(outputs: Sequence[Output]) -> Floats:
