@@ -24,6 +24,7 @@ _FLAG = {"action": argparse.BooleanOptionalAction}
 
 READING: Options = {
     "header": _FLAG | {"help": "whether the first row names the columns"},
+    "encoding": {"help": "of the text, such as windows-1250"},
     "delimiter": {"help": "comma, semicolon, tab, pipe or whitespace"},
     "decimal": {"metavar": "MARK", "help": "the decimal mark, . or ,"},
     "date_order": {"metavar": "ORDER", "help": "day_first or month_first"},

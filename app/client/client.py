@@ -8,7 +8,6 @@ from contextvars import ContextVar
 from typing import Any, Self, TypeVar, Unpack
 from uuid import UUID, uuid4
 
-from app.client import tables
 from app.client.connection import Connection
 from app.client.errors import NetlassoError, UnreachableError
 from app.client.job import SECONDS_PER_FRAME, Job
@@ -16,6 +15,7 @@ from app.client.options import GraphReading, Reading, Spec
 from app.datasets.schemas import Dataset
 from app.graphs.schemas import Graph
 from app.work.states import State
+from netlasso.tables import sources
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 
@@ -43,14 +43,14 @@ class Client:
         self._connection.close()
 
     def dataset(
-        self, table: "Dataset | UUID | tables.Table", *, name: str | None = None, **reading: Unpack[Reading]
+        self, table: "Dataset | UUID | sources.Source", *, name: str | None = None, **reading: Unpack[Reading]
     ) -> Dataset:
         """Upload a table, or look up an upload by its id."""
         return self._upload(Dataset, "/datasets", table, name, reading)
 
     def graph(
         self,
-        edges: "Graph | UUID | tables.Table",
+        edges: "Graph | UUID | sources.Source",
         *,
         name: str | None = None,
         **reading: Unpack[GraphReading],
@@ -60,8 +60,8 @@ class Client:
 
     def fit(
         self,
-        dataset: "Dataset | UUID | tables.Table",
-        graph: "Graph | UUID | Mapping[str, Any] | tables.Table",
+        dataset: "Dataset | UUID | sources.Source",
+        graph: "Graph | UUID | Mapping[str, Any] | sources.Source",
         *,
         progress: bool | None = None,
         **spec: Unpack[Spec],
@@ -71,8 +71,8 @@ class Client:
 
     def submit(
         self,
-        dataset: "Dataset | UUID | tables.Table",
-        graph: "Graph | UUID | Mapping[str, Any] | tables.Table",
+        dataset: "Dataset | UUID | sources.Source",
+        graph: "Graph | UUID | Mapping[str, Any] | sources.Source",
         *,
         idempotency_key: str | None = None,
         **spec: Unpack[Spec],
@@ -124,8 +124,8 @@ class Client:
             if name or reading:
                 raise NetlassoError("An upload has been read already. To read it otherwise, give its file.")
             return kind.model_validate_json(self._connection.call("GET", f"{path}/{_id_of(table)}"))
-        with tables.opened(table) as body:
-            query = {"name": name or tables.name_of(table), **reading}
+        with sources.opened(table) as body:
+            query = {"name": name or sources.name_of(table), **reading}
             upload = kind.model_validate_json(self._connection.call("POST", path, query=query, body=body))
         _uploads_made.get([]).append(f"{path}/{upload.id}")
         return upload

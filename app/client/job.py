@@ -9,7 +9,6 @@ from typing import IO, TYPE_CHECKING, Any, Literal, Self, Unpack
 
 from pydantic import PrivateAttr
 
-from app.client import tables
 from app.client.connection import Connection
 from app.client.errors import JobError, UnconvergedWarning
 from app.client.options import Reading
@@ -19,6 +18,7 @@ from app.client.summary import summarize
 from app.datasets.schemas import Dataset
 from app.jobs.status import JobStatus
 from app.work.states import ACTIVE, State
+from netlasso.tables import sources
 from netlasso.tables.schemas import StoredType
 
 if TYPE_CHECKING:
@@ -110,17 +110,17 @@ class Job(JobStatus):
             self._call("GET", f"/{listing}", query={"format": format, "step": step}, into=file)
 
     def predict(
-        self, table: tables.Table, *, step: int | None = None, **reading: Unpack[Reading]
+        self, table: sources.Source, *, step: int | None = None, **reading: Unpack[Reading]
     ) -> "pl.DataFrame":
         """A row for each row of the table, in its order."""
-        with tables.opened(table) as body:
+        with sources.opened(table) as body:
             return self._frame("POST", "/predict", {"step": step, **reading}, body)
 
     def predict_into(
-        self, table: tables.Table, target: Target, *, step: int | None = None, **reading: Unpack[Reading]
+        self, table: sources.Source, target: Target, *, step: int | None = None, **reading: Unpack[Reading]
     ) -> None:
         """Like `predict`, written as by `download`."""
-        with tables.opened(table) as body, writing(target) as (file, format):
+        with sources.opened(table) as body, writing(target) as (file, format):
             query = {"format": format, "step": step, **reading}
             self._call("POST", "/predict", query=query, body=body, into=file)
 

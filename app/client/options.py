@@ -10,6 +10,7 @@ from netlasso.tables.schemas import DateOrder, DecimalMark
 
 class Reading(TypedDict, total=False):
     header: bool
+    encoding: str
     delimiter: Literal["comma", "semicolon", "tab", "pipe", "whitespace"]
     decimal: DecimalMark
     date_order: DateOrder

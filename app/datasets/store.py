@@ -29,7 +29,7 @@ def insert(
     summaries: Sequence[ColumnSummary],
     report: DatasetReport,
 ) -> Dataset:
-    parts = {str(place): table.text(column).to_frame("cell") for place, column in enumerate(table.columns)}
+    parts = {str(place): cells.to_frame("cell") for place, cells in enumerate(table.cells)}
     return uploads.insert(
         connection,
         parts | {"lines": table.lines.to_frame()},

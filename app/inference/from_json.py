@@ -14,10 +14,11 @@ from app.inference.reading import check_size
 from app.inference.schemas import Batch, NewNode
 from app.places import points
 from app.places.schemas import Recipe
-from netlasso.design.columns import Column, read_records
+from netlasso.design.columns import Column, read_columns
 from netlasso.design.node_ids import UNKNOWN
 from netlasso.errors import Invalid, from_validation, quoted
 from netlasso.tables import json_limits
+from netlasso.tables.values import table_of
 from solver.arrays import Floats
 
 BATCH = TypeAdapter(Batch)
@@ -106,7 +107,8 @@ def _points(rows: Sequence[_Row], wanted: Sequence[bool], recipe: Recipe) -> Flo
 
 def _values(rows: Sequence[_Row], columns: Sequence[Column], mend: str) -> Floats:
     try:
-        return read_records(rows, columns, _bad_value)
+        cells = {column.name: [row[column.name] for row in rows] for column in columns}
+        return read_columns(table_of(cells, len(rows), _bad_value), columns)
     except KeyError as error:
         name, known = error.args[0], {column.name for column in columns}
         place = next(place for place, row in enumerate(rows) if name not in row)

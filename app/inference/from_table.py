@@ -42,7 +42,7 @@ def columns_of(fit: Fit) -> list[str]:
 
 
 def parse(table: Table, predictor: Predictor) -> Queries:
-    spec = predictor.fit.spec
+    spec, table = predictor.fit.spec, table.spelled_as(columns_of(predictor.fit))
     if spec.node is None or (spec.recipe is not None and spec.node not in table.columns):
         names = pl.repeat(None, table.n_rows, dtype=pl.String, eager=True)
         positions = np.full(table.n_rows, UNKNOWN)

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 import numpy as np
 
 from app.places.schemas import Coordinates, Recipe
-from netlasso.design.columns import Refuse, read_numbers
+from netlasso.design.columns import read_numbers
 from netlasso.design.design import Design
 from netlasso.errors import Invalid, quoted
 from netlasso.tables.schemas import ColumnType
-from netlasso.tables.table import Table
+from netlasso.tables.table import Refuse, Table
 from solver.arrays import Floats
 
 MAX_NEIGHBOR_PAIRS = 200_000_000

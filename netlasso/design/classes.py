@@ -35,7 +35,7 @@ def read_classes(table: Table, column: str) -> tuple[list[str], Floats]:
 def _identities(table: Table, column: str) -> pl.DataFrame:
     """What tells the classes apart and orders them: `1.0` is `1`, and `Yes` is `true`. Null where missing."""
     kind = table.type_of(column)
-    if kind == "number":
+    if kind == "number" or table.has_codes(column):
         # This refuses a typo, which would otherwise be a class of its own.
         values = table.numbers(column)
         digits = table.text(column).set(pl.Series(np.abs(values) < _EXACT_FLOATS), "")

@@ -1,5 +1,7 @@
 """From a table of edges to a simple undirected graph, with an account of every row."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -19,6 +21,8 @@ _SAMPLE_ROWS = 100
 
 def build_graph(table: Table, options: EdgeOptions) -> tuple[EdgeList, GraphReport]:
     columns = choose_columns(table, options)
+    # Ids that are stored as numbers are spelled once.
+    table = replace(table, cells=table.cells.with_columns(map(table.text, (columns.source, columns.target))))
     if options.delimiter is None and table.reading.format == "csv":
         _refuse_uncut_ids(table, columns)
     nodes, source, target = _index_ends(table, columns)

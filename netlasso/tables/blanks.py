@@ -16,6 +16,9 @@ def empty(table: Table, declared: Sequence[str]) -> Table:
         cells, wanted = table.text(column), pl.Series([value.strip()])
         matches = cells == wanted
         if (number := numbers.parse(wanted, ".").item()) is not None:
-            matches |= numbers.parse(units.split(cells)[0], table.reading.decimal) == number
-        table = replace(table, cells=table.cells.with_columns(cells.set(matches.fill_null(False), None)))
+            # Stored numbers are spelled with a point.
+            decimal = table.reading.decimal if table.cells[column].dtype == pl.String else "."
+            matches |= numbers.parse(units.split(cells)[0], decimal) == number
+        kept = pl.when(~matches.fill_null(False)).then(column).alias(column)
+        table = replace(table, cells=table.cells.with_columns(kept))
     return table

@@ -1,20 +1,23 @@
 """Dates and timestamps as days since 1970. A column keeps to one form, and ISO 8601 is always understood."""
 
+import math
 import re
-from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from functools import lru_cache
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from netlasso.tables.schemas import DateOrder
 
-ISO = "%Y-%m-%d"
+Days = NDArray[np.float64]
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+ISO = "%Y-%m-%d"
+# A year of two digits is one of the hundred that start here.
+FIRST_YEAR = 1950
+
 _EXAMPLE = datetime(2014, 10, 31)
-_DAY = timedelta(days=1)
 _MICROSECONDS_PER_DAY = 86_400_000_000
 _SAMPLE_CELLS = 1000
 
@@ -51,16 +54,26 @@ _FORMS = {
 _ANY_FORM = f"^(?:{'|'.join(dict.fromkeys(_FORMS.values()))})"
 # A zone's name after a time. It is dropped, since names such as CST stand for several zones.
 _ZONE_NAME = r"(:[0-9]{2}) [A-Z]{3,5}\b"
+_BARE_HOUR = r"([0-9][T ][0-9]{2})(Z|[+\-][0-9:]{2,5})?$"
 
 
 def best_forms(cells: pl.Series, order: DateOrder | None) -> list[str]:
     """The forms that read the most cells, if that is over half. Several only if they disagree."""
     cells = cells.drop_nulls()
-    forms = _best_forms(_sample(cells))
+    forms = _best_forms(cells.sample(min(len(cells), _SAMPLE_CELLS), seed=0))
     # The one day that shows the order of day and month may lie outside the sample.
     if forms and forms[0] in _ORDERED:
         forms = _best_forms(cells.str.split_exact(" ", 0).struct[0].unique()) or forms
     return list(dict.fromkeys(in_order(form, order) for form in forms))
+
+
+def forms_in(cells: pl.Series) -> list[str]:
+    """Those besides ISO's that some cell starts like."""
+    return [form for form, start in _FORMS.items() if form != ISO and cells.str.contains(f"^{start}").any()]
+
+
+def order_of(form: str) -> DateOrder | None:
+    return None if form not in _ORDERED else "day_first" if form.startswith("%d") else "month_first"
 
 
 def in_order(form: str, order: DateOrder | None) -> str:
@@ -71,39 +84,16 @@ def in_order(form: str, order: DateOrder | None) -> str:
     return f"{first}{form[2]}{second}{form[5:]}"
 
 
-def parse(cells: pl.Series, form: str) -> pl.Series:
-    """Null for every cell that is not a date in this form or in ISO's."""
-    if cells.str.contains(_ZONE_NAME).any():
-        cells = cells.str.replace(_ZONE_NAME, "$1")
-    days = pl.repeat(None, len(cells), dtype=pl.Float64, eager=True)
+def parse(cells: pl.Series, form: str, first_year: int = FIRST_YEAR) -> Days:
+    """NaN for every cell that is not a date in this form or in ISO's."""
+    days = np.full(len(cells), np.nan)
     for each in dict.fromkeys([form, ISO]):
-        unread = cells.str.contains(f"^(?:{_FORMS[each]})").fill_null(False).arg_true()
-        spellings = list(_ISO_FORMATS if each == ISO else _with_times(each))
-        if len(unread) > _SAMPLE_CELLS:
-            # A spelling that fails costs as much as the one that fits.
-            sample = cells.gather(_sample(unread))
-            spellings.sort(key=lambda spelling: _moments(sample, spelling).null_count())
-        for spelling in spellings:
-            if unread.is_empty():
-                break
-            moments = _moments(cells.gather(unread), spelling)
-            days.scatter(unread, moments.dt.epoch("us") / _MICROSECONDS_PER_DAY)
-            unread = unread.filter(moments.is_null())
+        fits = cells.str.contains(f"^(?:{_FORMS[each]})")
+        if fits.any():
+            days = np.fmax(days, _parse_as(cells if fits.all() else cells.set(~fits, None), each, first_year))
+        if fits.all():
+            break
     return days
-
-
-@lru_cache(maxsize=4096)
-def parse_one(cell: str, form: str) -> float | None:
-    """Like `parse`, whose fixed cost would outweigh all else in scoring one row."""
-    cell = re.sub(_ZONE_NAME, r"\1", cell)
-    if re.match(_FORMS[ISO], cell):
-        with suppress(ValueError):
-            return _days(datetime.fromisoformat(cell))
-    elif re.match(_FORMS[form], cell):
-        for spelling in _with_times(form):
-            with suppress(ValueError):
-                return _days(datetime.strptime(cell, spelling))
-    return None
 
 
 def spell(days: float) -> str:
@@ -123,24 +113,43 @@ def example(form: str) -> str:
 def _best_forms(cells: pl.Series) -> list[str]:
     if cells.str.contains(_ANY_FORM).sum() * 2 <= len(cells):
         return []
-    others = [form for form, start in _FORMS.items() if form != ISO and cells.str.contains(f"^{start}").any()]
-    readings = {form: parse(cells, form) for form in (ISO, *others)}
+    readings = {form: pl.Series(parse(cells, form), nan_to_null=True) for form in (ISO, *forms_in(cells))}
     most = max(days.count() for days in readings.values())
     best = [form for form, days in readings.items() if days.count() == most > len(cells) / 2]
     return best[:1] + [form for form in best[1:] if not readings[form].equals(readings[best[0]])]
 
 
-def _sample(cells: pl.Series) -> pl.Series:
-    return cells.sample(min(len(cells), _SAMPLE_CELLS), seed=0)
+def _parse_as(cells: pl.Series, form: str, first_year: int) -> Days:
+    """Most columns keep to one kind of time, and end with the first that is tried."""
+    days = _days(cells, _spellings(form, _outline(cells))[0], first_year)
+    if np.isnan(days).sum() > cells.null_count():
+        unread = np.flatnonzero(np.isnan(days) & cells.is_not_null().to_numpy())
+        cells = cells[unread].str.replace(_ZONE_NAME, "$1").str.replace(_BARE_HOUR, "$1:00$2")
+        for spelling in _spellings(form, _outline(cells)):
+            days[unread] = found = _days(cells, spelling, first_year)
+            cells, unread = cells.filter(np.isnan(found)), unread[np.isnan(found)]
+            if not len(unread):
+                break
+    return days
 
 
-def _moments(cells: pl.Series, spelling: str) -> pl.Series:
-    return cells.str.to_datetime(spelling, time_unit="us", strict=False)
+def _outline(cells: pl.Series) -> str:
+    """The first cell, as it would be on a day and at a time that are all ones."""
+    return re.sub("[0-9]", "1", str(cells.first(ignore_nulls=True) if cells.has_nulls() else cells[0])[:50])
 
 
-def _with_times(form: str) -> list[str]:
-    return [form] if "%H" in form else [form + time for time in _TIMES]
+@lru_cache(maxsize=256)
+def _spellings(form: str, outline: str) -> list[str]:
+    """The form with each kind of time. One that fails costs as much as one that fits, so that goes first."""
+    spellings = _ISO_FORMATS if form == ISO else [form] if "%H" in form else [form + time for time in _TIMES]
+    return sorted(
+        spellings, key=lambda spelling: math.isnan(_days(pl.Series([outline]), spelling, FIRST_YEAR)[0])
+    )
 
 
-def _days(moment: datetime) -> float:
-    return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) / _DAY
+def _days(cells: pl.Series, spelling: str, first_year: int) -> Days:
+    moments = cells.str.to_datetime(spelling, time_unit="us", strict=False)
+    if "%y" in spelling:
+        centuries = (first_year + 99 - moments.dt.year()) // 100
+        moments = moments.dt.offset_by((100 * centuries).cast(pl.String) + "y")
+    return (moments.to_physical() / _MICROSECONDS_PER_DAY).to_numpy(writable=True)

@@ -5,11 +5,13 @@ import math
 import polars as pl
 
 from netlasso.tables import units
-from netlasso.tables.schemas import DecimalMark
+from netlasso.tables.schemas import DecimalMark, DecimalSource
 
 _SIGN = r"[+\-\u2212]?"
 _SPACERS = r" '\u00a0\u202f\u2009\u2019"
 _SAMPLE_ROWS = 2000
+# From here on, a float no longer holds every whole number.
+_EXACT_BELOW: dict[object, int] = {pl.Float32: 2**24, pl.Float64: 2**53}
 
 
 def _spelling(decimal: str, grouping: str) -> str:
@@ -35,19 +37,42 @@ def parse(cells: pl.Series, decimal: DecimalMark | None) -> pl.Series:
     """Finite floats, and null for every other cell. The file's mark yields to a column's clear habit."""
     values = cells.cast(pl.Float64, strict=False)
     if decimal != "." or values.null_count() > cells.null_count():
-        points, commas, ambiguous = _count_marks(cells)
-        if abs(points - commas) > ambiguous:
-            decimal = "." if points > commas else ","
-        if decimal is None:
-            values = _parse_as(cells, ".").fill_null(_parse_as(cells, ",")).set(is_ambiguous(cells), None)
-        else:
+        if decimal := habit(cells) or decimal:
             values = _parse_as(cells, decimal)
-    if math.isfinite(values.sum()):
-        return values
-    return values.set(~values.is_finite().fill_null(True), None)
+        else:
+            values = parse_each(cells, ".").set(is_ambiguous(cells), None)
+    return finite(values)
 
 
-def decimal_mark(cells: pl.DataFrame, delimiter: str) -> DecimalMark | None:
+def parse_each(cells: pl.Series, decimal: DecimalMark) -> pl.Series:
+    """Each cell by this mark, or by the other if only that makes it a number."""
+    return _parse_as(cells, decimal).fill_null(_parse_as(cells, "," if decimal == "." else "."))
+
+
+def finite(values: pl.Series) -> pl.Series:
+    return values if math.isfinite(values.sum()) else values.set(~values.is_finite().fill_null(True), None)
+
+
+def is_exact(floats: pl.Series) -> bool:
+    """Whether no whole number was rounded to become one of these."""
+    return not (abs(floats.to_numpy()) >= _EXACT_BELOW[pl.Float64]).any()
+
+
+def spell(values: pl.Series) -> pl.Series:
+    """pandas makes floats of whole numbers with a gap among them, so 7.0 is the id 7."""
+    value = pl.first().fill_nan(None)
+    is_whole = (value == value.floor()) & (value.abs() < _EXACT_BELOW[values.dtype.base_type()])
+    whole = pl.when(is_whole).then(value).cast(pl.Int64).cast(pl.String)
+    return values.to_frame().select(whole.fill_null(value.cast(pl.String))).to_series()
+
+
+def habit(cells: pl.Series) -> DecimalMark | None:
+    """The mark that a column shows in more cells than leave it open."""
+    points, commas, ambiguous = _count_marks(cells)
+    return None if abs(points - commas) <= ambiguous else "." if points > commas else ","
+
+
+def decimal_mark(cells: pl.DataFrame, delimiter: str) -> tuple[DecimalMark | None, DecimalSource]:
     """The mark that a file's numbers show, else the one that goes with its delimiter, if any does."""
     sample = _sample(cells)
     is_plain = sample.cast(pl.Float64, strict=False).is_not_null()
@@ -55,10 +80,10 @@ def decimal_mark(cells: pl.DataFrame, delimiter: str) -> DecimalMark | None:
     points, commas, _ = _count_marks(sample)
     doubtful_commas = (is_ambiguous(sample) & sample.str.contains(",", literal=True)).sum()
     if commas and not points and (delimiter == ";" or commas > doubtful_commas):
-        return ","
-    if delimiter == "," or (points and not commas):
-        return "."
-    return None if delimiter == ";" or doubtful_commas else "."
+        return ",", "shown"
+    if points and not commas:
+        return ".", "shown"
+    return None if delimiter == ";" or (doubtful_commas and delimiter != ",") else ".", "assumed"
 
 
 def grouped_mark(cells: pl.DataFrame) -> DecimalMark | None:

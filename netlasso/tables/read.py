@@ -44,9 +44,10 @@ def read_table(data: bytes, options: ReadOptions | None = None, shape: Shape = R
     table = _choose_reader(data)(data, options, shape)
     if not shape.is_edge_list:
         table = totals.drop(table)
-    table = blanks.empty(table, options.missing)
     known = {"compression": "gzip" if is_gzipped else None, "date_order": options.date_order}
-    return replace(table, reading=table.reading.model_copy(update=known))
+    if options.decimal:
+        known |= {"decimal": options.decimal, "decimal_source": "given"}
+    return blanks.empty(replace(table, reading=table.reading.model_copy(update=known)), options.missing)
 
 
 def _choose_reader(data: bytes) -> Reader:

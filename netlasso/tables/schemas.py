@@ -3,6 +3,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 DecimalMark = Literal[".", ","]
+DecimalSource = Literal["given", "shown", "assumed"]
 DateOrder = Literal["day_first", "month_first"]
 FileFormat = Literal["csv", "json", "json_lines", "geojson", "parquet", "excel", "matrix_market", "graphml"]
 StoredType = Literal["integer", "unsigned", "float", "boolean"]
@@ -23,6 +24,7 @@ class ReadOptions(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     header: bool | None = Field(None, description="Whether the first row names the columns.")
+    encoding: str | None = Field(None, description="Of the text, such as `windows-1250`.", max_length=40)
     delimiter: Literal["comma", "semicolon", "tab", "pipe", "whitespace"] | None = Field(
         None, description="What separates the cells."
     )
@@ -43,11 +45,16 @@ class Reading(BaseModel):
     encoding: str = Field("utf-8", examples=["utf-8"])
     delimiter: str | None = Field(None, examples=["comma"])
     decimal: DecimalMark | None = Field(".", description="Null if the file does not show which it uses.")
+    decimal_source: DecimalSource = Field(
+        "assumed", description="Whether the caller gave `decimal`, the numbers showed it, or neither."
+    )
     date_order: DateOrder | None = Field(None, description="As the upload gave it.")
     header: bool = True
     skipped_lines: int = Field(0, description="Titles, comments and repeated headers.")
     skipped_columns: list[str] = Field([], description="Those that hold lists, objects or binary data.")
     stored_types: dict[str, StoredType] = Field({}, description="Of a Parquet file's columns, if not text.")
+    categorical_columns: list[str] = Field([], description="Those that a Parquet file stores as categories.")
+    literal_text: bool = Field(False, description="Whether `NA` and the like are categories, not gaps.")
 
     @property
     def place(self) -> str:

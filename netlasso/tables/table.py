@@ -1,8 +1,10 @@
-"""A table of text cells, typed only when a column is used."""
+"""A table of cells as its file holds them. Text is typed only when a column is used."""
 
 import difflib
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -10,7 +12,10 @@ from numpy.typing import NDArray
 
 from netlasso.errors import Invalid, quoted
 from netlasso.tables import dates, numbers, units
-from netlasso.tables.schemas import ColumnSummary, ColumnType, DecimalMark, Reading
+from netlasso.tables.schemas import ColumnSummary, ColumnType, DateOrder, DecimalMark, Reading
+
+# Makes the error for a column, a row's place and a reason.
+Refuse = Callable[[str, int, str], Invalid]
 
 _MISSING = r"na|n/a|n\.a\.|#n/a|<na>|-?nan|null|\\n|\?"
 # These stand for a missing number, but are fair names for a category.
@@ -25,9 +30,18 @@ _SHOWN_FAULTS = 5
 _DOTTED_CODE = r"^[0-9]+(?:\.[0-9]+){2,}$"
 
 
+class Notation(NamedTuple):
+    """How a column's numbers are written."""
+
+    unit: str | None = None
+    decimal: DecimalMark | None = None
+    # The rest of its file had another mark, so the rest of a new file says nothing about this column.
+    has_own_decimal: bool = False
+
+
 @dataclass(frozen=True)
 class Table:
-    """`cells` holds the text as typed, less surrounding space; an empty cell is null."""
+    """A column of `cells` holds text, less surrounding space, or numbers, or `with_text`. Empty is null."""
 
     cells: pl.DataFrame
     lines: pl.Series
@@ -47,62 +61,108 @@ class Table:
         """Where a row stands in the file, from 1. In JSON, its place in the list."""
         return int(self.lines[int(row)])
 
+    def spelled_as(self, names: Iterable[str]) -> Self:
+        """With these names for the columns that can only be meant by them."""
+        wanted = set(names)
+        spare = [column for column in self.columns if column not in wanted]
+        found = {name: respelled(name, spare) for name in wanted.difference(self.columns)}
+        new = {old: name for name, old in found.items() if old and list(found.values()).count(old) == 1}
+        facts = {
+            "stored_types": {new.get(old, old): kind for old, kind in self.reading.stored_types.items()},
+            "categorical_columns": [new.get(old, old) for old in self.reading.categorical_columns],
+        }
+        return replace(self, cells=self.cells.rename(new), reading=self.reading.model_copy(update=facts))
+
     def text(self, column: str) -> pl.Series:
-        return self.cells.get_column(require_column(column, self.columns))
+        cells = self._cells(column)
+        if cells.dtype == pl.Struct:
+            return cells.struct["text"].alias(column)
+        return numbers.spell(cells) if cells.dtype.is_float() else cells.cast(pl.String)
 
     def categories(self, column: str) -> pl.Series:
         """The text, with null for the usual spellings of "missing"."""
         cells = self.text(column)
-        return cells.set(_is_missing(cells, _MISSING), None)
+        return cells if self.reading.literal_text else cells.set(_is_missing(cells, _MISSING), None)
 
-    def numbers(self, column: str) -> NDArray[np.float64]:
+    def numbers(self, column: str, learned: Notation | None = None) -> NDArray[np.float64]:
         """NaN where the cell is missing. Any other cell that is not a finite number is refused."""
-        values, unreadable = self._parse(column)
-        self.refuse_cells(column, unreadable, lambda cell: _why_unreadable(cell, self.unit(column)))
+        if learned and (unit := self.unit(column)) not in (None, learned.unit):
+            fitted = f"in {learned.unit!r}" if learned.unit else "without a unit"
+            reason = f"This is in {unit!r}, and the model's table was {fitted}. Write it as that table did."
+            raise self.refusal(column, self.text(column).is_not_null().arg_true()[0], reason)
+        values, unreadable = self._parse(column, learned or Notation())
+        self.refuse_cells(
+            column, unreadable, lambda cell: _why_unreadable(cell, (learned or self.notation(column)).unit)
+        )
         return values.to_numpy(writable=True)
 
     def unit(self, column: str) -> str | None:
         """The currency or unit that most of the column's cells have."""
-        cells = self.text(column).drop_nulls()
-        if not cells.cast(pl.Float64, strict=False).has_nulls():
+        if self._cells(column).dtype.is_numeric():
+            return None
+        cells = self.text(column)
+        if cells.cast(pl.Float64, strict=False).null_count() == cells.null_count():
             return None
         return units.usual(cells.filter(~is_missing_number(cells)))
 
+    def notation(self, column: str) -> Notation:
+        """What `numbers` makes of the column. It has no mark if it needed none and its file showed none."""
+        if self._cells(column).dtype.is_numeric():
+            return Notation()
+        cells, unit, usual = self._written(column), self.unit(column), self.reading.decimal
+        if not cells.str.contains("[.,]").any():
+            return Notation(unit, None if self.reading.decimal_source == "assumed" else usual)
+        if usual == "." and cells.cast(pl.Float64, strict=False).null_count() == cells.null_count():
+            return Notation(unit, usual)
+        decimal = numbers.habit(units.split(cells)[0] if unit else cells) or usual
+        return Notation(unit, decimal, self.reading.format == "csv" and decimal == "," != usual)
+
     def non_numbers(self, column: str) -> pl.Series:
         """A mask of the cells that are neither numbers nor missing."""
-        return self._parse(column)[1]
+        return self._parse(column, Notation())[1]
 
-    def date_form(self, column: str) -> str:
-        """How a `date` column is written."""
+    def has_codes(self, column: str) -> bool:
+        """Whether the file stores it as categories, and all of them are numbers."""
+        if column not in self.reading.categorical_columns:
+            return False
+        return self._parse(column, Notation())[0].count() == self.text(column).count() > 0
+
+    def date_form(self, column: str, order: DateOrder | None = None) -> str:
+        """How the column's dates are written. `order` settles what neither it nor the caller does."""
         cells = self._filled(column)
-        form, *rivals = dates.best_forms(cells, self.reading.date_order)
-        if rivals:
+        form, *rivals = dates.best_forms(cells, self.reading.date_order) or [""]
+        if rivals and order is None:
             one, other = dates.parse(cells, form), dates.parse(cells, rivals[0])
-            row = one.ne_missing(other).arg_true()[0]
+            row = int((~np.isclose(one, other, rtol=0, equal_nan=True)).argmax())
             cause = (
                 f"{quoted([cells[row]])} puts the day first or the month, and other cells do the opposite"
-                if one[row] is None or other[row] is None
+                if np.isnan(one[row] + other[row])
                 else f"{quoted([cells[row]])} is {dates.spell(one[row])} or {dates.spell(other[row])}, and "
                 "no day above 12 in the column shows whether the day or the month comes first"
             )
-            mend = "Upload the file with `date_order=day_first` or `date_order=month_first`"
+            mend = "Send the file with `date_order=day_first` or `date_order=month_first`"
             raise self.refusal(
                 column, row, f"{cause}. {mend}, or write dates like {dates.example(dates.ISO)}."
             )
-        return form
+        return dates.in_order(form, order) if rivals else form or dates.ISO
 
-    def days(self, column: str, form: str) -> NDArray[np.float64]:
-        """Dates as days since 1970, and NaN where the cell is missing. Any other cell is refused."""
-        cells, form = self._filled(column), dates.in_order(form, self.reading.date_order)
-        days = dates.parse(cells, form)
-        self.refuse_cells(
-            column,
-            days.is_null() & cells.is_not_null(),
-            lambda cell: (
-                f"{quoted([cell])} is not a date in the column's form. Write it like {dates.example(form)}."
-            ),
-        )
-        return days.to_numpy(writable=True)
+    def days(
+        self, column: str, form: str, order: DateOrder | None = None, first_year: int = dates.FIRST_YEAR
+    ) -> dates.Days:
+        """Days since 1970, and NaN where the cell is missing. Any other cell is refused.
+
+        Cells that `form` does not fit may be in another. `order` is for those, if `form` has none.
+        """
+        cells, form = self.text(column), dates.in_order(form, self.reading.date_order)
+        days = dates.parse(cells, form, first_year)
+        if np.isnan(days).sum() > cells.null_count():
+            is_filled = self._filled(column).is_not_null()
+            if (is_filled & pl.Series(np.isnan(days))).any():
+                days = self._other_days(column, days, dates.order_of(form) or order, first_year)
+            reason = f"is not a date in the column's form. Write it like {dates.example(form)}."
+            faulty = is_filled & pl.Series(np.isnan(days))
+            self.refuse_cells(column, faulty, lambda cell: f"{quoted([cell])} {reason}")
+        return days
 
     def refusal(self, column: str, row: int, reason: str) -> Invalid:
         """An error that points at one cell."""
@@ -124,16 +184,12 @@ class Table:
         raise self.refusal(column, rows[0], reason)
 
     def type_of(self, column: str) -> ColumnType:
-        return (
-            "number"
-            if _is_mostly_numbers(self.text(column), *self._parse(column))
-            else self._words(column).type
-        )
+        is_number = self._is_mostly_numbers(column, *self._parse(column, Notation()))
+        return "number" if is_number else self._words(column).type
 
     def summary(self, column: str) -> ColumnSummary:
-        cells = self.text(column)
-        values, unreadable = self._parse(column)
-        if not _is_mostly_numbers(cells, values, unreadable):
+        values, unreadable = self._parse(column, Notation())
+        if not self._is_mostly_numbers(column, values, unreadable):
             return self._words(column)
         filled = values.is_not_null() | unreadable
         return ColumnSummary.model_validate(
@@ -141,7 +197,7 @@ class Table:
                 "name": column,
                 "type": "number",
                 "missing": self.n_rows - filled.sum(),
-                "distinct": cells.filter(filled).n_unique(),
+                "distinct": self._cells(column).filter(filled).n_unique(),
                 "zeros": (values == 0).sum(),
                 "min": values.min(),
                 "max": values.max(),
@@ -154,7 +210,7 @@ class Table:
         words, n_invalid = self._filled(column).drop_nulls(), 0
         kind: ColumnType = "date"
         if forms := dates.best_forms(words, self.reading.date_order):
-            n_invalid = dates.parse(words, forms[0]).null_count()
+            n_invalid = int(np.isnan(dates.parse(words, forms[0])).sum())
         else:
             words = self.categories(column).drop_nulls()
             kind = "boolean" if words.str.contains(_BOOLEAN).all() else "text"
@@ -170,18 +226,67 @@ class Table:
         cells = self.text(column)
         return cells.set(is_missing_number(cells) | (cells == "NaT"), None)
 
-    def _parse(self, column: str) -> tuple[pl.Series, pl.Series]:
+    def _cells(self, column: str) -> pl.Series:
+        cells = self.cells.get_column(column, default=None)
+        return self.cells[require_column(column, self.columns)] if cells is None else cells
+
+    def _written(self, column: str) -> pl.Series:
+        """The text, in which a stored number is 0 or 1: no decimal mark applies to it, or follows from it."""
+        cells, text = self._cells(column), self.text(column)
+        if cells.dtype == pl.Struct:
+            return (cells.struct["number"] != 0).cast(pl.UInt8).cast(pl.String).fill_null(text)
+        return text
+
+    def _parse(self, column: str, learned: Notation) -> tuple[pl.Series, pl.Series]:
         """The column's numbers, and a mask of the cells that are neither numbers nor missing."""
-        cells = self.text(column)
-        values = numbers.parse(cells, self.reading.decimal)
-        unreadable = values.is_null() & cells.is_not_null()
-        if unreadable.any():
-            filled = ~is_missing_number(cells)
-            # Most columns of words end here, for the price of a sample.
-            if unit := units.usual(cells.filter(filled)):
-                values = _parse_amounts(cells, unit, self.reading.decimal)
-            unreadable = values.is_null() & filled
-        return values, unreadable
+        cells = self._cells(column)
+        if cells.dtype.is_numeric():
+            values = cells.cast(pl.Float64)
+        else:
+            values = self._parse_text(self._written(column), learned)
+        if cells.dtype == pl.Struct:
+            values *= cells.struct["number"].fill_null(1)
+        values = numbers.finite(values)
+        if values.null_count() == cells.null_count():
+            return values, pl.Series(np.zeros(len(values), bool))
+        return values, values.is_null() & ~is_missing_number(self.text(column))
+
+    def _parse_text(self, cells: pl.Series, learned: Notation) -> pl.Series:
+        decimal, source = self.reading.decimal, self.reading.decimal_source
+        if decimal is None or source == "assumed" or (source == "shown" and learned.has_own_decimal):
+            decimal = learned.decimal or decimal
+        values = numbers.parse(cells, decimal)
+        # Most columns of words end here, for the price of a sample.
+        if values.count() < cells.count() and (unit := units.usual(cells.filter(~is_missing_number(cells)))):
+            return _parse_amounts(cells, unit, decimal)
+        return values
+
+    def _other_days(
+        self, column: str, days: dates.Days, order: DateOrder | None, first_year: int
+    ) -> dates.Days:
+        """A file keeps to one form, which need not be the one that gave `days`."""
+        other = dates.parse(self.text(column), self.date_form(column, order), first_year)
+        return other if np.isnan(other).sum() < np.isnan(days).sum() else days
+
+    def _is_mostly_numbers(self, column: str, values: pl.Series, unreadable: pl.Series) -> bool:
+        """A typo does not make a column text."""
+        others = self.text(column).filter(unreadable) if unreadable.any() else pl.Series(dtype=pl.String)
+        n_words = int((~others.str.contains(_NEARLY_NUMBER) | others.str.contains(_DOTTED_CODE)).sum())
+        n_filled = values.count() + len(others)
+        return n_filled > 0 and n_words <= n_filled / 2 and column not in self.reading.categorical_columns
+
+
+def with_text(stored: pl.Series, text: pl.Series) -> pl.Series:
+    """A column in which some cells are stored numbers, or have more digits than their floats."""
+    return pl.DataFrame({"text": text, "number": stored}).to_struct(stored.name)
+
+
+def respelled(name: str, available: Iterable[str]) -> str | None:
+    """The name itself, else the only one that differs from it just in case, spaces and underscores."""
+    if name in (names := set(available)):
+        return name
+    alike = [other for other in names if _plain(other) == _plain(name)]
+    return alike[0] if len(alike) == 1 else None
 
 
 def require_column(column: str, columns: Sequence[str]) -> str:
@@ -212,12 +317,8 @@ def _parse_amounts(cells: pl.Series, unit: str, decimal: DecimalMark | None) -> 
     return values.set(~fits.fill_null(False), None) / (100 if unit == units.PERCENT else 1)
 
 
-def _is_mostly_numbers(cells: pl.Series, values: pl.Series, unreadable: pl.Series) -> bool:
-    """A typo does not make a column text."""
-    others = cells.filter(unreadable)
-    n_words = int((~others.str.contains(_NEARLY_NUMBER) | others.str.contains(_DOTTED_CODE)).sum())
-    n_filled = values.count() + len(others)
-    return n_filled > 0 and n_words <= n_filled / 2
+def _plain(name: str) -> str:
+    return re.sub(r"[\s_]", "", name).casefold()
 
 
 def _is_missing(cells: pl.Series, spellings: str) -> pl.Series:

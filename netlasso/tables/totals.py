@@ -12,7 +12,7 @@ _TOLERANCE = 1e-6
 
 
 def is_announced(table: Table) -> bool:
-    return _LABEL.fullmatch(table.cells.item(-1, 0) or "") is not None
+    return _LABEL.fullmatch(str(table.cells.item(-1, 0))) is not None
 
 
 def drop(table: Table) -> Table:

@@ -28,6 +28,10 @@ def read(data, **options):
     return read_table(data.encode() if isinstance(data, str) else data, ReadOptions(**options))
 
 
+def texts(table):
+    return list(zip(*map(table.text, table.columns), strict=True))
+
+
 def read_graph(data, **options):
     """The weights by pair, the nodes and the report."""
     options, data = EdgeOptions(**options), data.encode() if isinstance(data, str) else data

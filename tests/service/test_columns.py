@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
 
-from netlasso.design.columns import Column, read_columns, read_records
+from netlasso.design.columns import Column, read_columns
 from netlasso.errors import Invalid
 from netlasso.tables.read import read_table
+from netlasso.tables.values import table_of as batch_of
 from tests.service.jobs import as_csv, fit, items, ok, predict, refusal, submit, uploads
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -48,7 +49,7 @@ def read_both_ways(column, cells):
     """From a table, from a batch of JSON values and from each one alone, which must agree."""
 
     def from_json(some):
-        return read_records([{"c": cell} for cell in some], [column], lambda *why: Invalid(str(why)))[:, 0]
+        return column.read(batch_of({"c": some}, len(some), lambda *why: Invalid(str(why))))
 
     values = read_columns(table_of(cells), [column])[:, 0]
     np.testing.assert_allclose(from_json(cells), values, rtol=1e-15)

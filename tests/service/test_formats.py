@@ -16,7 +16,7 @@ import pytest
 
 from netlasso.design.design import read_ids
 from netlasso.errors import Refusal
-from tests.service.files import feature, geojson, parquet, problem, read, read_graph, xls, xlsx
+from tests.service.files import feature, geojson, parquet, problem, read, read_graph, texts, xls, xlsx
 
 TABLE = [["id", "y"], ["a", 1], ["b", 2.5]]
 CSV = b"id,y\na,1\nb,2\n"
@@ -45,7 +45,7 @@ def test_parquet_columns_keep_their_values():
         "shape": [b"\xff", b"\0"],
     }
     table = read(parquet(columns))
-    assert table.cells.drop("day", "moment").rows() == [
+    assert [row[:-2] for row in texts(table)] == [
         (
             *("9007199254740993", "18446744073709551615", "1001", "0.1", "12345678901234567890.25"),
             *("true", "x", str(key), "90", None),
@@ -87,7 +87,7 @@ def test_an_id_that_its_file_has_rounded_is_refused(data):
     assert "lost its last digits" in problem(read_ids, read(data), "source")["detail"]
 
 
-@pytest.mark.parametrize(("name", "stop", "ids"), [("id", 7, ["3", "5"]), ("id", 9, None), (None, 7, None)])
+@pytest.mark.parametrize(("name", "stop", "ids"), [("id", 7, [3, 5]), ("id", 9, None), (None, 7, None)])
 def test_an_index_that_pandas_only_describes_is_a_column(name, stop, ids):
     note = {"index_columns": [{"kind": "range", "name": name, "start": 3, "stop": stop, "step": 2}]}
     table = read(parquet(pa.table({"y": [1, 2]}, metadata={"pandas": json.dumps(note)})))
@@ -190,8 +190,8 @@ def test_a_hidden_sheet_is_read_only_by_name():
 
 def test_json_lines_keep_their_lines():
     table = read('\n{"id": 9007199254740993}\n\n{"y": "x", "id": "b"}\n')
-    assert (table.cells.rows(), table.lines.to_list()) == ([("9007199254740993", None), ("b", "x")], [2, 4])
-    assert read('{"id": 1, "y": 2}').cells.rows() == [("1", "2")]
+    assert (texts(table), table.lines.to_list()) == ([("9007199254740993", None), ("b", "x")], [2, 4])
+    assert read('{"id": 1, "y": 2}').cells.rows() == [(1, 2)]
 
 
 @pytest.mark.parametrize("last", ['{"id": 3', "[3]", '{"id": {"a": 3}}', "{}"])
@@ -208,13 +208,13 @@ def test_geojson_gives_properties_ids_and_places():
     for data in (geojson(features, crs=crs), "\n".join(map(json.dumps, features))):
         table = read(data)
         assert table.columns == ["y", "id", "longitude", "latitude"]
-        assert table.cells.rows() == [("1", "9007199254740993", "-122.25", "47.5"), (None, "b", None, None)]
+        assert texts(table) == [("1", "9007199254740993", "-122.25", "47.5"), (None, "b", None, None)]
         assert (table.reading.format, table.reading.skipped_columns) == ("geojson", ["tags"])
 
 
 def test_a_property_is_never_overwritten():
     table = read(geojson([feature({"id": "a", "latitude": 5}, [1, 2], id=0)]))
-    expected = {"id": "a", "latitude": "5", "feature.id": "0", "longitude": "1", "geometry.latitude": "2"}
+    expected = {"id": "a", "latitude": 5, "feature.id": 0, "longitude": 1, "geometry.latitude": 2}
     assert table.cells.to_dicts() == [expected]
 
 

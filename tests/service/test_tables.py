@@ -205,7 +205,7 @@ def test_columns_are_typed():
 
 def test_json_numbers_keep_their_digits():
     table = read('{"rows": [{"id": 9007199254740993, "ok": true}, {"id": 18446744073709551615, "y": 1e-3}]}')
-    assert table.cells.rows() == [("9007199254740993", "true", None), ("18446744073709551615", None, "1e-3")]
+    assert table.cells.rows() == [("9007199254740993", "true", None), ("18446744073709551615", None, 1e-3)]
 
 
 @pytest.mark.parametrize(

@@ -23,9 +23,14 @@ def clean_names(names: Sequence[str]) -> list[str]:
 
 
 def clean_cells(cells: pl.Series) -> pl.Series:
-    if cells.str.contains("\0", literal=True).any():
+    return trimmed(check_text(cells)) if cells.dtype == pl.String else cells
+
+
+def check_text(cells: pl.Series) -> pl.Series:
+    text = cells.struct["text"] if cells.dtype == pl.Struct else cells
+    if text.dtype == pl.String and text.str.contains("\0", literal=True).any():
         raise Invalid(f"Column {cells.name!r} holds a NUL character. Remove it.", column=cells.name)
-    return trimmed(cells)
+    return cells
 
 
 def row_numbers(n_rows: int) -> pl.Series:

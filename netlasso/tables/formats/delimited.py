@@ -7,7 +7,7 @@ import polars as pl
 
 from netlasso.errors import Invalid, quoted
 from netlasso.tables import numbers
-from netlasso.tables.encoding import decode_in_blocks, detect_encoding
+from netlasso.tables.encoding import choose_encoding, decode_in_blocks
 from netlasso.tables.records import WHITESPACE, Records, detect_delimiter, number_lines
 from netlasso.tables.schemas import DELIMITERS, Reading, ReadOptions
 from netlasso.tables.shape import Header, Shape, check_names
@@ -60,11 +60,13 @@ def read(data: bytes, options: ReadOptions, shape: Shape) -> Table:
             "Add a row of column names, or pass `header=true` if it is one.",
             line=line,
         )
+    decimal, source = (options.decimal, "given") if options.decimal else numbers.decimal_mark(body, delimiter)
     reading = Reading(
         format="csv",
         encoding=encoding,
         delimiter=_DELIMITER_NAMES[delimiter],
-        decimal=options.decimal or numbers.decimal_mark(body, delimiter),
+        decimal=decimal,
+        decimal_source=source,
         header=header is not None,
         skipped_lines=n_records - body.height - (header is not None),
     )
@@ -72,13 +74,13 @@ def read(data: bytes, options: ReadOptions, shape: Shape) -> Table:
 
 
 def _cut(data: bytes, options: ReadOptions) -> tuple[Records, str, str]:
-    encoding = detect_encoding(data)
+    encoding = choose_encoding(data, options.encoding)
     if blocks := number_lines(decode_in_blocks(data, encoding)):
         delimiter = (
             DELIMITERS[options.delimiter] if options.delimiter else detect_delimiter(pl.concat(blocks))
         )
         if records := Records.cut(blocks, delimiter, data):
-            return records, delimiter, encoding.lower()
+            return records, delimiter, encoding
     raise Invalid(
         "The file is empty. Send it as the body, or as the form field `file`.", field="file", line=1
     )

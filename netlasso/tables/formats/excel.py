@@ -32,8 +32,9 @@ def read(data: bytes, options: ReadOptions, shape: Shape) -> Table:
         raise _no_sheet(found, options.sheet)
     check_width(found["width"])
     sheet = found["sheet"]
+    exported = options.model_copy(update={"delimiter": "comma", "encoding": "utf-8"})
     try:
-        table = delimited.read(text, options.model_copy(update={"delimiter": "comma"}), shape)
+        table = delimited.read(text, exported, shape)
     except Invalid as error:
         raise Invalid(f"Sheet {sheet!r}: {error.detail}", **error.members) from None
     reading = Reading(
@@ -41,6 +42,7 @@ def read(data: bytes, options: ReadOptions, shape: Shape) -> Table:
         sheet=sheet,
         # Numbers that were typed as numbers say nothing of the mark in those that were typed as text.
         decimal=options.decimal or numbers.grouped_mark(table.cells),
+        decimal_source="shown",
         header=table.reading.header,
         skipped_lines=table.reading.skipped_lines,
     )

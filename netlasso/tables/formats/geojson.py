@@ -32,7 +32,7 @@ def read(documents: list[Any], reading: Reading, shape: Shape) -> Table:
     features = [feature for document in documents for feature in _features(document)]
     properties = [_properties(feature, row) for row, feature in enumerate(features, start=1)]
     nested = {key: None for row in properties for key, value in row.items() if isinstance(value, list | dict)}
-    plain = {key for row in properties for key, value in row.items() if isinstance(value, str | bool)}
+    plain = {key for row in properties for key, value in row.items() if isinstance(value, str | int | float)}
     skipped = [key for key in nested if key not in plain]
     names = {key: second if key in plain else key for key, second in _SECOND_NAMES.items()}
     dropped = {*skipped, *names.values()} - plain

@@ -31,7 +31,7 @@ def read(data: bytes, options: ReadOptions, shape: Shape) -> Table:
     check_grid(len(edges.lines), len(given) + len(ends))
     columns = ends + [edges.attribute(name, shape.defaults.get(name.lower())) for name in given]
     names = clean_names([*_ENDS, *(f"data.{name}" if name in _ENDS else name for name in given)])
-    reading = Reading(format="graphml", encoding=document.encoding, decimal=options.decimal or ".")
+    reading = Reading(format="graphml", encoding=document.encoding)
     cells = pl.DataFrame(dict(zip(names, columns, strict=True)))
     return Table(cells, pl.Series(edges.lines, dtype=pl.UInt32), reading, nodes=ids)
 

@@ -22,9 +22,9 @@ _NODE_LINK_KEYS = {"directed", "multigraph", "graph", "nodes"}
 
 def read(data: bytes, options: ReadOptions, shape: Shape) -> Table:
     json_limits.check_size(len(data))
-    text, encoding = decode(data)
-    documents, lines = _parse(text, options)
-    reading = Reading(format="json", encoding=encoding, decimal=options.decimal or ".")
+    text, encoding = decode(data, options.encoding)
+    documents, lines = _parse(text)
+    reading = Reading(format="json", encoding=encoding)
     if geojson.recognizes(documents[0]):
         return geojson.read(documents, reading, shape)
     if len(documents) > 1 or _is_row(documents[0], shape):
@@ -37,18 +37,12 @@ def read(data: bytes, options: ReadOptions, shape: Shape) -> Table:
     return tabulate(_rows(documents[0], shape.json_key), reading, shape)
 
 
-def _parse(text: str, options: ReadOptions) -> tuple[list[Any], list[int]]:
+def _parse(text: str) -> tuple[list[Any], list[int]]:
     """Each value at the top level, and the line on which it starts."""
     if "\n" not in text:
         text = text.replace("\r", "\n")
     json_limits.check_depth(text.encode())
-    # Numbers stay text, so that a 64-bit id is never rounded.
-    decoder = json.JSONDecoder(
-        parse_int=str,
-        parse_float=_with_clear_point if options.decimal == "," else str,
-        parse_constant=str,
-        object_pairs_hook=_object,
-    )
+    decoder = json.JSONDecoder(object_pairs_hook=_object)
     documents, lines, line, previous, end = [], [], 1, 0, 0
     try:
         while found := _CONTENT.search(text, end):
@@ -59,12 +53,11 @@ def _parse(text: str, options: ReadOptions) -> tuple[list[Any], list[int]]:
     except json.JSONDecodeError as error:
         detail = f"Line {error.lineno}, character {error.colno} is not valid JSON: {error.msg}."
         raise Invalid(detail, field="body", line=error.lineno) from None
+    except Invalid:
+        raise
+    except ValueError:
+        raise Invalid("The JSON has a number with thousands of digits. Quote it.", field="body") from None
     return documents, lines
-
-
-def _with_clear_point(number: str) -> str:
-    """`decimal=,` is about numbers in quotes. Under it, 1.234 would be a thousand, but 1.2340 cannot."""
-    return f"{number}0" if number[-4:-3] == "." and number[-3:].isdigit() else number
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -24,13 +24,14 @@ from netlasso.tables.table import Table
 # What a declared node counts for: its id, and its places in the index and the components.
 _NODE_BYTES = 64
 _HEADER = re.compile(r"\s*+%+ ?\w+(?P<kind>[^\n]*+)(?:\s*+%[^\n]*+)*+\s*+(?P<size>[^\n]*+)")
+_ENTRIES = ReadOptions(header=False, delimiter="whitespace", encoding="utf-8")
 _ENDS = ["source", "target"]
 
 
 def read(data: bytes, options: ReadOptions, shape: Shape) -> Table:
     if not shape.is_edge_list:
         raise Invalid("A Matrix Market file is read as a graph. Send it to /v1/graphs.", field="file")
-    text, encoding = decode(data)
+    text, encoding = decode(data, options.encoding)
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if (header := _HEADER.match(text)) is None:
         raise Invalid("Line 1 must start with `%%MatrixMarket matrix`.", line=1)
@@ -39,7 +40,7 @@ def read(data: bytes, options: ReadOptions, shape: Shape) -> Table:
     body = "\n" * (line - 1) + text[header.end() :]
     if not re.search(r"(?m)^[^\S\n]*[^\s%]", body):
         raise Invalid(f"The matrix has no entries after line {line}. A graph needs an edge.", line=line)
-    table = delimited.read(body.encode(), ReadOptions(header=False, delimiter="whitespace"), shape)
+    table = delimited.read(body.encode(), _ENTRIES, shape)
 
     names = ["weight"] if layout == "array" else _ENDS if field == "pattern" else [*_ENDS, "weight"]
     if len(table.columns) != len(names):
@@ -56,7 +57,7 @@ def read(data: bytes, options: ReadOptions, shape: Shape) -> Table:
             f"{table.line(-1)}. Send the whole file, or correct the count.",
             line=table.line(-1),
         )
-    reading = Reading(format="matrix_market", encoding=encoding, decimal=options.decimal or ".")
+    reading = Reading(format="matrix_market", encoding=encoding)
     table = Table(table.cells.rename(dict(zip(table.columns, names, strict=True))), table.lines, reading)
     ends = _dense_ends(n_nodes, symmetry) if layout == "array" else _listed_ends(table, n_nodes)
     cells = ends.cast(pl.String).hstack(table.cells.drop(_ENDS, strict=False))
