@@ -44,7 +44,18 @@ def create_app() -> FastAPI:
     # A worker waits for a frozen server, but a client is better told.
     freezes.watch(db.engine())
     problems.install(app)
-    for feature in (jobs, model_files, inference, results, layouts, graphs, datasets, diagnostics, health, metrics):
+    for feature in (
+        jobs,
+        model_files,
+        inference,
+        results,
+        layouts,
+        graphs,
+        datasets,
+        diagnostics,
+        health,
+        metrics,
+    ):
         app.include_router(feature.router)
     dashboard.install(app)
 

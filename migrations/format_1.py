@@ -1,6 +1,6 @@
 """Makes models of the results that revision 0002 stored.
 
-Those lack their rows, which were read from the upload whenever they were needed, and are now read a last time.
+Those lack their rows, which came from the upload whenever they were needed, and are now read a last time.
 Unlike a revision, this file follows the model's code. Its SQL is its own, since the stores move on.
 """
 
@@ -13,7 +13,7 @@ import polars as pl
 import sqlalchemy as sa
 
 from app.db import binary_cursor, chunks
-from netlasso.contents.contents import EDGES, INDEX, parts_of, parts_of_step
+from netlasso.contents.contents import EDGES, parts_of, parts_of_step
 from netlasso.contents.local_models import NO_CLUSTER, LocalModels, rows_of
 from netlasso.contents.manifest import Manifest
 from netlasso.contents.parts import Part, held
@@ -36,7 +36,7 @@ _JOB = """
 SELECT result_id, graph_id, dataset_id, resolved, encoding, result, columns, report
 FROM jobs JOIN datasets ON datasets.id = dataset_id WHERE jobs.id = :id
 """
-_PATH = "SELECT step, lambda, objective, gap, n_clusters, score FROM result_steps WHERE result_id = :id ORDER BY step"
+_PATH = "SELECT * FROM result_steps WHERE result_id = :id ORDER BY step"
 # The other steps and a built graph's edges were in their present form already.
 _COPY_CHUNKS = f"""
 INSERT INTO result_parts (result_id, part, position, content)
@@ -65,10 +65,16 @@ def _convert(connection: sa.Connection, job: sa.Row[Any]) -> None:
     own = {name: value for name, value in job.resolved.items() if name in ResolvedSpec.model_fields}
     spec, encoding = ResolvedSpec.model_validate(own), Encoding.model_validate(job.encoding)
     graph, key = _graph(connection, job), {"id": job.result_id}
-    used = [*filter(None, [spec.node]), *target_columns(spec.target), *(each.name for each in encoding.columns)]
+    used = [
+        *filter(None, [spec.node]),
+        *target_columns(spec.target),
+        *(each.name for each in encoding.columns),
+    ]
     table = _table(connection, job, [*used, *graph.place_columns])
     design = _design(table, graph, spec, encoding)
-    parts = parts_of(design, places.of_nodes(table, graph, design), Built(Edges.none(), None, _index(connection, job)))
+    parts = parts_of(
+        design, places.of_nodes(table, graph, design), Built(Edges.none(), None, _index(connection, job))
+    )
     del parts[EDGES]
     frames = _default_step(connection, job.result_id, spec, design).to_frames()
     parts |= parts_of_step(job.result["step"], {name: held(frame) for name, frame in frames.items()})
@@ -82,17 +88,21 @@ def _convert(connection: sa.Connection, job: sa.Row[Any]) -> None:
         "path": [dict(step) for step in connection.execute(sa.text(_PATH), key).mappings()],
         "stored_types": stored_types(table, spec),
     }
-    connection.execute(sa.text(_FINISH), key | {"manifest": Manifest.model_validate(manifest).model_dump_json()})
+    connection.execute(sa.text(_FINISH), key | {"manifest": Manifest.model_validate(manifest).to_json()})
 
 
 def _graph(connection: sa.Connection, job: sa.Row[Any]) -> GraphKind:
     if isinstance(recipe := as_recipe(job.resolved["graph"]), GraphKind):
         return recipe
-    return EdgeList(_read(connection, "graph_chunks", "upload_id = %s AND part = 'nodes'", job.graph_id)["nodes"]["node"])
+    return EdgeList(
+        _read(connection, "graph_chunks", "upload_id = %s AND part = 'nodes'", job.graph_id)["nodes"]["node"]
+    )
 
 
 def _table(connection: sa.Connection, job: sa.Row[Any], names: list[str]) -> Table:
-    part_of = {column["name"]: str(place) for place, column in enumerate(job.columns) if column["name"] in names}
+    part_of = {
+        column["name"]: str(place) for place, column in enumerate(job.columns) if column["name"] in names
+    }
     wanted = ["lines", *part_of.values()]
     parts = _read(connection, "dataset_chunks", "upload_id = %s AND part = ANY(%s)", job.dataset_id, wanted)
     cells = pl.DataFrame({name: parts[part]["cell"] for name, part in part_of.items()})
@@ -101,7 +111,9 @@ def _table(connection: sa.Connection, job: sa.Row[Any], names: list[str]) -> Tab
 
 def _design(table: Table, graph: GraphKind, spec: ResolvedSpec, encoding: Encoding) -> Design:
     """The columns stay as they were fitted, and those of numbers learn how theirs were written."""
-    columns = [Column.of_numbers(table, each.name) if each.kind == "number" else each for each in encoding.columns]
+    columns = [
+        Column.of_numbers(table, each.name) if each.kind == "number" else each for each in encoding.columns
+    ]
     place_columns = places.learn_columns(table, graph)
     labels_alone = ResolvedSpec.of(spec, {"features": [], "shared": [], "categorical": []})
     return replace(
@@ -117,8 +129,12 @@ def _index(connection: sa.Connection, job: sa.Row[Any]) -> dict[str, Any]:
     return axes | {name.removeprefix("index."): frame["value"].to_numpy() for name, frame in frames.items()}
 
 
-def _default_step(connection: sa.Connection, result_id: int, spec: ResolvedSpec, design: Design) -> LocalModels:
-    blocks = "SELECT arrow FROM result_blocks WHERE result_id = %s AND list = 'result_nodes' ORDER BY last_key"
+def _default_step(
+    connection: sa.Connection, result_id: int, spec: ResolvedSpec, design: Design
+) -> LocalModels:
+    blocks = (
+        "SELECT arrow FROM result_blocks WHERE result_id = %s AND list = 'result_nodes' ORDER BY last_key"
+    )
     clusters = "SELECT parameters FROM result_clusters WHERE result_id = %s ORDER BY cluster"
     with binary_cursor(connection) as cursor:
         nodes = pl.concat(pl.read_ipc_stream(arrow) for (arrow,) in cursor.execute(blocks, [result_id]))
@@ -134,8 +150,12 @@ def _default_step(connection: sa.Connection, result_id: int, spec: ResolvedSpec,
     value, ranges = rows_of(parameters[:, 0], cluster), {}
     for name in {"low", "high"}.intersection(nodes.columns):
         # They were stored in the user's units, with what the node's row adds.
-        end, middle = (design.encoding.encode_targets(nodes[each].to_numpy().ravel()) for each in (name, _middle(nodes)))
-        ranges[name] = np.where(end == middle, value, value + (end - middle) if design.encoding.columns else end)
+        end, middle = (
+            design.encoding.encode_targets(nodes[each].to_numpy().ravel()) for each in (name, _middle(nodes))
+        )
+        ranges[name] = np.where(
+            end == middle, value, value + (end - middle) if design.encoding.columns else end
+        )
     return LocalModels(cluster.astype(np.int32), parameters, ranges)
 
 
@@ -145,7 +165,9 @@ def _middle(nodes: pl.DataFrame) -> str:
 
 def _read(connection: sa.Connection, table: str, where: str, *values: object) -> dict[str, pl.DataFrame]:
     with binary_cursor(connection) as cursor:
-        return chunks.join(cursor.execute(f"SELECT part, content FROM {table} WHERE {where} ORDER BY position", values))
+        return chunks.join(
+            cursor.execute(f"SELECT part, content FROM {table} WHERE {where} ORDER BY position", values)
+        )
 
 
 def _write(connection: sa.Connection, result_id: int, parts: Mapping[str, Part]) -> None:

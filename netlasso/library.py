@@ -21,7 +21,7 @@ from netlasso.model import Model
 from netlasso.progress import ProgressBar
 from netlasso.spec import Spec, as_plain, checked
 from netlasso.tables import sources
-from netlasso.tables.read import as_table
+from netlasso.tables.inputs import as_table
 from netlasso.tables.table import Table
 
 
@@ -86,7 +86,9 @@ def _graph_kind(graph: Any) -> GraphKind:
     except ValidationError as error:
         raise from_validation([each | {"loc": ("graph", *each["loc"])} for each in error.errors()]) from None
     if not isinstance(recipe, GraphKind):
-        raise Invalid(f"graph: Give edges, or the columns to build a graph from: {RECIPE_FORMS}.", field="graph")
+        raise Invalid(
+            f"graph: Give edges, or the columns to build a graph from: {RECIPE_FORMS}.", field="graph"
+        )
     return recipe
 
 
@@ -94,5 +96,7 @@ def _compile(*, is_quiet: bool) -> None:
     if solver.is_compiled():
         return
     if not is_quiet:
-        print("netlasso is compiling its solver. That takes a minute or two, once.", file=sys.stderr, flush=True)
+        print(
+            "netlasso is compiling its solver. That takes a minute or two, once.", file=sys.stderr, flush=True
+        )
     solver.warm_up()

@@ -20,7 +20,7 @@ from netlasso.scoring.one_node import batch_of_one
 from netlasso.scoring.predictor import predictions
 from netlasso.spec import checked
 from netlasso.tables import sources
-from netlasso.tables.read import as_table
+from netlasso.tables.inputs import as_table
 from netlasso.tables.table import Table
 
 
@@ -50,7 +50,9 @@ class Model:
         return f"<Model of {self.contents.manifest.spec.target!r}, {self.state}>"
 
     def __str__(self) -> str:
-        return summary.summarize(f"Model{summary.name_of(self.resolved)}: {self.state}", self.resolved, self.result)
+        return summary.summarize(
+            f"Model{summary.name_of(self.resolved)}: {self.state}", self.resolved, self.result
+        )
 
     def __reduce__(self) -> tuple[Callable[[bytes], "Model"], tuple[bytes]]:
         return load, (b"".join(archive.write(self.contents)),)
@@ -82,7 +84,9 @@ class Model:
         """As Parquet or GeoJSON if the name ends so, else as CSV. It is written whole or not at all."""
         _write(lists.named(self.contents, listing, step), target)
 
-    def predict(self, table: "sources.Source | Table", *, step: int | None = None, **reading: Any) -> pl.DataFrame:
+    def predict(
+        self, table: "sources.Source | Table", *, step: int | None = None, **reading: Any
+    ) -> pl.DataFrame:
         """A row for each row of the table, in its order."""
         return self._frame(self._predictions(table, step, reading))
 
@@ -103,8 +107,9 @@ class Model:
     ) -> dict[str, Any]:
         """A new node by its place in `values` or its `neighbors` and their weights, or a known `node`."""
         asked = batches.read(self.contents, batch_of_one(values, node, neighbors, method))
-        prediction: dict[str, Any]
-        [prediction] = json.loads(predictions(self.contents, asked, step).items(slice(0, 1)).write_json())
+        prediction: dict[str, Any] = json.loads(
+            predictions(self.contents, asked, step).items(slice(0, 1)).write_json()
+        )[0]
         return prediction
 
     def diagnose(
@@ -123,11 +128,15 @@ class Model:
         found, _ = examine(self.contents, step, spec, None if table is None else as_table(table, {}))
         return found.model_dump(mode="json")
 
-    def _predictions(self, table: "sources.Source | Table", step: int | None, reading: Mapping[str, Any]) -> Listing:
+    def _predictions(
+        self, table: "sources.Source | Table", step: int | None, reading: Mapping[str, Any]
+    ) -> Listing:
         return predictions(self.contents, queries.of_table(self.contents, as_table(table, reading)), step)
 
     def _frame(self, listing: Listing) -> pl.DataFrame:
-        return frames.retyped(frames.flattened(pl.concat(listing.batches())), self.contents.manifest.stored_types)
+        return frames.retyped(
+            frames.flattened(pl.concat(listing.batches())), self.contents.manifest.stored_types
+        )
 
 
 def load(file: "sources.Source") -> Model:

@@ -80,7 +80,9 @@ class Result(BaseModel):
     @property
     def shortfall(self) -> str:
         """Why it is `unconverged`."""
-        return " ".join(each.message for each in self.warnings if each.code in ("unconverged", "search_cut_short"))
+        return " ".join(
+            each.message for each in self.warnings if each.code in ("unconverged", "search_cut_short")
+        )
 
 
 class PathStep(BaseModel):

@@ -183,7 +183,9 @@ class ResolvedSpec(Spec):
 
     @classmethod
     def of(cls, spec: Spec, settled: Mapping[str, object]) -> "ResolvedSpec":
-        return cls.model_validate(spec.model_dump(by_alias=True, include=set(Spec.model_fields)) | {**settled})
+        return cls.model_validate(
+            spec.model_dump(by_alias=True, include=set(Spec.model_fields)) | {**settled}
+        )
 
 
 def target_columns(target: str | list[str]) -> list[str]:

@@ -9,11 +9,11 @@ from uuid import UUID
 import solver
 from app import db, logs
 from app.diagnostics.schemas import KIND as DIAGNOSTICS
-from netlasso.report import Notice
 from app.tasks.store import SUBTASK
 from app.work.states import State
 from app.work.store import WorkTable
 from netlasso.errors import Cancelled, Invalid
+from netlasso.report import Notice
 from worker import diagnosis, jobs, subtasks
 from worker.lease import Lease, LeaseLostError
 

@@ -20,7 +20,9 @@ def diagnose(lease: Lease) -> None:
         lease.progress = Progress(fraction=_EXAMINING + (_STORING - _EXAMINING) * fraction, phase="solving")
 
     spec, job_id = ResolvedDiagnosticsSpec.model_validate(lease.claim.resolved), lease.claim.job_id
-    findings, verdicts = examine(open_model(job_id), spec.step, spec, table_of_partition(job_id, spec), report)
+    findings, verdicts = examine(
+        open_model(job_id), spec.step, spec, table_of_partition(job_id, spec), report
+    )
     lease.progress = Progress(fraction=_STORING, phase="storing")
     done = Progress(fraction=1.0, phase="done")
 

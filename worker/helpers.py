@@ -57,7 +57,9 @@ class FreeWorkers:
 
     def offer(self, subtasks: Sequence[Subtask]) -> None:
         withdrawn = [self._offered.pop(subtask) for subtask in self._offered.keys() - set(subtasks)]
-        new = [subtask for subtask in subtasks if subtask not in self._offered and subtask not in self._returned]
+        new = [
+            subtask for subtask in subtasks if subtask not in self._offered and subtask not in self._returned
+        ]
         if not withdrawn and not new:
             return
         with self._forgiving():
@@ -81,7 +83,9 @@ class FreeWorkers:
                 finished[subtask] = output
             elif state not in ACTIVE:
                 self._returned.add(subtask)
-        ended = [self._offered.pop(subtask) for subtask in self._offered.keys() & {*finished, *self._returned}]
+        ended = [
+            self._offered.pop(subtask) for subtask in self._offered.keys() & {*finished, *self._returned}
+        ]
         store.withdraw(connection, ended)
         return News(finished, taken, self._room)
 

@@ -42,11 +42,15 @@ def run(lease: Lease) -> None:
 
     def report(fraction: float) -> None:
         lease.check()
-        lease.progress = Progress(fraction=_STORING + (1 - _STORING) * fraction, phase="storing", gap=model.result.gap)
+        lease.progress = Progress(
+            fraction=_STORING + (1 - _STORING) * fraction, phase="storing", gap=model.result.gap
+        )
 
     def store(connection: sa.Connection) -> None:
         report(0.0)
-        ending = storing.keep(connection, model.contents, has_uploaded_graph=isinstance(spec.graph, UUID), report=report)
+        ending = storing.keep(
+            connection, model.contents, has_uploaded_graph=isinstance(spec.graph, UUID), report=report
+        )
         # Submitted again, it must not depend on a job that may be gone by then.
         resolved = {**lease.claim.resolved, **model.resolved, "warm_start": None}
         lease.finish(connection, **ending, resolved=resolved)

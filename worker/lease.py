@@ -12,10 +12,10 @@ import sqlalchemy as sa
 
 from app import db
 from app.config import settings
-from netlasso.report import Progress
 from app.tasks.store import SUBTASK
 from app.work import store
 from app.work.states import State
+from netlasso.report import Progress
 from worker.machine import memory_bytes
 
 # A cancel is noticed at the next beat.
@@ -50,7 +50,9 @@ class Lease:
         duration = timedelta(seconds=settings().lease_seconds)
         progress = Progress(fraction=0.0, phase="loading")
         with db.autocommit() as connection:
-            claim = work_table.claim(connection, work_id, worker, memory_bytes(), duration, progress.model_dump())
+            claim = work_table.claim(
+                connection, work_id, worker, memory_bytes(), duration, progress.model_dump()
+            )
         return None if claim is None else cls(claim, progress)
 
     def __enter__(self) -> Self:

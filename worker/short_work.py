@@ -68,7 +68,9 @@ class ShortWork:
             return False
         with db.transaction() as connection:
             most = _SHORT_SECONDS, memory_bytes() // _PARTS_OF_MEMORY
-            found = ((work_table, work_table.shortest(connection, *most)) for work_table in WORK_TABLES.values())
+            found = (
+                (work_table, work_table.shortest(connection, *most)) for work_table in WORK_TABLES.values()
+            )
             waiting = next(((work_table, work_id) for work_table, work_id in found if work_id), None)
             if waiting and running:
                 running.work_table.hand_back_as_long(connection, running.id, self._worker)

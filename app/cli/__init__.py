@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from app.cli import fit, predict, jobs, service
+from app.cli import fit, jobs, predict, service
 from app.local.errors import LaunchError
 
 

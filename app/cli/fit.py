@@ -24,28 +24,40 @@ _EDGE_OPTIONS = ("weight", "duplicates")
 
 
 def add_commands(commands: remote.Commands) -> None:
-    fit = remote.add_command(commands, "fit", "fit a table, and write a prediction for each row or node", _fit)
+    fit = remote.add_command(
+        commands, "fit", "fit a table, and write a prediction for each row or node", _fit
+    )
     fit.usage = "netlasso fit TABLE (--graph EDGES | --coordinates LAT LONG | --columns COLUMN...) [options]"
     fit.add_argument("table", metavar="TABLE", help="a file, - for standard input, or an upload's id")
     fit.add_argument("--local", action="store_true", help="fit in this process, with no service")
-    fit.add_argument("--save", type=Path, metavar="FILE", help="write the model, which holds the training rows")
+    fit.add_argument(
+        "--save", type=Path, metavar="FILE", help="write the model, which holds the training rows"
+    )
     remote.add_output(fit)
-    fit.add_argument("--write", choices=LISTS, help="the results to write (rows; nodes of a --graph without features)")
+    fit.add_argument(
+        "--write", choices=LISTS, help="the results to write (rows; nodes of a --graph without features)"
+    )
     group = fit.add_argument_group("the graph")
     graph = group.add_mutually_exclusive_group(required=True)
-    graph.add_argument("--graph", metavar="EDGES", help="an edge list's file, an upload's id, or the API's JSON")
+    graph.add_argument(
+        "--graph", metavar="EDGES", help="an edge list's file, an upload's id, or the API's JSON"
+    )
     graph.add_argument("--coordinates", nargs=2, metavar=("LAT", "LONG"), help="join rows near on the map")
     graph.add_argument("--columns", nargs="+", metavar="COLUMN", help="join rows that are near in these")
     group.add_argument("--k", type=int, metavar="N", help="neighbors of each node in a built graph (10)")
     group.add_argument("--metric", help="euclidean or cosine, for --columns")
     group.add_argument("--ends", nargs=2, metavar=("SOURCE", "TARGET"), help="the edge list's columns of ids")
     options.add(group, EdgeOptions, _EDGE_OPTIONS)
-    group = fit.add_argument_group("the model", "Separate list items with spaces. '' or none stands for null.")
+    group = fit.add_argument_group(
+        "the model", "Separate list items with spaces. '' or none stands for null."
+    )
     group.add_argument(
         "--features-except", nargs="*", metavar="COLUMN", help="take all other columns but these as features"
     )
     options.add(group, Spec)
-    group.add_argument("--warm-start", metavar="JOB", help="a job to start from, or with --local a model file")
+    group.add_argument(
+        "--warm-start", metavar="JOB", help="a job to start from, or with --local a model file"
+    )
     options.add(fit.add_argument_group("reading the table"), ReadOptions)
 
 
@@ -57,7 +69,11 @@ def _fit(client: "Client", arguments: argparse.Namespace) -> None:
     spec, recipe = options.given(arguments, Spec), _recipe(arguments)
     if spec.get("node") == "":
         spec["node"] = None
-    fitted = _fit_here(arguments, recipe, spec) if "local" in arguments else _wait(_submit(client, arguments, recipe, spec))
+    fitted = (
+        _fit_here(arguments, recipe, spec)
+        if "local" in arguments
+        else _wait(_submit(client, arguments, recipe, spec))
+    )
     print(fitted, file=sys.stderr)
     if "save" in arguments:
         fitted.save(arguments.save)
@@ -78,7 +94,9 @@ def _fit_here(arguments: argparse.Namespace, graph: Any, spec: dict[str, Any]) -
     table = library.read_table(remote.table_of(arguments.table), **options.given(arguments, ReadOptions))
     tell(f"Table: {table.n_rows:,} rows, {len(table.columns):,} columns")
     if graph is None:
-        graph, report = library.read_graph_with_report(remote.table_of(arguments.graph), _edge_options(arguments))
+        graph, report = library.read_graph_with_report(
+            remote.table_of(arguments.graph), _edge_options(arguments)
+        )
         _tell_of_graph("Graph", len(graph.nodes), len(graph.edges.weight), report)
     if "features_except" in arguments:
         spec["features"] = _other_columns(list(map(table.summary, table.columns)), table.n_rows, arguments)

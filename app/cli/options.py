@@ -14,10 +14,14 @@ def add(group: argparse._ActionsContainer, model: type[BaseModel], names: Collec
     """All its fields, or those with these names."""
     for name, field in model.model_json_schema()["properties"].items():
         if name in names or not names:
-            group.add_argument(f"--{name.replace('_', '-')}", dest=name, help=_help(field), **_parsing(name, field))
+            group.add_argument(
+                f"--{name.replace('_', '-')}", dest=name, help=_help(field), **_parsing(name, field)
+            )
 
 
-def given(arguments: argparse.Namespace, model: type[BaseModel], names: Collection[str] = ()) -> dict[str, Any]:
+def given(
+    arguments: argparse.Namespace, model: type[BaseModel], names: Collection[str] = ()
+) -> dict[str, Any]:
     """Options that were left out stay out, so that the defaults are the model's."""
     found = {}
     for name, field in model.model_json_schema()["properties"].items():
@@ -36,7 +40,9 @@ def _parsing(name: str, field: _Schema) -> dict[str, Any]:
         return {"nargs": len(members), "type": _number_or_word, "metavar": "NUMBER"}
     items = [each for choice in choices if "items" in choice for each in _choices(choice["items"])]
     types = _types([*choices, *items])
-    parsing: dict[str, Any] = {"metavar": next((_METAVARS[each] for each in _METAVARS if each in types), name.upper())}
+    parsing: dict[str, Any] = {
+        "metavar": next((_METAVARS[each] for each in _METAVARS if each in types), name.upper())
+    }
     if types & _METAVARS.keys():
         parsing["type"] = int if "integer" in types else _number_or_word if "string" in types else float
     return parsing | ({"nargs": "*" if len(choices) == 1 else "+", "action": "extend"} if items else {})

@@ -2,10 +2,10 @@
 
 from app.client.client import Client
 from app.client.errors import JobError, ServerError, UnreachableError
-from netlasso.errors import NetlassoError, UnconvergedWarning
 from app.client.job import Job
 from app.datasets.schemas import Dataset
 from app.graphs.schemas import Graph
+from netlasso.errors import NetlassoError, UnconvergedWarning
 
 __all__ = [
     "Client",

@@ -5,19 +5,19 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from typing import Any, Self, TypeVar, Unpack
+from typing import Any, Self, TypeVar
 from uuid import UUID, uuid4
 
-from netlasso.tables import sources
-from netlasso.graphs import objects
-from netlasso.spec import as_json
-from netlasso.errors import NetlassoError
 from app.client.connection import Connection
 from app.client.errors import UnreachableError
 from app.client.job import SECONDS_PER_FRAME, Job
 from app.datasets.schemas import Dataset
 from app.graphs.schemas import Graph
 from app.work.states import State
+from netlasso.errors import NetlassoError
+from netlasso.graphs import objects
+from netlasso.spec import as_json
+from netlasso.tables import sources
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 
@@ -57,7 +57,7 @@ class Client:
         name: str | None = None,
         **reading: Any,
     ) -> Graph:
-        """Upload an edge list, a networkx graph, a SciPy matrix or libpysal weights, or look up an upload by its id."""
+        """Upload edges, as a table or another library's graph, or look up an upload by its id."""
         return self._upload(Graph, "/graphs", objects.as_source(edges), name, reading)
 
     def fit(
@@ -89,7 +89,10 @@ class Client:
     def import_model(self, file: "sources.Source", *, name: str | None = None) -> Job:
         """Make a finished job of a model file."""
         with sources.opened(file) as body:
-            return Job.of(self._connection.call("POST", "/jobs/import", query={"name": name}, body=body), self._connection)
+            return Job.of(
+                self._connection.call("POST", "/jobs/import", query={"name": name}, body=body),
+                self._connection,
+            )
 
     def job(self, job_id: UUID | str) -> Job:
         return Job.of(self._connection.call("GET", f"/jobs/{UUID(str(job_id))}"), self._connection)
@@ -138,16 +141,22 @@ class Client:
         _uploads_made.get([]).append(f"{path}/{upload.id}")
         return upload
 
-    def _submit(self, dataset: Any, graph: Any, spec: dict[str, Any], key: str | None, wait: float | None) -> Job:
+    def _submit(
+        self, dataset: Any, graph: Any, spec: dict[str, Any], key: str | None, wait: float | None
+    ) -> Job:
         with self.discarding_uploads_on_error():
             if objects.is_graph_object(graph):
                 dataset = self.dataset(dataset)
-                graph, spec = objects.aligned(graph, spec, dataset.n_rows, [each.name for each in dataset.columns])
+                graph, spec = objects.aligned(
+                    graph, spec, dataset.n_rows, [each.name for each in dataset.columns]
+                )
             dataset = _id_of(dataset if _is_upload(dataset) else self.dataset(dataset))
             if objects.is_graph_object(graph) or not isinstance(graph, Mapping):
                 graph = _id_of(graph if _is_upload(graph) else self.graph(graph))
             body = as_json(spec | {"dataset": dataset, "graph": graph})
-            status = self._connection.call("POST", "/jobs", body=body, idempotency_key=key or str(uuid4()), wait=wait)
+            status = self._connection.call(
+                "POST", "/jobs", body=body, idempotency_key=key or str(uuid4()), wait=wait
+            )
         return Job.of(status, self._connection)
 
     def _items(self, path: str, **query: object) -> Iterator[dict[str, Any]]:

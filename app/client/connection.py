@@ -6,7 +6,6 @@ from http import HTTPStatus
 from typing import IO, Any
 
 import httpx
-import pydantic_core
 import tenacity
 
 from app.client.errors import ServerError, UnreachableError

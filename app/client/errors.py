@@ -6,7 +6,6 @@ from app.jobs.status import JobStatus
 from netlasso.errors import NetlassoError
 
 
-
 class UnreachableError(NetlassoError):
     """No answer came."""
 

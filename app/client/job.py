@@ -5,13 +5,14 @@ import math
 import time
 import warnings
 from collections.abc import Mapping
-from typing import IO, TYPE_CHECKING, Any, Literal, Self, Unpack
+from typing import IO, TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import PrivateAttr
 
 from app.client.connection import Connection
 from app.client.errors import JobError
 from app.jobs.status import JobStatus
+from app.work.states import ACTIVE, State
 from netlasso import summary
 from netlasso.errors import UnconvergedWarning
 from netlasso.output import TYPES_KEY, ListName, Target, writing
@@ -19,8 +20,6 @@ from netlasso.progress import ProgressBar
 from netlasso.scoring.one_node import batch_of_one
 from netlasso.spec import as_json
 from netlasso.tables import sources
-from app.work.states import ACTIVE, State
-from netlasso.sources.schemas import StoredType
 
 if TYPE_CHECKING:
     import polars as pl
@@ -78,7 +77,9 @@ class Job(JobStatus):
         if self.result is None:
             raise JobError(self.error.message if self.error else f"Job {self.id} was {self.state}.", self)
         if self.state == State.UNCONVERGED:
-            warnings.warn(f"Job {self.id} is unconverged. {self.result.shortfall}", UnconvergedWarning, stacklevel=2)
+            warnings.warn(
+                f"Job {self.id} is unconverged. {self.result.shortfall}", UnconvergedWarning, stacklevel=2
+            )
         return self
 
     def cancel(self) -> Self:
@@ -116,9 +117,7 @@ class Job(JobStatus):
         with writing(target) as (file, format):
             self._call("GET", f"/{listing}", query={"format": format, "step": step}, into=file)
 
-    def predict(
-        self, table: sources.Source, *, step: int | None = None, **reading: Any
-    ) -> "pl.DataFrame":
+    def predict(self, table: sources.Source, *, step: int | None = None, **reading: Any) -> "pl.DataFrame":
         """A row for each row of the table, in its order."""
         with sources.opened(table) as body:
             return self._frame("POST", "/predict", {"step": step, **reading}, body)

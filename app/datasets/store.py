@@ -1,7 +1,6 @@
 """Each column is a part of its own, so a job reads only those that it names."""
 
 from collections.abc import Iterable, Sequence
-from uuid import UUID
 
 import polars as pl
 import sqlalchemy as sa
@@ -10,7 +9,7 @@ from sqlalchemy.dialects.postgresql import JSONB
 from app.datasets.schemas import Dataset, DatasetReport
 from app.uploads.store import UploadStore
 from netlasso.tables.schemas import ColumnSummary
-from netlasso.tables.table import Table, require_column
+from netlasso.tables.table import Table
 
 uploads = UploadStore(
     "dataset",
@@ -40,10 +39,14 @@ def insert(
     )
 
 
-def load(connection: sa.Connection, dataset_id: UUID, columns: Iterable[str]) -> Table:
-    dataset = uploads.recall(connection, dataset_id)
-    names = [column.name for column in dataset.columns]
-    part_of = {column: str(names.index(require_column(column, names))) for column in columns}
-    parts = uploads.read(connection, dataset_id, ["lines", *part_of.values()])
-    cells = pl.DataFrame({column: parts[part]["cell"] for column, part in part_of.items()})
+def load(connection: sa.Connection, dataset: Dataset, columns: Iterable[str]) -> Table:
+    """The other columns keep just their names."""
+    part_of = {column.name: str(place) for place, column in enumerate(dataset.columns)}
+    parts = uploads.read(
+        connection, dataset.id, ["lines", *(part_of[name] for name in columns if name in part_of)]
+    )
+    unread = pl.Series(dtype=pl.Null).clear(dataset.n_rows)
+    cells = pl.DataFrame(
+        {name: parts[part]["cell"] if part in parts else unread for name, part in part_of.items()}
+    )
     return Table(cells, parts["lines"].to_series(), dataset.report.read)

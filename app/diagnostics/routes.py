@@ -9,7 +9,6 @@ from fastapi.concurrency import run_in_threadpool
 
 from app.diagnostics import service
 from app.diagnostics.schemas import Diagnostics
-from netlasso.diagnostics.schemas import ClusterVerdict, DiagnosticsSpec
 from app.paging import Page
 from app.results import render
 from app.results.routes import Delivery
@@ -17,6 +16,7 @@ from app.results.schemas import Step
 from app.web.prefer import Prefer, seconds_to_wait
 from app.web.spec_route import SpecRoute
 from app.work.endings import endings
+from netlasso.diagnostics.schemas import ClusterVerdict, DiagnosticsSpec
 
 router = APIRouter(prefix="/v1/jobs/{job_id}/diagnostics", tags=["diagnostics"], route_class=SpecRoute)
 

@@ -4,8 +4,6 @@ from app.db import transaction
 from app.graphs import store
 from app.graphs.schemas import Graph, GraphOptions
 from netlasso.edge_lists.build import read_edge_list
-from netlasso.edge_lists.columns import edge_list_shape
-from netlasso.tables.read import read_table
 
 
 def create(file: BinaryIO, options: GraphOptions) -> Graph:

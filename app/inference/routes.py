@@ -1,20 +1,19 @@
 """/v1/jobs/{id}/predict"""
 
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Annotated, Any
 from uuid import UUID
 
 from fastapi import APIRouter, FastAPI, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.routing import APIRoute
 
 import solver
 from app.inference import service
-from netlasso.scoring.batches import BATCH
 from app.inference.schemas import EXAMPLE_BATCH, Predictions, PredictOptions
 from app.results import render
 from app.web.files import describe_body, received_file
+from netlasso.scoring.batches import BATCH
 
 
 @asynccontextmanager

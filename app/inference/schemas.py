@@ -2,10 +2,9 @@
 
 from pydantic import BaseModel, Field
 
-from netlasso.scoring.batches import Batch, Neighbor
 from app.results.schemas import ClusterId, Coefficients, Format, Interval, NodeId, Probabilities, Step, Value
+from netlasso.scoring.batches import Batch, Neighbor
 from netlasso.tables.schemas import ReadOptions
-
 
 
 class PredictOptions(ReadOptions):

@@ -1,13 +1,9 @@
 """Answers a request to `predict`."""
 
 import codecs
-from collections.abc import Collection
-from dataclasses import replace
 from functools import partial
-from typing import BinaryIO
 from uuid import UUID
 
-import polars as pl
 from fastapi import Response
 from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
@@ -19,7 +15,8 @@ from app.uploads import intake
 from netlasso.scoring import batches, queries
 from netlasso.scoring.predictor import predictions
 from netlasso.tables import json_limits
-from netlasso.tables.read import read_columns_of, read_table
+from netlasso.tables.inputs import read_columns_of
+from netlasso.tables.read import read_table
 from netlasso.tables.schemas import ReadOptions
 from netlasso.tables.table import Table
 
@@ -38,7 +35,9 @@ async def receive(job_id: UUID, file: UploadFile, options: PredictOptions) -> by
         return await file.read()
     model = await run_in_threadpool(open_model, job_id)
     plain = ReadOptions(**options.model_dump(include=set(ReadOptions.model_fields)))
-    return await intake.take_apart(partial(read_columns_of, options=plain, names=queries.columns_of(model.manifest)), file)
+    return await intake.take_apart(
+        partial(read_columns_of, options=plain, names=queries.columns_of(model.manifest)), file
+    )
 
 
 def predict(job_id: UUID, body: bytes | Table, options: PredictOptions) -> Response:

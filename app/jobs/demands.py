@@ -1,13 +1,10 @@
 """What a job will ask of a worker, estimated before it runs."""
 
-import sqlalchemy as sa
-
-from netlasso.spec import ResolvedSpec
-from netlasso.fitting.plan import Plan
 from app.work import workers_store
 from app.work.store import Demand
-from netlasso.design.design import Design
 from netlasso.errors import Invalid
+from netlasso.fitting.plan import Plan
+from netlasso.spec import ResolvedSpec
 
 # The solver's peak per edge and node, as docs/performance.md bounds it, plus the graph as it is loaded.
 _BYTES_PER_ELEMENT, _BYTES_PER_PARAMETER = 130, 40

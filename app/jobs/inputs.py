@@ -18,10 +18,16 @@ def load_graph(connection: sa.Connection, spec: JobSpec, *, with_edges: bool = T
     if not isinstance(spec.graph, UUID):
         return spec.graph
     with blaming("graph"):
-        return graphs.load(connection, spec.graph) if with_edges else EdgeList(graphs.load_nodes(connection, spec.graph))
+        return (
+            graphs.load(connection, spec.graph)
+            if with_edges
+            else EdgeList(graphs.load_nodes(connection, spec.graph))
+        )
 
 
 def load_table(connection: sa.Connection, spec: JobSpec, graph: GraphKind) -> Table:
     with blaming("dataset"):
         dataset = datasets.get(connection, spec.dataset)
-        return datasets.load(connection, dataset, columns_to_read(spec, graph, [each.name for each in dataset.columns]))
+        return datasets.load(
+            connection, dataset, columns_to_read(spec, graph, [each.name for each in dataset.columns])
+        )

@@ -5,8 +5,6 @@ import sqlalchemy as sa
 from app.config import settings
 from app.errors import TooMany
 from app.jobs import store
-from app.jobs.schemas import JobSpec
-from netlasso.errors import Invalid
 
 
 def check_queue(connection: sa.Connection) -> None:

@@ -8,20 +8,20 @@ from http import HTTPStatus
 from typing import Annotated, Any
 from uuid import UUID
 
-from fastapi import APIRouter, Body, FastAPI, Header, Query, Request, Response
+from fastapi import APIRouter, Body, FastAPI, Header, Query, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel
 
 from app import db
 from app.jobs import service
 from app.jobs.schemas import SPEC_EXAMPLES, Job, JobSpec
-from netlasso.spec import Label
 from app.paging import DEFAULT_LIMIT, Cursor, Limit, Page
 from app.web import request_log
-from app.web.prefer import PREFER_MEANS, Prefer, seconds_to_wait
+from app.web.prefer import Prefer, seconds_to_wait
 from app.web.spec_route import SpecRoute
 from app.work.endings import endings
 from app.work.states import ACTIVE, State
+from netlasso.spec import Label
 
 Spec = Annotated[
     JobSpec, Body(openapi_examples={name: {"value": spec} for name, spec in SPEC_EXAMPLES.items()})
@@ -54,7 +54,12 @@ async def submit_job(spec: Spec, prefer: Prefer = None, idempotency_key: Idempot
         # The job is accepted. A 503 would have the client submit it again.
         with suppress(*db.AWAY):
             job = await _wait_for(job.id, seconds)
-    return Response(job.model_dump_json(by_alias=True), HTTPStatus.ACCEPTED, {"Location": f"{router.prefix}/{job.id}"}, _JSON)
+    return Response(
+        job.model_dump_json(by_alias=True),
+        HTTPStatus.ACCEPTED,
+        {"Location": f"{router.prefix}/{job.id}"},
+        _JSON,
+    )
 
 
 @router.get("", response_model=Page[Job], responses=_UNCHANGED)

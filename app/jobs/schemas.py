@@ -11,7 +11,9 @@ from netlasso.spec import DEFAULT_RIDGE, Spec, or_else
 
 GraphSource = Annotated[
     UUID | Recipe,
-    or_else(f"Give the id that POST /v1/graphs returned, or the columns to build a graph from: {RECIPE_FORMS}"),
+    or_else(
+        f"Give the id that POST /v1/graphs returned, or the columns to build a graph from: {RECIPE_FORMS}"
+    ),
     BeforeValidator(as_recipe),
 ]
 DatasetId = Annotated[UUID, or_else("Give the id that POST /v1/datasets returned")]

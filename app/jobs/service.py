@@ -8,21 +8,19 @@ import sqlalchemy as sa
 from app import queue
 from app.db import autocommit, transaction
 from app.errors import Conflict
-from app.jobs import demands, inputs, limits, store
 from app.graphs import store as graphs
-from app.work import workers_store
-from app.work.store import Demand, Json
-from netlasso.design import problem
-from netlasso.errors import blaming
-from netlasso.fitting.plan import make_plan
+from app.jobs import demands, inputs, limits, store
 from app.jobs.schemas import Job, JobSpec
 from app.metrics import store as metrics
 from app.paging import Page, page_of
 from app.results import quota
 from app.results import store as results
-from app.work.endings import endings
+from app.work import workers_store
 from app.work.states import State
-from netlasso.errors import Invalid
+from app.work.store import Demand, Json
+from netlasso.design import problem
+from netlasso.errors import Invalid, blaming
+from netlasso.fitting.plan import make_plan
 
 # Of two submissions to this process, only one can take the queue's last place.
 _admitting = threading.Lock()
@@ -86,8 +84,13 @@ def _plan(spec: JobSpec) -> tuple[Json, Demand]:
         table = inputs.load_table(connection, spec, graph)
         n_uploaded_edges = graphs.get(connection, spec.graph).n_edges if isinstance(spec.graph, UUID) else 0
         with blaming("warm_start"):
-            if spec.warm_start and store.get(connection, spec.warm_start)["resolved"]["graph"] != sent["graph"]:
-                raise Invalid(f"Job {spec.warm_start} has another graph. Name a job on this one, or leave it out.")
+            if (
+                spec.warm_start
+                and store.get(connection, spec.warm_start)["resolved"]["graph"] != sent["graph"]
+            ):
+                raise Invalid(
+                    f"Job {spec.warm_start} has another graph. Name a job on this one, or leave it out."
+                )
         most_memory = workers_store.most_memory(connection)
     plan = make_plan(table, graph, spec)
     demand = demands.estimate(plan, n_uploaded_edges + plan.n_edges)

@@ -40,13 +40,17 @@ def _place(model: Contents) -> Placing:
     n_nodes, shown = len(nodes), shown_among(len(nodes))
 
     def placing(kind: str, x: Floats, y: Floats, edges: NDArray[np.integer] | None = None) -> Placing:
-        return Placing(kind, n_nodes, pl.DataFrame({"node": nodes[shown], "x": x, "y": y}, nan_to_null=True), edges)
+        return Placing(
+            kind, n_nodes, pl.DataFrame({"node": nodes[shown], "x": x, "y": y}, nan_to_null=True), edges
+        )
 
     if (own := model.graph.draw(model.places()[shown])) is not None:
         return placing(own.kind, *own.xy.T)
     if n_nodes <= MAX_SHOWN_NODES and len((edges := model.edges()).weight) <= MAX_LAID_OUT_EDGES:
         drawn = drawing.of_graph(n_nodes, edges.source, edges.target).round(2)
-        listed = np.column_stack([edges.source, edges.target]) if len(edges.weight) <= MAX_LISTED_EDGES else None
+        listed = (
+            np.column_stack([edges.source, edges.target]) if len(edges.weight) <= MAX_LISTED_EDGES else None
+        )
         return placing("graph", drawn.real, drawn.imag, listed)
     clusters = model.local_models(None).clusters[shown]
     # Without clusters, only the unreachable nodes are set apart.

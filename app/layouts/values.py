@@ -20,7 +20,9 @@ def read(model: Contents, step: int | None, field: NodeField, keys: Sequence[str
     return pl.concat(_member(batch[field], keys) for batch in lists.nodes(model, step, shown).batches())
 
 
-def _over_rows(model: Contents, step: int | None, field: NodeField, keys: Sequence[str], nodes: pl.Series) -> pl.Series:
+def _over_rows(
+    model: Contents, step: int | None, field: NodeField, keys: Sequence[str], nodes: pl.Series
+) -> pl.Series:
     """The mean over each node's rows, or their commonest class."""
     rows = pl.concat(
         pl.DataFrame({"node": batch["node"], "value": _member(batch[field], keys)})

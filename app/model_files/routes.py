@@ -20,7 +20,9 @@ from netlasso.spec import Label
 router = APIRouter(prefix="/v1/jobs", tags=["models"])
 
 _MEDIA_TYPE = "application/zip"
-_FILE: dict[str, Any] = {"content": {_MEDIA_TYPE: {"schema": {"type": "string", "contentMediaType": _MEDIA_TYPE}}}}
+_FILE: dict[str, Any] = {
+    "content": {_MEDIA_TYPE: {"schema": {"type": "string", "contentMediaType": _MEDIA_TYPE}}}
+}
 
 
 @router.get("/{job_id}/model", response_class=Response, responses={200: _FILE})
@@ -29,7 +31,9 @@ def download_model(job_id: UUID) -> Response:
     return render.attachment(archive.write(open_model(job_id)), f"{job_id}.netlasso", _MEDIA_TYPE)
 
 
-@router.post("/import", status_code=HTTPStatus.CREATED, openapi_extra={"requestBody": {"required": True, **_FILE}})
+@router.post(
+    "/import", status_code=HTTPStatus.CREATED, openapi_extra={"requestBody": {"required": True, **_FILE}}
+)
 async def import_model(
     request: Request,
     response: Response,

@@ -52,7 +52,9 @@ def _open(job_id: UUID, job: jobs.References) -> _Opened:
     parts: dict[str, Part] = {name: partial(_read_part, job_id, job.result_id, name) for name in names}
     if job.graph_id is not None:
         parts[EDGES] = partial(_read_edges, job.graph_id)
-    return _Opened(Contents(Manifest.model_validate_json(text), parts, _cache(), job_id), _PARSED_SIZE * len(text))
+    return _Opened(
+        Contents(Manifest.model_validate_json(text), parts, _cache(), job_id), _PARSED_SIZE * len(text)
+    )
 
 
 def _read_part(job_id: UUID, result_id: int, name: str) -> pl.DataFrame:

@@ -33,7 +33,9 @@ class _Batch(NamedTuple):
     rows: bytes
 
 
-def write(connection: sa.Connection, result_id: int, contents: Contents, report: Callable[[float], None]) -> int:
+def write(
+    connection: sa.Connection, result_id: int, contents: Contents, report: Callable[[float], None]
+) -> int:
     """Returns about how many bytes the rows take. `report` gets the fraction done, and may raise to stop."""
     planned, n_bytes = list(_Projection(contents).plan()), 0
     batches = stream_blocks(lambda each: _encode(result_id, each[0], each[1]()), planned)
@@ -58,7 +60,11 @@ def _encode(result_id: int, table: sa.Table, columns: _Columns) -> _Batch:
 
 class _Projection:
     def __init__(self, contents: Contents) -> None:
-        self._shown, self._encoding, self._path = Tabulation(contents, None), contents.manifest.encoding, lists.path(contents)
+        self._shown, self._encoding, self._path = (
+            Tabulation(contents, None),
+            contents.manifest.encoding,
+            lists.path(contents),
+        )
         self._sizes, design = self._shown.cluster_sizes(), self._shown.design
         self._shared_rows = np.flatnonzero(design.only_rows[design.row_nodes] == NO_ROW).astype(np.int32)
 
@@ -77,8 +83,17 @@ class _Projection:
         shown, nodes = self._shown, np.arange(at.start, at.stop)
         predicted, others = shown.nodes(nodes)
         own_model = {} if shown.fuses else self._coefficients(shown.models.of_nodes(nodes))
-        only_row = {"row": fields.whole(shown.design.only_rows[at]), **self._targets("target", shown.only_targets(nodes))}
-        return {"node": shown.design.nodes[at], **self._predictions(predicted), **others, **own_model, **only_row}
+        only_row = {
+            "row": fields.whole(shown.design.only_rows[at]),
+            **self._targets("target", shown.only_targets(nodes)),
+        }
+        return {
+            "node": shown.design.nodes[at],
+            **self._predictions(predicted),
+            **others,
+            **own_model,
+            **only_row,
+        }
 
     def _rows(self, at: slice) -> _Columns:
         design, rows = self._shown.design, self._shared_rows[at]
@@ -102,7 +117,9 @@ class _Projection:
     def _targets(self, name: str, values: Floats) -> dict[str, pl.Series]:
         if self._encoding.target_keys is not None:
             return {f"{name}s": _vectors(values)}
-        return {name if self._encoding.classes is None else f"{name}_class": self._shown.outcomes.target(values)}
+        return {
+            name if self._encoding.classes is None else f"{name}_class": self._shown.outcomes.target(values)
+        }
 
 
 def _vectors(values: Floats) -> pl.Series:

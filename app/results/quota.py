@@ -7,7 +7,6 @@ from app.errors import Full
 from app.results import store
 
 
-
 def check(connection: sa.Connection) -> None:
     """Refuse a new job if the results have reached the limit. Jobs that were accepted still store theirs."""
     stored, limit = store.total_bytes(connection), settings().max_result_bytes

@@ -116,7 +116,10 @@ def new_id(connection: sa.Connection) -> int:
 
 def write_parts(connection: sa.Connection, result_id: int, own: Mapping[str, Part]) -> int:
     """Returns their bytes. They are read one at a time, since a path may have many."""
-    statement, n_bytes = f"COPY {parts.name} (result_id, part, position, content) FROM STDIN (FORMAT BINARY)", 0
+    statement, n_bytes = (
+        f"COPY {parts.name} (result_id, part, position, content) FROM STDIN (FORMAT BINARY)",
+        0,
+    )
     with binary_cursor(connection) as cursor, cursor.copy(statement) as copy:
         copy.set_types(["int8", "text", "int4", "bytea"])
         for name, part in own.items():
@@ -127,7 +130,11 @@ def write_parts(connection: sa.Connection, result_id: int, own: Mapping[str, Par
 
 
 def write_manifest(connection: sa.Connection, result_id: int, manifest: Manifest, n_bytes: int) -> None:
-    keys, classes, text = manifest.encoding.coefficient_keys, manifest.encoding.modeled_classes, manifest.model_dump_json()
+    keys, classes, text = (
+        manifest.encoding.coefficient_keys,
+        manifest.encoding.modeled_classes,
+        manifest.to_json(),
+    )
     values = {
         "id": result_id,
         "bytes": n_bytes + len(text),
@@ -140,8 +147,14 @@ def write_manifest(connection: sa.Connection, result_id: int, manifest: Manifest
 
 def read_manifest(connection: sa.Connection, result_id: int) -> sa.Row[str, list[str]] | None:
     """With the names of the parts."""
-    names = sa.select(sa.func.array_agg(parts.c.part)).filter_by(result_id=result_id, position=0).scalar_subquery()
-    return connection.execute(sa.select(results.c.manifest, names).where(results.c.id == result_id)).one_or_none()
+    names = (
+        sa.select(sa.func.array_agg(parts.c.part))
+        .filter_by(result_id=result_id, position=0)
+        .scalar_subquery()
+    )
+    return connection.execute(
+        sa.select(results.c.manifest, names).where(results.c.id == result_id)
+    ).one_or_none()
 
 
 def read_part(connection: sa.Connection, result_id: int, name: str) -> pl.DataFrame | None:

@@ -1,11 +1,9 @@
 """The SQL of one kind of upload: a row of metadata, and its contents as named parts in chunks."""
 
-import threading
 from collections.abc import Collection, Mapping
 from typing import Any, Generic, TypeVar
 from uuid import UUID, uuid4
 
-import cachetools
 import polars as pl
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import JSONB
@@ -16,7 +14,6 @@ from app.errors import NotFound
 from app.uploads.schemas import Upload
 
 Record = TypeVar("Record", bound=Upload)
-
 
 
 class UploadStore(Generic[Record]):

@@ -7,7 +7,12 @@ from fastapi import Header
 
 MAX_WAIT_SECONDS = 3600.0
 
-Prefer = Annotated[str | None, Header(description="`wait=N` holds the answer until the work ends or N seconds pass.", examples=["wait=30"])]
+Prefer = Annotated[
+    str | None,
+    Header(
+        description="`wait=N` holds the answer until the work ends or N seconds pass.", examples=["wait=30"]
+    ),
+]
 
 _WAIT = re.compile(r'(?:^|,)\s*wait\s*=\s*"?([0-9]+(?:\.[0-9]+)?)', re.IGNORECASE)
 

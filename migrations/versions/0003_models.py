@@ -31,7 +31,11 @@ def upgrade() -> None:
     op.alter_column("results", "manifest", nullable=False)
     for table in ("result_chunks", "result_blocks"):
         op.drop_table(table)
-    for table, column in (("jobs", "encoding"), ("result_nodes", "parameters"), ("result_clusters", "parameters")):
+    for table, column in (
+        ("jobs", "encoding"),
+        ("result_nodes", "parameters"),
+        ("result_clusters", "parameters"),
+    ):
         op.drop_column(table, column)
     # They only ever saved time, and their jobs start again.
     op.execute("DELETE FROM tasks WHERE kind = 'piece'")

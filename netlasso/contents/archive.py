@@ -32,7 +32,7 @@ def write(contents: Contents) -> Iterator[bytes]:
     outlet = Outlet()
     with zipfile.ZipFile(outlet, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         with archive.open(_MANIFEST, "w") as member:
-            member.write(contents.manifest.model_dump_json().encode())
+            member.write(contents.manifest.to_json().encode())
         for name in sorted(contents.parts):
             table = contents.parts[name]().rechunk().to_arrow(compat_level=pl.CompatLevel.oldest())
             with (
@@ -63,8 +63,8 @@ def read(file: IO[bytes]) -> Contents:
         cause = str(error).strip().partition("\n")[0].rstrip(".")[:200]
         cause = f"it lacks {cause}" if isinstance(error, KeyError) else cause
         raise Invalid(
-            f"This is not a model file, or it is cut off or damaged ({cause}). Save or download it again, and "
-            "with curl send it by `--data-binary`.",
+            f"This is not a model file, or it is cut off or damaged ({cause}). Save or download it again, "
+            "and with curl send it by `--data-binary`.",
             field="file",
         ) from None
     return contents
@@ -75,7 +75,8 @@ def _check_size(archive: zipfile.ZipFile) -> None:
     size, limit = sum(member.file_size for member in archive.infolist()), limits().max_model_bytes
     if size > limit:
         raise TooLarge(
-            f"Unpacked, the model takes {size:,} bytes, over the limit of {limit:,}. Raise NETLASSO_MAX_MODEL_BYTES.",
+            f"Unpacked, the model takes {size:,} bytes, over the limit of {limit:,}. "
+            "Raise NETLASSO_MAX_MODEL_BYTES.",
             field="file",
             limit=limit,
         )
@@ -88,8 +89,8 @@ def _read_manifest(archive: zipfile.ZipFile) -> Manifest:
     json_limits.check_depth(text := archive.read(_MANIFEST))
     if (version := json.loads(text)["version"]) > VERSION:
         raise Invalid(
-            f"A newer netlasso has written this model, in version {version} of the format, and this one reads "
-            f"up to version {VERSION}. Upgrade netlasso.",
+            f"A newer netlasso has written this model, in version {version} of the format, and this one "
+            f"reads up to version {VERSION}. Upgrade netlasso.",
             field="file",
             version=version,
         )

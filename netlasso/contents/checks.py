@@ -51,19 +51,25 @@ def _check_encoding(encoding: Encoding) -> None:
     for effect in () if encoding.effects is None else encoding.effects.effects:
         _require(1 <= len(effect.columns) == len(effect.axes) <= 2, "a shared effect")
         _require(all(0 <= column < n_shared for column in effect.columns), "a shared effect")
-        _require(effect.values.shape == (*(axis.n_slots for axis in effect.axes), n_outputs), "a shared effect")
+        _require(
+            effect.values.shape == (*(axis.n_slots for axis in effect.axes), n_outputs), "a shared effect"
+        )
         for knots in (axis.knots for axis in effect.axes):
             _require(knots.ndim == 1 and len(knots) > 0 and (np.diff(knots) > 0).all(), "a shared effect")
             _require(np.isfinite(np.ptp(knots)), "a shared effect")
     _require(encoding.effects is None or encoding.effects.n_outputs == n_outputs, "the shared effects")
     if encoding.interval is not None:
-        _require(encoding.interval.lower.shape == encoding.interval.upper.shape == (n_outputs,), "the interval")
+        _require(
+            encoding.interval.lower.shape == encoding.interval.upper.shape == (n_outputs,), "the interval"
+        )
 
 
 def _check_rows(contents: Contents) -> None:
     design, nodes = contents.design(), contents.nodes()
     _require(len(nodes) == len(design.in_graph) > 0 and (nodes[:-1] < nodes[1:]).all(), "nodes")
-    _require(not ((nodes.str.len_bytes() > MAX_ID_BYTES) | nodes.str.contains("\0", literal=True)).any(), "nodes")
+    _require(
+        not ((nodes.str.len_bytes() > MAX_ID_BYTES) | nodes.str.contains("\0", literal=True)).any(), "nodes"
+    )
     _require(_is_within(design.row_nodes, 0, len(nodes)) and design.labeled_rows.any(), "row_nodes")
     _require(not np.isinf(design.values).any() and not np.isinf(design.targets).any(), "values")
     if (classes := design.encoding.classes) is not None:

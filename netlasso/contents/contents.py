@@ -24,8 +24,16 @@ _GIVEN_EDGES = EdgeList()
 
 def parts_of(design: Design, places: Floats, built: Built) -> dict[str, Part]:
     """Those that all steps share."""
-    arrays = {"row_nodes": design.row_nodes, "targets": design.targets, "values": design.values, "places": places}
-    arrays |= {"in_graph": design.in_graph, **{INDEX + name: array for name, array in built.index.items()}}
+    arrays = {
+        "row_nodes": design.row_nodes,
+        "targets": design.targets,
+        "values": design.values,
+        "places": places,
+    }
+    arrays |= {
+        "in_graph": design.in_graph,
+        **{INDEX + name: array for name, array in built.search_index.items()},
+    }
     return {
         "nodes": held(design.nodes.to_frame("value")),
         EDGES: built.edges.to_frame,
@@ -74,7 +82,10 @@ class Contents:
         """The one that is asked for, or else the default."""
         result = self.manifest.result
         if step is not None and not 0 <= step < result.n_steps:
-            raise Invalid(f"step: The first step is 0 and the last step is {result.n_steps - 1}. `path` lists them.", field="step")
+            raise Invalid(
+                f"step: The first step is 0 and the last step is {result.n_steps - 1}. `path` lists them.",
+                field="step",
+            )
         return result.step if step is None else step
 
     def local_models(self, step: int | None) -> LocalModels:
@@ -87,7 +98,9 @@ class Contents:
             nodes=self.nodes(),
             in_graph=as_array(self.parts["in_graph"]),
             row_nodes=row_nodes,
-            targets=as_array(self.parts["targets"]).reshape(len(row_nodes), len(encoding.target_keys or [None])),
+            targets=as_array(self.parts["targets"]).reshape(
+                len(row_nodes), len(encoding.target_keys or [None])
+            ),
             values=as_array(self.parts["values"]).reshape(len(row_nodes), len(encoding.columns)),
             encoding=encoding,
         )

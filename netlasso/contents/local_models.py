@@ -59,6 +59,6 @@ class LocalModels:
 
 def rows_of(values: Floats, positions: NDArray[np.integer]) -> Floats:
     """The rows at these positions, and NaN for a negative one."""
-    rows = values[positions]
+    rows: Floats = values[positions]
     rows[positions < 0] = np.nan
     return rows

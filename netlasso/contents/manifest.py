@@ -13,7 +13,7 @@ VERSION = 1
 
 
 class Manifest(BaseModel):
-    model_config = ConfigDict(frozen=True, serialize_by_alias=True, ser_json_inf_nan="constants")
+    model_config = ConfigDict(frozen=True, ser_json_inf_nan="constants")
 
     version: int = VERSION
     spec: ResolvedSpec
@@ -24,3 +24,6 @@ class Manifest(BaseModel):
     path: list[PathStep]
     # Of the columns in the roles `node` and `target`, where the table had types.
     stored_types: dict[str, StoredType]
+
+    def to_json(self) -> str:
+        return self.model_dump_json(by_alias=True)

@@ -18,13 +18,12 @@ from numpy.typing import NDArray
 
 from netlasso.design.node_ids import EXAMPLES
 from netlasso.errors import Invalid, quoted
+from netlasso.spec import MAX_MAGNITUDE
 from netlasso.tables import dates
 from netlasso.tables.schemas import DateOrder, DecimalMark
 from netlasso.tables.table import Notation, Table, is_missing_number
 from solver.arrays import Floats
 
-# Squares of larger numbers, and their sums, overflow.
-MAX_MAGNITUDE = 1e100
 # The commonest categories are kept: as many as a shared effect can have, and so many with a coefficient.
 MAX_CATEGORIES, MAX_FEATURE_CATEGORIES = 300, 64
 MAX_CATEGORY_BYTES = 1000

@@ -12,9 +12,9 @@ from netlasso.design import node_ids
 from netlasso.design.classes import read_classes
 from netlasso.design.columns import Column, read_columns, read_numbers
 from netlasso.design.encoding import Encoding
-from netlasso.spec import IdMatch, LabelKind, ResolvedSpec, Transform, target_columns
 from netlasso.design.node_ids import EXAMPLES, UNKNOWN, Positions
 from netlasso.errors import Invalid, quoted
+from netlasso.spec import IdMatch, LabelKind, ResolvedSpec, Transform, target_columns
 from netlasso.tables.rounded_ids import refuse_rounded_ids
 from netlasso.tables.table import Table
 from solver.arrays import Flags, Floats, Ints
@@ -55,7 +55,11 @@ class Design:
 
 
 def build_design(
-    table: Table, graph_ids: pl.Series | None, spec: ResolvedSpec, id_match: IdMatch | None, place_columns: list[Column]
+    table: Table,
+    graph_ids: pl.Series | None,
+    spec: ResolvedSpec,
+    id_match: IdMatch | None,
+    place_columns: list[Column],
 ) -> Design:
     """`id_match` is the one that was asked for, if any was."""
     classes, targets = _read_targets(table, target_columns(spec.target), spec.label_kind, spec.transform)

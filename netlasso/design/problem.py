@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 import solver
-from solver.arrays import Floats, Ints
-from netlasso.spec import AUTO, DEFAULT_RIDGE, ResolvedSpec
 from netlasso.design.design import Design
 from netlasso.design.encoding import Encoding
 from netlasso.errors import Invalid
+from netlasso.spec import AUTO, DEFAULT_RIDGE, ResolvedSpec
+from solver.arrays import Floats, Ints
 
 _AUTO_PENALTIES = ["l2", "laplacian"]
 
@@ -42,7 +42,9 @@ def edge_weights(spec: ResolvedSpec, weights: Floats) -> Floats:
     return np.sqrt(weights) if spec.sqrt_weights else weights
 
 
-def build_graph(spec: ResolvedSpec, design: Design, source: Ints, target: Ints, weight: Floats) -> solver.Graph:
+def build_graph(
+    spec: ResolvedSpec, design: Design, source: Ints, target: Ints, weight: Floats
+) -> solver.Graph:
     return solver.Graph(len(design.nodes), source, target, edge_weights(spec, weight))
 
 

@@ -97,5 +97,3 @@ class Findings(BaseModel):
     verdicts: dict[Verdict, int] = Field(description="How many clusters have each verdict.")
     clusters: list[ClusterVerdict] = Field(description="The 20 weakest. `diagnostics/clusters` lists all.")
     suggestions: list[Suggestion] = Field(description="The unlabeled nodes to label next, best first.")
-
-

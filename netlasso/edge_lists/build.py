@@ -1,25 +1,28 @@
 """From a table of edges to a simple undirected graph, with an account of every row."""
 
 from dataclasses import replace
+from typing import BinaryIO
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from netlasso.edge_lists.columns import choose_columns
+from netlasso.edge_lists.columns import choose_columns, edge_list_shape
 from netlasso.edge_lists.ids import index_ids
 from netlasso.edge_lists.pairs import label_components, merge_pairs, pack_pairs
 from netlasso.edge_lists.schemas import EdgeColumns, EdgeOptions, GraphReport
 from netlasso.errors import quoted
 from netlasso.graphs.edge_list import EdgeList
 from netlasso.tables.numbers import is_number
+from netlasso.tables.read import read_table
 from netlasso.tables.table import Table
 
 _LISTED_COMPONENTS = 100
 _SAMPLE_ROWS = 100
 
 
-def build_graph(table: Table, options: EdgeOptions) -> tuple[EdgeList, GraphReport]:
+def read_edge_list(file: BinaryIO, options: EdgeOptions) -> tuple[EdgeList, GraphReport]:
+    table = read_table(file.read(), options, edge_list_shape(options))
     columns = choose_columns(table, options)
     # Ids that are stored as numbers are spelled once.
     table = replace(table, cells=table.cells.with_columns(map(table.text, (columns.source, columns.target))))
@@ -40,10 +43,10 @@ def build_graph(table: Table, options: EdgeOptions) -> tuple[EdgeList, GraphRepo
     if n_kept < n_rows:
         pairs = pairs[is_edge]
         weight = weight[is_edge]
-    graph, n_reversed = merge_pairs(nodes, pairs, weight, options.duplicates)
+    edges, n_reversed = merge_pairs(len(nodes), pairs, weight, options.duplicates)
     del pairs, weight
 
-    component = label_components(graph)
+    component = label_components(len(nodes), edges)
     sizes = np.bincount(component)
     warnings = _doubts_about_lookalikes(nodes)
     if len(sizes) > 1 and sizes[component[first_node]] == 2:
@@ -52,7 +55,7 @@ def build_graph(table: Table, options: EdgeOptions) -> tuple[EdgeList, GraphRepo
         rows=n_rows,
         self_loops=n_loops,
         zero_weights=n_rows - n_loops - n_kept,
-        repeated=n_kept - n_reversed - len(graph.weight),
+        repeated=n_kept - n_reversed - len(edges.weight),
         reversed=n_reversed,
         duplicates=options.duplicates,
         n_components=len(sizes),
@@ -62,7 +65,7 @@ def build_graph(table: Table, options: EdgeOptions) -> tuple[EdgeList, GraphRepo
         read=reading,
         warnings=warnings,
     )
-    return graph, report
+    return EdgeList(nodes, edges), report
 
 
 def _refuse_uncut_ids(table: Table, columns: EdgeColumns) -> None:

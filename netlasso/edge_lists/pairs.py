@@ -1,14 +1,13 @@
 """Sort and merge the pairs of an edge list, and find its components. Arrays are reused where they can be."""
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from netlasso.edge_lists.schemas import Merge
 from netlasso.errors import Invalid
-from netlasso.graphs.edge_list import EdgeList
+from netlasso.graphs.base import Edges
 from netlasso.threads import map_blocks, slices
 
 _KEY_BITS = 63
@@ -29,8 +28,8 @@ def pack_pairs(n_nodes: int, source: NDArray[np.int32], target: NDArray[np.int32
 
 
 def merge_pairs(
-    nodes: pl.Series, pairs: NDArray[np.int64], weight: NDArray[np.float64], merge: Merge
-) -> tuple[EdgeList, int]:
+    n_nodes: int, pairs: NDArray[np.int64], weight: NDArray[np.float64], merge: Merge
+) -> tuple[Edges, int]:
     """Make one edge of each pair, and count the pairs that came in both directions. Overwrites the arrays."""
     _sort(pairs, weight)
     change = pairs[1:] ^ pairs[:-1]
@@ -40,29 +39,28 @@ def merge_pairs(
     if len(repeats):
         _merge_weights(pairs, weight, repeats, merge)
         pairs, weight = np.delete(pairs, repeats), np.delete(weight, repeats)
-    bits = len(nodes).bit_length()
+    bits = n_nodes.bit_length()
     low, high = np.empty((2, len(pairs)), np.int32)
 
     def unpack(rows: slice) -> None:
         low[rows], high[rows] = pairs[rows] >> (bits + 1), (pairs[rows] >> 1) & (2**bits - 1)
 
     map_blocks(unpack, slices(len(pairs)))
-    return EdgeList(nodes, low, high, weight), n_reversed
+    return Edges(low, high, weight), n_reversed
 
 
-def label_components(graph: EdgeList) -> NDArray[np.int32]:
+def label_components(n_nodes: int, edges: Edges) -> NDArray[np.int32]:
     """A sample of the edges joins most nodes. Of the others, only those between its components matter."""
-    n_nodes = len(graph.nodes)
-    sample = slice(None, None, max(1, len(graph.source) // (_SAMPLED_EDGES_PER_NODE * n_nodes)))
-    rough = _components(n_nodes, graph.source[sample], graph.target[sample])
+    sample = slice(None, None, max(1, len(edges.source) // (_SAMPLED_EDGES_PER_NODE * n_nodes)))
+    rough = _components(n_nodes, edges.source[sample], edges.target[sample])
 
     def crossing(rows: slice) -> NDArray[np.int32]:
-        ends = np.stack([rough.take(graph.source[rows]), rough.take(graph.target[rows])])
+        ends = np.stack([rough.take(edges.source[rows]), rough.take(edges.target[rows])])
         return ends.compress(ends[0] != ends[1], axis=1)
 
     if sample.step == 1:
         return rough
-    source, target = np.hstack(map_blocks(crossing, slices(len(graph.source))))
+    source, target = np.hstack(map_blocks(crossing, slices(len(edges.source))))
     return _components(rough.max() + 1, source, target).take(rough)
 
 

@@ -28,7 +28,9 @@ class Budget:
     def start_clock(self) -> None:
         self._deadline = time.monotonic() + self._spec.time_limit
 
-    def stage(self, phase: Literal["tuning", "solving"], share: float = 1.0, time_share: float = 1.0) -> solver.Settings:
+    def stage(
+        self, phase: Literal["tuning", "solving"], share: float = 1.0, time_share: float = 1.0
+    ) -> solver.Settings:
         """The settings of a call that takes these shares of the progress and the time that remain."""
         start, span = self._reached, share * (1 - self._reached)
         self._reached += span

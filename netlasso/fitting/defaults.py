@@ -2,9 +2,9 @@
 
 import math
 
+from netlasso.errors import Invalid, quoted
 from netlasso.limits import limits
 from netlasso.spec import AUTO, DEFAULT_RIDGE, MAX_MAGNITUDE, Spec
-from netlasso.errors import Invalid, quoted
 
 _DEFAULT_QUANTILE = 0.5
 # A parameter's field, the choice that uses it, and what it is.

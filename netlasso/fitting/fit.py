@@ -7,13 +7,13 @@ from pydantic import BaseModel
 import solver
 from netlasso.contents.contents import Contents, parts_of
 from netlasso.contents.manifest import Manifest
+from netlasso.contents.steps import SolvedPath
 from netlasso.design import problem
 from netlasso.fitting import solving, tuning
 from netlasso.fitting.budget import Budget, Callback
 from netlasso.fitting.inputs import Inputs
 from netlasso.fitting.plan import make_plan
 from netlasso.fitting.solving import WarmStart
-from netlasso.fitting.steps import SolvedPath
 from netlasso.graphs.base import GraphKind
 from netlasso.model import Model
 from netlasso.report import Feature, Notice, Result, Timings, finite
@@ -57,7 +57,7 @@ def fit_model(
     budget.check()
     timings = Timings(load=loaded - started, solve=time.perf_counter() - loaded, store=0.0)
 
-    notices = list(warnings.about(inputs, plan.places, choice, solved))
+    notices = list(warnings.about(inputs.spec, inputs.design, inputs.graph, plan.places, choice, solved))
     manifest = Manifest(
         spec=inputs.spec,
         graph=graph if isinstance(graph, BaseModel) else None,
@@ -71,7 +71,9 @@ def fit_model(
 
 def stored_types(table: Table, spec: ResolvedSpec) -> dict[str, StoredType]:
     roles, types = {"node": spec.node, "target": spec.target}, table.reading.stored_types
-    return {role: types[column] for role, column in roles.items() if isinstance(column, str) and column in types}
+    return {
+        role: types[column] for role, column in roles.items() if isinstance(column, str) and column in types
+    }
 
 
 def _result(
@@ -90,7 +92,9 @@ def _result(
         n_steps=len(solved.steps),
         lambda_critical=finite(solved.lambda_critical),
         classes=encoding.classes,
-        features=[Feature(name=name, fill=fill) for name, fill in zip(encoding.features, encoding.fill, strict=True)],
+        features=[
+            Feature(name=name, fill=fill) for name, fill in zip(encoding.features, encoding.fill, strict=True)
+        ],
         validation=None if choice is None else tuning.validation(choice),
         warnings=notices,
         timings=timings,

@@ -24,7 +24,11 @@ class Inputs:
     def of(cls, plan: Plan, threads: int, check: Callable[[], None] = lambda: None) -> "Inputs":
         spec, design = plan.spec, plan.design
         built = plan.graph.build(
-            plan.places, standardize=spec.standardize, holds_out=spec.chooses_lambda, threads=threads, check=check
+            plan.places,
+            standardize=spec.standardize,
+            holds_out=spec.chooses_lambda,
+            threads=threads,
+            check=check,
         )
         return cls(spec, design, built, build_graph(spec, design, *built.edges.among(design.in_graph)))
 

@@ -2,21 +2,20 @@
 
 import math
 from dataclasses import replace
-
 from typing import NamedTuple
 
 import polars as pl
 
 import solver
-from solver.arrays import Floats
 from netlasso.contents.contents import Contents
 from netlasso.contents.local_models import rows_of
+from netlasso.contents.steps import SolvedPath
 from netlasso.design import node_ids
 from netlasso.design.problem import shared_columns
 from netlasso.fitting import subtasks
 from netlasso.fitting.budget import Budget
 from netlasso.fitting.inputs import Inputs
-from netlasso.fitting.steps import SolvedPath
+from solver.arrays import Floats
 
 _CHOSEN_SHARE = 0.6
 
@@ -37,7 +36,9 @@ def with_shared_effects(inputs: Inputs, budget: Budget) -> Inputs:
     if (columns := shared_columns(inputs.design)) is None:
         return inputs
     interactions = bool(inputs.spec.interactions)
-    effects = solver.fit_shared(inputs.problem(), columns, interactions=interactions, should_stop=budget.is_cancelled)
+    effects = solver.fit_shared(
+        inputs.problem(), columns, interactions=interactions, should_stop=budget.is_cancelled
+    )
     encoding = inputs.design.encoding.changed(plain_effects=effects.to_plain())
     return replace(inputs, design=replace(inputs.design, encoding=encoding))
 
@@ -49,7 +50,9 @@ def solve_as_asked(inputs: Inputs, budget: Budget, warm_start: WarmStart | None)
     elif spec.n_clusters is not None:
         solved.add(solver.solve_for_clusters(inputs.problem(), spec.n_clusters, settings=settings))
     else:
-        path = solver.path(inputs.problem(), spec.lambda_ if isinstance(spec.lambda_, list) else None, settings=settings)
+        path = solver.path(
+            inputs.problem(), spec.lambda_ if isinstance(spec.lambda_, list) else None, settings=settings
+        )
         for solution in path:
             budget.check()
             solved.add(solution)
@@ -58,7 +61,11 @@ def solve_as_asked(inputs: Inputs, budget: Budget, warm_start: WarmStart | None)
 
 
 def solve_around(
-    choice: solver.Choice, inputs: Inputs, budget: Budget, warm_start: WarmStart | None, helpers: solver.Helpers | None
+    choice: solver.Choice,
+    inputs: Inputs,
+    budget: Budget,
+    warm_start: WarmStart | None,
+    helpers: solver.Helpers | None,
 ) -> SolvedPath:
     """The chosen step is solved just as a fit with its values would solve it.
 
@@ -67,10 +74,15 @@ def solve_around(
     solved, scores = SolvedPath(), dict(choice.curve)
     others = sorted(scores.keys() - {choice.lam}, key=lambda lam: abs(math.log(lam / choice.lam)))
     waiting = subtasks.of_steps(inputs, others)
-    with solver.Executor(subtasks.Subtasks(inputs, budget.threads, budget.is_over).work, 1, helpers) as executor:
+    with solver.Executor(
+        subtasks.Subtasks(inputs, budget.threads, budget.is_over).work, 1, helpers
+    ) as executor:
         if helpers is not None:
             helpers.offer(waiting if helpers.look().room else [])
-        solved.add(_solve_at(choice.lam, inputs, budget.stage("solving", _CHOSEN_SHARE), warm_start), scores[choice.lam])
+        solved.add(
+            _solve_at(choice.lam, inputs, budget.stage("solving", _CHOSEN_SHARE), warm_start),
+            scores[choice.lam],
+        )
         solved.search_stop_reason = choice.stop_reason
         while waiting and not budget.is_over():
             budget.stage("solving", 1 / len(waiting))
@@ -79,7 +91,9 @@ def solve_around(
     return solved
 
 
-def _solve_at(lam: float, inputs: Inputs, settings: solver.Settings, warm_start: WarmStart | None) -> solver.Solution:
+def _solve_at(
+    lam: float, inputs: Inputs, settings: solver.Settings, warm_start: WarmStart | None
+) -> solver.Solution:
     problem, start = inputs.problem(), None
     # Under a penalty that is not convex, a start would change more than the speed.
     if warm_start and problem.penalty.is_convex and warm_start.x.shape[1] == len(problem.origin):

@@ -45,7 +45,9 @@ class Subtasks:
         text, lam = subtask.arguments
         assert isinstance(lam, float)
         settings = replace(self._settings, callback=lambda _: is_abandoned() or self._should_stop())
-        kept = replace(solver.solve(self._problem(text), lam, settings=settings), flow=np.empty(0), memory=None)
+        kept = replace(
+            solver.solve(self._problem(text), lam, settings=settings), flow=np.empty(0), memory=None
+        )
         values = {field.name: getattr(kept, field.name) for field in fields(kept)}
         return {name: np.asarray(value) for name, value in values.items() if value is not None}
 

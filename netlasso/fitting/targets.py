@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from netlasso.spec import ResolvedSpec, Spec, target_columns
 from netlasso.design.design import Design
 from netlasso.design.node_ids import EXAMPLES
 from netlasso.errors import Invalid, quoted
+from netlasso.spec import ResolvedSpec, Spec, target_columns
 from netlasso.tables.schemas import ColumnType
 
 WORD_TYPES = ("text", "boolean", "date")

@@ -1,4 +1,7 @@
-"""What a kind of graph provides. A node's *place* is its row of the kind's `columns`, with NaN for an empty cell."""
+"""What a kind of graph provides.
+
+A node's *place* is its row of the kind's `columns`, with NaN for an empty cell.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
@@ -43,7 +46,7 @@ class Built(NamedTuple):
     # With these, held-out nodes leave the graph and are scored as new ones. Without, their labels are hidden.
     neighbors: solver.Neighbors | None = None
     # Flat arrays that the model keeps for `GraphKind.locator`.
-    index: Mapping[str, AnyArray] = {}
+    search_index: Mapping[str, AnyArray] = {}
 
 
 class Locator(Protocol):

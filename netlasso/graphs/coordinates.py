@@ -44,8 +44,8 @@ class Coordinates(Nearest):
 
     def _why_off_the_globe(self, place: Floats, axis: int) -> str:
         latitude, longitude = place
-        name = ("latitude", "longitude")[axis]
-        fault = f"A {name} lies from {_LEAST_DEGREES[axis]:g} to {_MOST_DEGREES[axis]:g}, and this is {place[axis]:g}."
+        name, least, most = ("latitude", "longitude")[axis], _LEAST_DEGREES[axis], _MOST_DEGREES[axis]
+        fault = f"A {name} lies from {least:g} to {most:g}, and this is {place[axis]:g}."
         if axis == 0 and _LEAST_DEGREES[1] <= latitude <= _MOST_DEGREES[1] and not abs(longitude) > 90:
             return f"{fault} Are {self.latitude!r} and {self.longitude!r} swapped?"
         return f'{fault} Give degrees. For projected coordinates, build the graph from "columns".'

@@ -15,7 +15,7 @@ RECIPE_FORMS = " or ".join(
 
 
 def as_recipe(graph: object) -> object:
-    """Choose the kind of an object by its keys, so that errors speak of that kind alone. None if it has none."""
+    """An object's keys choose its kind, so that errors speak of that kind alone. None if they choose none."""
     if not isinstance(graph, dict):
         return graph
     keys = graph.keys() - _COMMON_KEYS

@@ -83,4 +83,6 @@ class Nearest(GraphKind, BaseModel):
 
     def locator(self, index: Mapping[str, AnyArray]) -> _Locator:
         axes = _Axes(*(index[name] for name in _Axes._fields))
-        return _Locator(axes, solver.NeighborIndex.from_arrays(index, self.distance), self.k, index["scale"].item())
+        return _Locator(
+            axes, solver.NeighborIndex.from_arrays(index, self.distance), self.k, index["scale"].item()
+        )

@@ -14,7 +14,9 @@ def as_source(graph: Any) -> Any:
     return _edge_frame(graph, by_row=False) if is_graph_object(graph) else graph
 
 
-def aligned(graph: Any, spec: Mapping[str, Any], n_rows: int, columns: Collection[str]) -> tuple[Any, dict[str, Any]]:
+def aligned(
+    graph: Any, spec: Mapping[str, Any], n_rows: int, columns: Collection[str]
+) -> tuple[Any, dict[str, Any]]:
     """The graph and the spec, set so that row `i` is node `i` where the graph is meant that way."""
     is_open = spec.get("node") is None and spec.get("id_match") in (None, "row")
     if is_graph_object(graph) and is_open and _follows_rows(graph, n_rows, columns):
@@ -40,13 +42,19 @@ def _edge_frame(graph: Any, *, by_row: bool) -> "pl.DataFrame":
     if _is_networkx(graph):
         ids, numbers = list(graph), {node: number for number, node in enumerate(graph)}
         rows = [(numbers[u], numbers[v], weight) for u, v, weight in graph.edges(data="weight", default=1)]
-        edges = pl.DataFrame(rows, {"source": pl.Int64, "target": pl.Int64, "weight": pl.Float64}, orient="row")
+        edges = pl.DataFrame(
+            rows, {"source": pl.Int64, "target": pl.Int64, "weight": pl.Float64}, orient="row"
+        )
     else:
         matrix = _matrix(graph).tocsr().tocoo()
         if matrix.shape[0] != matrix.shape[-1]:
-            raise Invalid(f"graph: The matrix has the shape {matrix.shape}. Give a square one.", field="graph")
+            raise Invalid(
+                f"graph: The matrix has the shape {matrix.shape}. Give a square one.", field="graph"
+            )
         ids = list(range(matrix.shape[0]) if by_row or not _is_weights(graph) else _ids_of_weights(graph))
-        edges = pl.DataFrame({"source": matrix.row, "target": matrix.col, "weight": matrix.data.astype(float)})
+        edges = pl.DataFrame(
+            {"source": matrix.row, "target": matrix.col, "weight": matrix.data.astype(float)}
+        )
     names = pl.Series(map(str, ids), dtype=pl.String)
     if names.is_duplicated().any():
         twice = names.filter(names.is_duplicated())[0]

@@ -14,7 +14,7 @@ Integers = NDArray[np.integer]
 
 
 def numbers(values: Floats, *keys: Sequence[str] | None, length: int | None = None) -> pl.Series:
-    """From a flat row per item: an object for each level of `keys` that is not None, then lists of `length`."""
+    """From a flat row per item: objects for each level of `keys` but None, then lists of `length`."""
     levels = [level for level in keys if level is not None]
     shape = [*map(len, levels), *([length] if length else [])]
     return pl.Series(_nested(values.reshape(len(values), *shape), levels))
@@ -31,7 +31,9 @@ def chosen(names: pl.Series, places: Integers) -> pl.Series:
 def lists(objects: Mapping[str, pl.Series], indptr: Integers) -> pl.Series:
     """Item `i` is a list of the objects from `indptr[i]` to `indptr[i + 1]`."""
     members = [column.to_arrow(compat_level=pl.CompatLevel.newest()) for column in objects.values()]
-    return pl.Series(pa.LargeListArray.from_arrays(indptr, pa.StructArray.from_arrays(members, list(objects))))
+    return pl.Series(
+        pa.LargeListArray.from_arrays(indptr, pa.StructArray.from_arrays(members, list(objects)))
+    )
 
 
 def _nested(values: Floats, levels: Sequence[Sequence[str]]) -> pa.Array:

@@ -28,8 +28,8 @@ def write(listing: Listing, format: Format, metadata: dict[str, str] | None = No
         return stream_blocks(partial(_csv, listing), listing.stretches())
     if listing.positions is None:
         raise Invalid(
-            "format: Only nodes, rows and predictions are points on a map, and GeoJSON needs coordinates, from "
-            '"graph": {"latitude": ..., "longitude": ...}. Ask for json, csv or parquet.',
+            "format: Only nodes, rows and predictions are points on a map, and GeoJSON needs coordinates, "
+            'from "graph": {"latitude": ..., "longitude": ...}. Ask for json, csv or parquet.',
             field="format",
         )
     features = Listing(listing.length, partial(_features, listing), listing.width)
@@ -77,7 +77,9 @@ def _features(listing: Listing, at: slice) -> pl.DataFrame:
     assert listing.positions is not None
     position, properties = pl.col("position"), flattened(listing.items(at)).to_struct()
     point = pl.when(position.is_not_null()).then(pl.struct(type=pl.lit("Point"), coordinates=position))
-    frame = pl.DataFrame({"position": fields.numbers(listing.positions(at), length=2), "properties": properties})
+    frame = pl.DataFrame(
+        {"position": fields.numbers(listing.positions(at), length=2), "properties": properties}
+    )
     return frame.with_columns(type=pl.lit("Feature"), geometry=point).select("type", "geometry", "properties")
 
 

@@ -14,7 +14,9 @@ def flattened(items: pl.DataFrame) -> pl.DataFrame:
         items = items.unnest(pl.selectors.struct(), separator=".")
     if not (pairs := pl.selectors.expand_selector(items, pl.selectors.array())):
         return items
-    return items.with_columns(pl.selectors.array().arr.to_struct(["lower", "upper"])).unnest(pairs, separator=".")
+    return items.with_columns(pl.selectors.array().arr.to_struct(["lower", "upper"])).unnest(
+        pairs, separator="."
+    )
 
 
 def retyped(frame: pl.DataFrame, stored_types: Mapping[str, str]) -> pl.DataFrame:
@@ -26,7 +28,9 @@ def retyped(frame: pl.DataFrame, stored_types: Mapping[str, str]) -> pl.DataFram
     if "node" not in frame:
         return frame
     labels = [frame[name] for name in ("target", "prediction") if frame.schema.get(name) == pl.String]
-    return frame.with_columns(_ids(frame["node"], node_type), *(_classes(each, target_type) for each in labels))
+    return frame.with_columns(
+        _ids(frame["node"], node_type), *(_classes(each, target_type) for each in labels)
+    )
 
 
 def _ids(cells: pl.Series, stored: str | None) -> pl.Series:

@@ -44,10 +44,14 @@ def nodes(contents: Contents, step: int | None, among: Integers | None = None) -
         predicted, others = shown.nodes(nodes)
         coefficients = shown.outcomes.coefficients(shown.models.of_nodes(nodes))
         predictions = shown.outcomes.fields(predicted)
-        return pl.DataFrame({"node": shown.design.nodes[nodes], **predictions, **others, "coefficients": coefficients})
+        return pl.DataFrame(
+            {"node": shown.design.nodes[nodes], **predictions, **others, "coefficients": coefficients}
+        )
 
     length = len(shown.design.nodes if among is None else among)
-    return Listing(length, items, _width(contents), on_map(contents, lambda at: contents.places()[positions(at)]))
+    return Listing(
+        length, items, _width(contents), on_map(contents, lambda at: contents.places()[positions(at)])
+    )
 
 
 def members(contents: Contents, step: int | None, cluster: int | None) -> Integers | None:
@@ -64,8 +68,13 @@ def rows(contents: Contents, step: int | None) -> Listing:
 
     def items(at: slice) -> pl.DataFrame:
         rows = np.arange(at.start, at.stop, dtype=np.int32)
-        target, predictions = shown.outcomes.target(design.targets[at]), shown.outcomes.fields(shown.rows(rows))
-        return pl.DataFrame({"row": rows, "node": design.nodes[design.row_nodes[at]], "target": target, **predictions})
+        target, predictions = (
+            shown.outcomes.target(design.targets[at]),
+            shown.outcomes.fields(shown.rows(rows)),
+        )
+        return pl.DataFrame(
+            {"row": rows, "node": design.nodes[design.row_nodes[at]], "target": target, **predictions}
+        )
 
     positions = on_map(contents, lambda at: contents.places()[design.row_nodes[at]])
     return Listing(len(design.row_nodes), items, _width(contents), positions)
@@ -82,12 +91,18 @@ def clusters(contents: Contents, step: int | None) -> Listing:
 
 
 def edges(contents: Contents, step: int | None) -> Listing:
-    ids, cluster, (source, target, weight) = contents.nodes(), contents.local_models(step).clusters, contents.edges()
+    ids, cluster, (source, target, weight) = (
+        contents.nodes(),
+        contents.local_models(step).clusters,
+        contents.edges(),
+    )
 
     def items(at: slice) -> pl.DataFrame:
         one, other = cluster[source[at]], cluster[target[at]]
         fused = (one == other) & (one != NO_CLUSTER) & contents.manifest.spec.fuses
-        return pl.DataFrame({"source": ids[source[at]], "target": ids[target[at]], "weight": weight[at], "fused": fused})
+        return pl.DataFrame(
+            {"source": ids[source[at]], "target": ids[target[at]], "weight": weight[at], "fused": fused}
+        )
 
     return Listing(len(weight), items, width=4)
 

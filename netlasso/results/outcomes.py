@@ -53,4 +53,6 @@ class Outcomes:
 
     def coefficients(self, parameters: Floats) -> pl.Series:
         encoding = self._encoding
-        return fields.numbers(encoding.coefficients(parameters), encoding.modeled_classes, encoding.coefficient_keys)
+        return fields.numbers(
+            encoding.coefficients(parameters), encoding.modeled_classes, encoding.coefficient_keys
+        )

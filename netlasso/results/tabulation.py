@@ -52,7 +52,8 @@ class Tabulation:
         is_member = (self.models.clusters != NO_CLUSTER) & self.fuses
         members = {"size": is_member, "n_labeled": is_member & self.design.labeled_nodes}
         counts = {
-            name: np.bincount(self.models.clusters[mask], minlength=self.n_clusters) for name, mask in members.items()
+            name: np.bincount(self.models.clusters[mask], minlength=self.n_clusters)
+            for name, mask in members.items()
         }
         return pl.DataFrame({"cluster": np.arange(self.n_clusters), **counts}).cast(pl.Int32)
 

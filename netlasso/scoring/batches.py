@@ -17,7 +17,6 @@ from netlasso.scoring import queries
 from netlasso.scoring.links import Links
 from netlasso.scoring.queries import Method, Queries
 from netlasso.tables import json_limits
-from netlasso.tables.formats import json_documents
 from netlasso.tables.table import Table, respelled
 from netlasso.tables.values import table_of
 from solver.arrays import Flags
@@ -58,7 +57,10 @@ def is_batch(body: bytes) -> bool:
         first = pydantic_core.from_json(body[:HEAD_BYTES], allow_partial=True)
     except ValueError:
         return False
-    return isinstance(first, dict) and not json_documents.is_table(first)
+    if not isinstance(first, dict) or isinstance(first.get("nodes"), list):
+        return isinstance(first, dict)
+    is_json_line = bool(first) and not any(isinstance(value, list | dict) for value in first.values())
+    return not is_json_line and first.keys().isdisjoint({"rows", "features", "geometry"})
 
 
 def read(contents: Contents, body: bytes) -> Queries:
@@ -80,7 +82,9 @@ def read(contents: Contents, body: bytes) -> Queries:
         _refuse_strangers(names, (known == UNKNOWN) & ~has_neighbors, is_placed)
     table = _table(contents, [node.get("values") or {} for node in nodes], is_placed)
     method = batch.get("method", "weber")
-    return Queries(names, known, neighbors, is_placed, method, *queries.read_cells(contents, table, is_placed))
+    return Queries(
+        names, known, neighbors, is_placed, method, *queries.read_cells(contents, table, is_placed)
+    )
 
 
 def _given_neighbors(contents: Contents, nodes: Sequence[NewNode]) -> Links:
@@ -102,11 +106,16 @@ def _refuse_strangers(names: pl.Series, is_new: Flags, is_placed: Flags) -> None
         if names[row] is not None:
             raise _unknown(f"nodes[{row}].node", names[row], "If it is new, give its `neighbors`.")
         if is_placed[row]:
-            raise _refusal(f"nodes[{row}]", "Give its `neighbors` in the job's graph, or the id of a known `node`.")
+            raise _refusal(
+                f"nodes[{row}]", "Give its `neighbors` in the job's graph, or the id of a known `node`."
+            )
 
 
 def _table(contents: Contents, rows: Sequence[_Row], is_placed: Flags) -> Table:
-    features, places = [column.name for column in contents.manifest.encoding.columns], contents.graph.place_columns
+    features, places = (
+        [column.name for column in contents.manifest.encoding.columns],
+        contents.graph.place_columns,
+    )
     wanted = dict.fromkeys([*places, *features])
 
     def absent(name: str, row: int) -> Any:
@@ -124,7 +133,10 @@ def _table(contents: Contents, rows: Sequence[_Row], is_placed: Flags) -> Table:
         )
         raise _refusal(f"nodes[{row}].values", f"The column {name!r} is absent.{hint} {advice}", column=name)
 
-    cells = {name: [row[name] if name in row else absent(name, at) for at, row in enumerate(rows)] for name in wanted}
+    cells = {
+        name: [row[name] if name in row else absent(name, at) for at, row in enumerate(rows)]
+        for name in wanted
+    }
     return table_of(cells, len(rows), _bad_value)
 
 

@@ -8,7 +8,10 @@ from netlasso.spec import as_json
 
 
 def batch_of_one(
-    values: Mapping[str, Any] | None, node: str | int | None, neighbors: Mapping[Any, float] | None, method: str
+    values: Mapping[str, Any] | None,
+    node: str | int | None,
+    neighbors: Mapping[Any, float] | None,
+    method: str,
 ) -> bytes:
     given = neighbors and [{"node": other, "weight": weight} for other, weight in neighbors.items()]
     cells = values and {column: None if _is_nan(cell) else cell for column, cell in values.items()}

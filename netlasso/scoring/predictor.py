@@ -36,7 +36,10 @@ def predictions(contents: Contents, queries: Queries, step: int | None) -> Listi
             models.parameters, links.indptr, models.clusters[links.nodes], edge_weights(spec, links.weights)
         )
         is_known = known != UNKNOWN
-        parameters[is_known], cluster[is_known] = models.of_nodes(known[is_known]), models.clusters[known[is_known]]
+        parameters[is_known], cluster[is_known] = (
+            models.of_nodes(known[is_known]),
+            models.clusters[known[is_known]],
+        )
         shown = outcomes.fields(outcomes.predict(encoding.scores(parameters, queries.values[at])))
         if "interval" not in shown:
             shown["interval"] = fields.numbers(np.full(len(known), np.nan))

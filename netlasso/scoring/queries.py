@@ -79,9 +79,13 @@ def of_table(contents: Contents, table: Table) -> Queries:
     is_new = known == UNKNOWN
     if is_new.any() and not can_place:
         row = int(is_new.argmax())
-        reason = f"The job has no node {quoted([names[row]])}. Send new nodes as JSON, with their `neighbors`."
+        reason = (
+            f"The job has no node {quoted([names[row]])}. Send new nodes as JSON, with their `neighbors`."
+        )
         raise table.refusal(node, row, reason)
-    return Queries(names, known, Links.none(table.n_rows), is_new, "weber", *read_cells(contents, table, is_new))
+    return Queries(
+        names, known, Links.none(table.n_rows), is_new, "weber", *read_cells(contents, table, is_new)
+    )
 
 
 def _node_column(manifest: Manifest) -> str:

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from netlasso.report import Notice
 from netlasso.design.columns import MAX_CATEGORIES, MAX_FEATURE_CATEGORIES
 from netlasso.design.design import Design
 from netlasso.design.encoding import Encoding, is_constant
 from netlasso.errors import quoted
+from netlasso.report import Notice
 from solver.arrays import Floats
 
 

@@ -5,22 +5,27 @@ from collections.abc import Iterator
 import numpy as np
 
 import solver
+from netlasso.contents.steps import SolvedPath
 from netlasso.design.design import Design
 from netlasso.design.node_ids import EXAMPLES
 from netlasso.errors import quoted
-from netlasso.fitting.inputs import Inputs
-from netlasso.fitting.steps import SolvedPath
 from netlasso.report import Notice
 from netlasso.spec import ResolvedSpec
 from netlasso.warnings import columns, labels
 from solver.arrays import Flags, Floats
 
 
-def about(inputs: Inputs, places: Floats, choice: solver.Choice | None, solved: SolvedPath) -> Iterator[Notice]:
-    spec, design = inputs.spec, inputs.design
+def about(
+    spec: ResolvedSpec,
+    design: Design,
+    graph: solver.Graph,
+    places: Floats,
+    choice: solver.Choice | None,
+    solved: SolvedPath,
+) -> Iterator[Notice]:
     if choice is not None:
         yield from _about_choice(choice, spec)
-    yield from _about_nodes(design, inputs.graph, places, solved.unreachable)
+    yield from _about_nodes(design, graph, places, solved.unreachable)
     yield from columns.about(design)
     yield from labels.about(spec, design)
     yield from _about_terms(spec)

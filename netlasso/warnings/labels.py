@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from netlasso.spec import ResolvedSpec, target_columns
-from netlasso.report import Notice
 from netlasso.design.design import Design
 from netlasso.design.node_ids import EXAMPLES
 from netlasso.errors import quoted
+from netlasso.report import Notice
+from netlasso.spec import ResolvedSpec, target_columns
 
 # Among this many labels per class, a class of one row may well be a typo.
 _USUAL_CLASS_ROWS = 10

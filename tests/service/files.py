@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import json
+from io import BytesIO
 from xml.etree import ElementTree
 
 import pyarrow as pa
@@ -13,8 +14,7 @@ import xlsxwriter
 import xlwt
 
 from app.web.problems import respond
-from netlasso.edge_lists.build import build_graph
-from netlasso.edge_lists.columns import edge_list_shape
+from netlasso.edge_lists.build import read_edge_list
 from netlasso.edge_lists.schemas import EdgeOptions
 from netlasso.errors import Refusal
 from netlasso.tables.read import read_table
@@ -35,9 +35,9 @@ def texts(table):
 def read_graph(data, **options):
     """The weights by pair, the nodes and the report."""
     options, data = EdgeOptions(**options), data.encode() if isinstance(data, str) else data
-    graph, report = build_graph(read_table(data, options, edge_list_shape(options)), options)
-    ends = zip(graph.nodes.gather(graph.source), graph.nodes.gather(graph.target), strict=True)
-    return dict(zip(ends, graph.weight, strict=True)), graph.nodes.to_list(), report
+    graph, report = read_edge_list(BytesIO(data), options)
+    ends = zip(graph.nodes.gather(graph.edges.source), graph.nodes.gather(graph.edges.target), strict=True)
+    return dict(zip(ends, graph.edges.weight, strict=True)), graph.nodes.to_list(), report
 
 
 def problem(action, *arguments, **options):

@@ -5,7 +5,7 @@ import socket
 import subprocess
 import sys
 import threading
-from typing import get_args, get_type_hints
+from typing import get_args
 
 import httpx
 import numpy as np
@@ -15,11 +15,8 @@ import pytest
 from pytest import approx  # noqa: PT013
 
 import solver
-from app.cli import options as flags
-from app.client import Client, JobError, ServerError, UnconvergedWarning, UnreachableError, options
-from app.jobs.schemas import JobSpec
-from netlasso.edge_lists.schemas import EdgeOptions
-from netlasso.tables.schemas import ReadOptions
+from app.client import Client, JobError, ServerError, UnconvergedWarning, UnreachableError
+from netlasso import spec
 from tests.service.jobs import CHAIN, CHAIN_ENDS, slow_spec
 
 BIG = 2**63 - 4
@@ -38,17 +35,14 @@ def test_it_loads_neither_the_solver_nor_the_server():
     assert heavy.isdisjoint(loaded.stdout.split())
 
 
-def test_its_options_and_the_commands_are_the_apis():
-    spec = get_type_hints(options.Spec)
-    assert (
-        spec.keys()
-        == JobSpec.model_fields.keys() - {"dataset", "graph"}
-        == {*flags.MODEL, *flags.FINE_POINTS}
-    )
-    assert get_type_hints(options.Reading).keys() == ReadOptions.model_fields.keys() == flags.READING.keys()
-    assert get_type_hints(options.GraphReading).keys() == EdgeOptions.model_fields.keys() - {"name"}
-    choices = {"loss": solver.LOSSES, "penalty": [*solver.PENALTIES, "auto"], "method": solver.METHODS}
-    assert all(set(get_args(spec[field])) == set(names) for field, names in choices.items())
+def test_the_spec_names_what_the_solver_has():
+    choices = {
+        spec.Loss: solver.LOSSES,
+        spec.Penalty: [*solver.PENALTIES, "auto"],
+        spec.Method: solver.METHODS,
+    }
+    assert all(set(get_args(field)) == set(names) for field, names in choices.items())
+    assert all(spec.Spec(penalty=name).fuses == kind.fuses for name, kind in solver.PENALTIES.items())
 
 
 @pytest.mark.parametrize("form", ["polars", "pandas", "indexed", "filtered", "path"])

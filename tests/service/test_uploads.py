@@ -11,6 +11,7 @@ from app.datasets import store as datasets
 from app.db import chunks, psycopg_url
 from app.graphs import store as graphs
 from netlasso.errors import Invalid
+from netlasso.graphs.base import Edges
 from netlasso.graphs.edge_list import EdgeList
 
 EDGES = "source,target,weight\n007,7,2\n7,007,3\n7,007,1\nZoë,Zoë,1\n7,a/b,0\n9007199254740993,NA,0.5\n"
@@ -50,26 +51,29 @@ def test_a_graph_is_stored_with_an_account_of_every_row(client, connection):
 
     stored = graphs.load(connection, UUID(graph["id"]))
     assert stored.nodes.to_list() == ["007", "7", "9007199254740993", "NA", "Zoë", "a/b"]
-    assert list(zip(stored.source, stored.target, stored.weight, strict=True)) == [(0, 1, 3), (2, 3, 0.5)]
-    assert (stored.source.dtype, stored.weight.dtype) == (np.int32, np.float64)
+    assert list(zip(stored.edges.source, stored.edges.target, stored.edges.weight, strict=True)) == [
+        (0, 1, 3),
+        (2, 3, 0.5),
+    ]
+    assert (stored.edges.source.dtype, stored.edges.weight.dtype) == (np.int32, np.float64)
     assert graphs.load_nodes(connection, UUID(graph["id"])).equals(stored.nodes)
 
 
 def test_a_graph_without_edges_is_stored(client, connection):
     stored = graphs.load(connection, UUID(upload(client, "graphs", "a,a")["id"]))
-    assert (stored.nodes.to_list(), len(stored.weight)) == (["a"], 0)
+    assert (stored.nodes.to_list(), len(stored.edges.weight)) == (["a"], 0)
 
 
 def test_an_upload_of_many_chunks_comes_back_in_order(client, connection, monkeypatch):
     monkeypatch.setattr(chunks, "CHUNK_BYTES", 1000)
     ends = np.arange(2000, dtype=np.int32)
-    graph = EdgeList(pl.Series(ends).cast(pl.String).sort(), ends[:-1], ends[1:], ends[1:] / 7)
+    graph = EdgeList(pl.Series(ends).cast(pl.String).sort(), Edges(ends[:-1], ends[1:], ends[1:] / 7))
     report = graphs.get(connection, UUID(upload(client, "graphs")["id"])).report
 
     stored = graphs.load(connection, graphs.insert(connection, None, graph, report).id)
 
     assert stored.nodes.equals(graph.nodes)
-    np.testing.assert_array_equal(stored.weight, graph.weight)
+    np.testing.assert_array_equal(stored.edges.weight, graph.edges.weight)
 
 
 def test_a_dataset_is_summarized_and_read_by_column(client, connection):
@@ -78,11 +82,11 @@ def test_a_dataset_is_summarized_and_read_by_column(client, connection):
     assert dataset["n_rows"] == 3
     assert dataset["columns"][1].items() >= price.items()
 
-    table = datasets.load(connection, UUID(dataset["id"]), ["price", "id"])
-    assert table.cells.rows() == [("0", "007"), (None, "7"), ("2.5", "NA")]
+    table = datasets.load(connection, datasets.get(connection, UUID(dataset["id"])), ["price", "id"])
+    assert table.cells["price", "id"].rows() == [("0", "007"), (None, "7"), ("2.5", "NA")]
     assert table.line(2) == 5
     with pytest.raises(Invalid, match="Did you mean 'town'"):
-        datasets.load(connection, UUID(dataset["id"]), ["Town"])
+        table.text("Town")
 
 
 def test_a_typo_and_a_row_of_totals_are_warnings(client):

@@ -2,22 +2,21 @@
 
 import random
 from collections import defaultdict
+from io import BytesIO
 from statistics import fmean
 
 import pytest
 
-from netlasso.edge_lists.build import build_graph
-from netlasso.edge_lists.columns import edge_list_shape
+from netlasso.edge_lists.build import read_edge_list
 from netlasso.edge_lists.schemas import EdgeOptions
 from netlasso.errors import Invalid
-from netlasso.tables.read import read_table
 
 
 def build(text, **options):
     options = EdgeOptions(**options)
-    graph, report = build_graph(read_table(text.encode(), options, edge_list_shape(options)), options)
-    ends = zip(graph.nodes.gather(graph.source), graph.nodes.gather(graph.target), strict=True)
-    return dict(zip(ends, graph.weight, strict=True)), report
+    graph, report = read_edge_list(BytesIO(text.encode()), options)
+    ends = zip(graph.nodes.gather(graph.edges.source), graph.nodes.gather(graph.edges.target), strict=True)
+    return dict(zip(ends, graph.edges.weight, strict=True)), report
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ from netlasso import threads
 from netlasso.edge_lists import ids
 from netlasso.edge_lists import pairs as edges
 from netlasso.errors import Invalid
-from netlasso.graphs.edge_list import EdgeList
+from netlasso.graphs.base import Edges
 from netlasso.tables import encoding
 from netlasso.tables.read import read_table
 
@@ -94,7 +94,7 @@ def test_pairs_merge_as_a_group_by_would(merge, n_nodes):
     )
     source, target, weight = (column.to_numpy(writable=True) for column in rows)
     pairs = edges.pack_pairs(n_nodes, source, target)
-    graph, n_reversed = edges.merge_pairs(range(n_nodes), pairs, weight, merge)
+    graph, n_reversed = edges.merge_pairs(n_nodes, pairs, weight, merge)
     np.testing.assert_array_equal([graph.source, graph.target, graph.weight], expected[:, :3].to_numpy().T)
     assert n_reversed == expected["two_way"].sum()
 
@@ -107,7 +107,7 @@ def test_components_count_the_edges_outside_the_sample():
     count, expected = connected_components(
         coo_array((weight, (source, target)), (1000, 1000)), directed=False
     )
-    found = edges.label_components(EdgeList(range(1000), source, target, weight))
+    found = edges.label_components(1000, Edges(source, target, weight))
     assert len(set(found)) == len(set(zip(found, expected, strict=True))) == count
 
 
@@ -121,9 +121,7 @@ def test_a_large_graph_is_stored_whole(client, stack, body):
     with sa.create_engine(psycopg_url(stack.database_url), poolclass=sa.NullPool).connect() as connection:
         stored = graphs.load(connection, UUID(graph["id"]))
     steps = np.arange(N_EDGES)
-    np.testing.assert_array_equal(
-        [stored.source, stored.target, stored.weight], [steps, steps + 1, steps % 7 + 1]
-    )
+    np.testing.assert_array_equal(stored.edges, [steps, steps + 1, steps % 7 + 1])
     assert graph["report"]["component_sizes"] == [N_EDGES + 1]
 
 

@@ -73,7 +73,9 @@ class SolvedPath:
         named = (parts_of_step(number, step.parts) for number, step in enumerate(self.steps))
         return {name: part for parts in named for name, part in parts.items()}
 
-    def _step(self, solution: solver.Solution, score: float | None, stop_reason: solver.StopReason | None) -> Step:
+    def _step(
+        self, solution: solver.Solution, score: float | None, stop_reason: solver.StopReason | None
+    ) -> Step:
         return Step(
             lambda_=solution.lam,
             objective=finite(solution.objective),
@@ -83,5 +85,7 @@ class SolvedPath:
             iterations=solution.iterations,
             method=solution.method,
             stop_reason=stop_reason,
-            parts={name: self._spool.put(frame) for name, frame in LocalModels.of(solution).to_frames().items()},
+            parts={
+                name: self._spool.put(frame) for name, frame in LocalModels.of(solution).to_frames().items()
+            },
         )
