@@ -89,9 +89,10 @@ def parse(cells: pl.Series, form: str, first_year: int = FIRST_YEAR) -> Days:
     days = np.full(len(cells), np.nan)
     for each in dict.fromkeys([form, ISO]):
         fits = cells.str.contains(f"^(?:{_FORMS[each]})")
-        if fits.any():
-            days = np.fmax(days, _parse_as(cells if fits.all() else cells.set(~fits, None), each, first_year))
-        if fits.all():
+        n_fits, n_others = fits.sum(), fits.count() - fits.sum()
+        if n_fits:
+            days = np.fmax(days, _parse_as(cells.set(~fits, None) if n_others else cells, each, first_year))
+        if not n_others:
             break
     return days
 
@@ -142,9 +143,8 @@ def _outline(cells: pl.Series) -> str:
 def _spellings(form: str, outline: str) -> list[str]:
     """The form with each kind of time. One that fails costs as much as one that fits, so that goes first."""
     spellings = _ISO_FORMATS if form == ISO else [form] if "%H" in form else [form + time for time in _TIMES]
-    return sorted(
-        spellings, key=lambda spelling: math.isnan(_days(pl.Series([outline]), spelling, FIRST_YEAR)[0])
-    )
+    cell = pl.Series([outline])
+    return sorted(spellings, key=lambda spelling: math.isnan(_days(cell, spelling, FIRST_YEAR)[0]))
 
 
 def _days(cells: pl.Series, spelling: str, first_year: int) -> Days:

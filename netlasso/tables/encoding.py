@@ -26,8 +26,10 @@ def decode_in_blocks(data: bytes, encoding: str) -> Iterator[str]:
     """Blocks of whole lines, with a line feed for every kind of line end."""
     text = io.TextIOWrapper(io.BytesIO(data), encoding)
     try:
+        if text.read(1) != "\ufeff":
+            text.seek(0)
         while block := text.read(BLOCK_CHARACTERS):
-            yield block.removeprefix("\ufeff") + text.readline()
+            yield block + text.readline()
     except UnicodeError:
         _decode_as(data, encoding)  # Names the line.
         raise
@@ -37,7 +39,7 @@ def choose_encoding(data: bytes, given: str | None) -> str:
     if given is not None:
         # UTF-7 can spell half a character.
         if (known := lookup_encoding(given)) in (None, "utf-7"):
-            raise Invalid(f"{quoted([given])} is no encoding like `windows-1250`.", field="encoding")
+            raise Invalid(f"{quoted([given])} is unknown. Name one like `windows-1250`.", field="encoding")
         return str(known)
     guesses = chardet.detect_all(
         _sample(data), ignore_threshold=True, encoding_era=chardet.EncodingEra.MODERN_WEB

@@ -58,7 +58,7 @@ def _storable(column: "pd.Series[Any]") -> "pd.Series[Any]":
     if isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.categories.dtype.kind == "O":
         return column.astype("string").astype("category")
     if isinstance(column.dtype, pd.PeriodDtype):
-        return column.dt.to_timestamp()
+        return pd.Series(column.dt.to_timestamp())
     if column.dtype != "object" or pd.api.types.infer_dtype(column) == "decimal":
         return column
     # Booleans or numbers with gaps are objects too, and keep their type.

@@ -88,7 +88,7 @@ class Table:
         """NaN where the cell is missing. Any other cell that is not a finite number is refused."""
         if learned and (unit := self.unit(column)) not in (None, learned.unit):
             fitted = f"in {learned.unit!r}" if learned.unit else "without a unit"
-            reason = f"This is in {unit!r}, and the model's table was {fitted}. Write it as that table did."
+            reason = f"This is in {unit!r}, and the job's table was {fitted}. Write it as that table did."
             raise self.refusal(column, self.text(column).is_not_null().arg_true()[0], reason)
         values, unreadable = self._parse(column, learned or Notation())
         self.refuse_cells(
@@ -270,10 +270,13 @@ class Table:
 
     def _is_mostly_numbers(self, column: str, values: pl.Series, unreadable: pl.Series) -> bool:
         """A typo does not make a column text."""
-        others = self.text(column).filter(unreadable) if unreadable.any() else pl.Series(dtype=pl.String)
+        if column in self.reading.categorical_columns:
+            return False
+        if not unreadable.any():
+            return values.count() > 0
+        others = self.text(column).filter(unreadable)
         n_words = int((~others.str.contains(_NEARLY_NUMBER) | others.str.contains(_DOTTED_CODE)).sum())
-        n_filled = values.count() + len(others)
-        return n_filled > 0 and n_words <= n_filled / 2 and column not in self.reading.categorical_columns
+        return n_words <= (values.count() + len(others)) / 2
 
 
 def with_text(stored: pl.Series, text: pl.Series) -> pl.Series:

@@ -37,12 +37,11 @@ def column_of(name: str, values: list[Any], refuse: Callable[[int, str], Invalid
     for row, value in enumerate(values):
         if not isinstance(value, str | int | float | None):
             raise refuse(row, "This is a list or an object. Send one value, or null.")
-        texts.append(str(value).lower() if isinstance(value, int) else value if type(value) is str else None)
+        is_text = value is not None and not isinstance(value, float)
+        texts.append(str(value).lower() if isinstance(value, bool) else str(value) if is_text else None)
     text = column_of(name, texts, refuse)
-    if float not in kinds:
-        return text
-    floats = pl.Series(name, [value if type(value) is float else None for value in values], pl.Float64)
-    return with_text(floats, numbers.spell(floats).fill_null(text))
+    floats = pl.Series(name, [value if isinstance(value, float) else None for value in values], pl.Float64)
+    return with_text(floats, numbers.spell(floats).fill_null(text)) if floats.count() else text
 
 
 @dataclass(frozen=True)
@@ -56,6 +55,9 @@ class _Batch(Table):
 
     def unit(self, column: str) -> None:
         return None
+
+    def notation(self, column: str) -> Notation:
+        return Notation()
 
     def _parse_text(self, cells: pl.Series, learned: Notation) -> pl.Series:
         values = cells.cast(pl.Float64, strict=False)
@@ -75,7 +77,7 @@ class _Batch(Table):
             if (differs := np.abs(found - days) > 0).any():
                 row = int(differs.argmax())
                 both = f"{quoted([cells[row]])} is {dates.spell(days[row])} or {dates.spell(found[row])}"
-                cause = "the model's table did not show whether the day or the month comes first"
+                cause = "the job's table did not show whether the day or the month comes first"
                 raise self.refusal(column, row, f"{both}, and {cause}. Write it as one of these.")
             days = np.fmax(days, found)
         return days

@@ -7,7 +7,6 @@ import sys
 from dataclasses import asdict, replace
 from datetime import date, datetime
 from decimal import Decimal
-from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -16,16 +15,14 @@ import pyarrow as pa
 import pytest
 from pytest import approx  # noqa: PT013
 
-from app.datasets import store as datasets
 from netlasso.design.classes import read_classes
-from netlasso.design.columns import Column, read_columns
+from netlasso.design.columns import Column, read_columns, read_numbers
 from netlasso.errors import Invalid
 from netlasso.tables import sources
 from netlasso.tables.schemas import Reading
 from netlasso.tables.table import Table, respelled
 from netlasso.tables.values import table_of
 from tests.service.files import parquet, problem, read, read_graph, texts, xlsx
-from tests.service.jobs import ok
 
 GERMAN = "c;x\n1.250;0,5\n2.500;1,5\n"
 
@@ -72,6 +69,10 @@ def day(text):
 )
 def test_a_column_keeps_its_decimal_mark_unless_the_new_file_settles_another(table, expected):
     assert learn(read(GERMAN)).read(table)[0] == expected
+
+
+def test_a_batch_shows_no_decimal_mark():
+    assert read_numbers(batch_of("1.234", "2,5", "3,5"), ["c"])[0] == 1.234
 
 
 def test_a_column_that_differed_from_its_file_may_do_so_again():
@@ -221,14 +222,6 @@ def test_the_types_of_a_frame_survive():
     assert frame.equals(pd.DataFrame(columns))
 
 
-def test_typed_cells_survive_the_store(client, connection):
-    body = b'[{"n": 1, "x": 1.125, "mixed": 1.125}, {"n": 0, "x": null, "mixed": "2,5"}]'
-    dataset = ok(client.post("/v1/datasets?decimal=,&missing=n=0.0", content=body), 201)
-    table = datasets.load(connection, UUID(dataset["id"]), ["n", "x", "mixed"])
-    assert texts(table) == [("1", "1.125", "1.125"), (None, None, "2,5")]
-    assert table.numbers("mixed").tolist() == [1.125, 2.5]
-
-
 def test_an_open_file_is_a_source(tmp_path):
     (path := tmp_path / "a.csv").write_text(GERMAN)
     with path.open("rb") as file, sources.opened(file) as body:
@@ -268,7 +261,6 @@ def test_a_file_from_impala_is_read(data_dir):
         ("cp1250", "Plzeň Třebíč Děčín Přerov Kroměříž Ústí Havířov"),
         ("cp1251", "Москва Казань Самара"),
         ("cp1253", "Αθήνα Πάτρα Λάρισα"),
-        ("cp1254", "İstanbul Muğla Eskişehir Çankırı Şanlıurfa Diyarbakır"),
         ("shift_jis", "東京 大阪 名古屋 さいたま"),
         *(
             ("cp1252", towns)

@@ -12,6 +12,7 @@ from app.db import chunks, psycopg_url
 from app.graphs import store as graphs
 from netlasso.errors import Invalid
 from netlasso.graphs.edge_list import EdgeList
+from tests.service.files import texts
 
 EDGES = "source,target,weight\n007,7,2\n7,007,3\n7,007,1\nZoë,Zoë,1\n7,a/b,0\n9007199254740993,NA,0.5\n"
 ROWS = "id,price,town\n007,0,Nice\n\n7,,Nice\nNA,2.5,\n"
@@ -83,6 +84,14 @@ def test_a_dataset_is_summarized_and_read_by_column(client, connection):
     assert table.line(2) == 5
     with pytest.raises(Invalid, match="Did you mean 'town'"):
         datasets.load(connection, UUID(dataset["id"]), ["Town"])
+
+
+def test_typed_cells_survive_the_store(client, connection):
+    body = b'[{"n": 1, "x": 1.125, "mixed": 1.125}, {"n": 0, "x": null, "mixed": "2,5"}]'
+    dataset = upload(client, "datasets", body, decimal=",", missing="n=0.0")
+    table = datasets.load(connection, UUID(dataset["id"]), ["n", "x", "mixed"])
+    assert texts(table) == [("1", "1.125", "1.125"), (None, None, "2,5")]
+    assert table.numbers("mixed").tolist() == [1.125, 2.5]
 
 
 def test_a_typo_and_a_row_of_totals_are_warnings(client):
