@@ -2,7 +2,7 @@
 
 from functools import partial
 from http import HTTPStatus
-from typing import Annotated, Any
+from typing import Annotated
 from uuid import UUID
 
 from fastapi import APIRouter, Query, Request, Response
@@ -20,20 +20,17 @@ from netlasso.spec import Label
 router = APIRouter(prefix="/v1/jobs", tags=["models"])
 
 _MEDIA_TYPE = "application/zip"
-_FILE: dict[str, Any] = {
-    "content": {_MEDIA_TYPE: {"schema": {"type": "string", "contentMediaType": _MEDIA_TYPE}}}
-}
+_FILE = {"schema": {"type": "string", "contentMediaType": _MEDIA_TYPE}}
+_BODY = {"requestBody": {"required": True, "content": {"application/octet-stream": _FILE}}}
 
 
-@router.get("/{job_id}/model", response_class=Response, responses={200: _FILE})
+@router.get("/{job_id}/model", response_class=Response, responses={200: {"content": {_MEDIA_TYPE: _FILE}}})
 def download_model(job_id: UUID) -> Response:
     """The model as one file, for `netlasso.load` or another service. It holds the training rows."""
     return render.attachment(archive.write(open_model(job_id)), f"{job_id}.netlasso", _MEDIA_TYPE)
 
 
-@router.post(
-    "/import", status_code=HTTPStatus.CREATED, openapi_extra={"requestBody": {"required": True, **_FILE}}
-)
+@router.post("/import", status_code=HTTPStatus.CREATED, openapi_extra=_BODY)
 async def import_model(
     request: Request,
     response: Response,

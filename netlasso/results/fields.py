@@ -25,7 +25,7 @@ def whole(values: Integers) -> pl.Series:
 
 
 def chosen(names: pl.Series, places: Integers) -> pl.Series:
-    return names[whole(places)]
+    return names.gather(whole(places))
 
 
 def lists(objects: Mapping[str, pl.Series], indptr: Integers) -> pl.Series:

@@ -45,7 +45,7 @@ def test_every_route_asks_for_the_key_that_it_needs(keyed):
         if path in ("/healthz", "/readyz"):
             assert refusals == [None] * 4
         else:
-            reads = method == "get" or path.endswith("/predict")
+            reads = (method == "get" and not path.endswith("/model")) or path.endswith("/predict")
             assert refusals == [401, 401, None if reads else 403, None], (method, path)
             assert operation["security"] == [{"bearer": []}]
         assert list(operation["responses"]["4XX"]["content"]) == ["application/problem+json"]

@@ -122,6 +122,8 @@ PUBLIC_GRAPHS = {
     "graph_formats/wiki-Vote.txt": {"n_nodes": 7115, "n_edges": 100_762},
     "graph_formats/GD97_b.mtx": {"n_nodes": 47, "n_edges": 132, "isolated_nodes": 1},
     "graph_formats/Erdos971.mtx": {"n_nodes": 472, "n_edges": 1314, "isolated_nodes": 39},
+    "cora_words/edges.csv.gz": {"n_nodes": 2708},
+    "minesweeper/edges.csv.gz": {"n_nodes": 10_000},
 }
 PUBLIC_TABLES = {
     "sacramento/nodes.csv": 785,
@@ -136,6 +138,12 @@ PUBLIC_TABLES = {
     "king_county/kc_house_data.csv": 21_613,
     "us_counties/election.csv": None,
     "us_counties/income.csv": None,
+    "ames/sales.csv.gz": 2930,
+    "athens/listings.csv": 1000,
+    "cora_words/nodes.csv.gz": 2708,
+    "lucas_county/sales.csv.gz": 25_357,
+    "miami/sales.csv.gz": 13_932,
+    "minesweeper/nodes.csv.gz": 10_000,
 }
 
 
@@ -155,6 +163,7 @@ def test_a_public_graph_has_its_published_size(client, data_dir, name):
 def test_a_public_table_loads_whole(client, data_dir, name):
     data = (data_dir / name).read_bytes()
     dataset = ok(client.post("/v1/datasets", content=data), 201)
+    data = gzip.decompress(data) if name.endswith(".gz") else data
     assert dataset["n_rows"] == (PUBLIC_TABLES[name] or len(data.splitlines()) - 1)
     assert [column["name"] for column in dataset["columns"]] == data.splitlines()[0].decode().split(",")
     assert dataset["report"]["warnings"] == []
@@ -162,4 +171,6 @@ def test_a_public_table_loads_whole(client, data_dir, name):
 
 def test_no_public_file_is_left_out(data_dir):
     names = {file.relative_to(data_dir).as_posix() for file in data_dir.glob("*/*")}
+    # Those are samples of awkward files, and no data sets.
+    names -= {name for name in names if name.startswith("table_formats/")}
     assert names == {*PUBLIC_GRAPHS, *PUBLIC_TABLES}

@@ -177,13 +177,13 @@ def test_deleting_a_job_frees_its_steps(client, stack, stairs):
     with psycopg.connect(stack.database_url, autocommit=True) as database:
         [(result_id,)] = database.execute("SELECT result_id FROM jobs WHERE id = %s", [job["id"]])
 
-        def steps_in(table):
-            query = f"SELECT DISTINCT step FROM {table} WHERE result_id = %s ORDER BY 1"
-            return [step for (step,) in database.execute(query, [result_id])]
+        def count(table, which="true"):
+            query = f"SELECT count(*) FROM {table} WHERE result_id = %s AND {which}"
+            return database.execute(query, [result_id]).fetchone()[0]
 
-        assert (steps_in("result_steps"), steps_in("result_chunks")) == ([0, 1, 2], [0, 1])
+        assert (count("result_steps"), count("result_parts", "part ~ '^steps/./nodes'")) == (3, 3)
         client.delete(f"/v1/jobs/{job['id']}")
-        assert steps_in("result_steps") == steps_in("result_chunks") == []
+        assert count("result_steps") == count("result_parts") == 0
     refusal(client.get(f"/v1/jobs/{job['id']}/nodes?step=0"), 404)
 
 

@@ -73,7 +73,7 @@ def test_steps_and_diagnostics_read_the_built_graph_and_deleting_frees_it(client
     assert ok(diagnose(client, job, {}, **WAIT), 202)["result"]["n_labeled"] == 60
     with psycopg.connect(stack.database_url, autocommit=True) as database:
         [result_id] = database.execute("SELECT result_id FROM jobs WHERE id = %s", [job["id"]]).fetchone()
-        count = "SELECT count(*) FROM result_chunks WHERE result_id = %s AND part = 'edges'"
+        count = "SELECT count(*) FROM result_parts WHERE result_id = %s AND part = 'edges'"
         assert database.execute(count, [result_id]).fetchone() == (1,)
         assert client.delete(f"/v1/jobs/{job['id']}").status_code == 204
         assert database.execute(count, [result_id]).fetchone() == (0,)

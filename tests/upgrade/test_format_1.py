@@ -16,12 +16,13 @@ import psycopg
 import pytest
 from psycopg import sql
 
+import netlasso
 from app.config import Settings
 from app.local.backup import restore
 from app.local.child import wait_until
 from app.local.stack import NETLASSO
 from tests.conftest import isolated_stack
-from tests.service.jobs import WAIT, diagnose, ended, items, ok, refusal
+from tests.service.jobs import WAIT, diagnose, ended, items, ok, predict, refusal
 
 FOLDER = Path(__file__).parent / "format_1"
 RECORDED = json.loads(gzip.decompress((FOLDER / "answers.json.gz").read_bytes()))
@@ -39,6 +40,8 @@ VIEW_KEYS = {
 # Roles belong to the server, which other tests share.
 READER = f"dashboard_{uuid.uuid4().hex}"
 MAX_SHOWN = 20
+# That commit read these cells otherwise in a small JSON batch than in the table. This is what it took them for.
+MISREAD = {'"1/2/69"': '"1969-01-02"', '"1.250"': "1.25", '"1.285"': "1.285"}
 
 
 def differences(old, new, place=""):
@@ -83,10 +86,17 @@ def parsed_csv(text):
     return {"columns": dict.fromkeys(reader.fieldnames or []), "rows": rows}
 
 
+def as_it_was_read(batch):
+    text = json.dumps(batch)
+    for cell, meaning in MISREAD.items():
+        text = text.replace(cell, meaning)
+    return json.loads(text)
+
+
 def replay(client, request):
     """How the answer to a recorded request differs now."""
     method, path, query, body, old = (request[key] for key in ("method", "path", "query", "body", "answer"))
-    content = {"content" if isinstance(body, str) else "json": body}
+    content = {"content": body} if isinstance(body, str) else {"json": as_it_was_read(body)}
     response = client.request(method, path, params=query, headers=request["headers"], **content)
     if response.status_code != request["status"]:
         found = [f"status was {request['status']}, and is {response.status_code}: {response.text:.200}"]
@@ -245,3 +255,18 @@ def test_an_interrupted_migration_loses_nothing(services):
         assert revision(watcher) > "0002"
     for view in VIEW_KEYS:
         assert_none(view_differences(view, read_view(database_url, view)))
+
+
+def test_an_old_job_reads_a_new_cell_as_it_read_its_table(client):
+    job = JOBS["commas"]
+    values = {"x": "2,5", "y": "1,27", "rooms": "4,11", "plot": "1.250", "since": "10.03.2001"}
+    [answer] = ok(predict(client, job, {"node": "0", "values": values}))["predictions"]
+    assert answer["prediction"] == pytest.approx(items(client, job, "rows")[0]["prediction"])
+
+
+@pytest.mark.parametrize("name", ["columns", "three classes", "clustering"])
+def test_an_old_job_gives_a_model_file(client, name):
+    model = netlasso.load(client.get(f"/v1/jobs/{JOBS[name]['id']}/model").content)
+    assert model.clusters()["size"].to_list() == [
+        each["size"] for each in items(client, JOBS[name], "clusters")
+    ]

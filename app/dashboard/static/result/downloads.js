@@ -4,7 +4,7 @@ import { address, getFile } from "../api.js";
 import { el, fill } from "../dom.js";
 import { currentKey } from "../key.js";
 
-const FORMATS = { csv: "CSV", parquet: "Parquet", geojson: "GeoJSON" };
+const FORMATS = { csv: "CSV", parquet: "Parquet", geojson: "GeoJSON", netlasso: "File" };
 
 export function downloadsMenu(job, effects) {
   const lists = [
@@ -14,8 +14,9 @@ export function downloadsMenu(job, effects) {
     { name: "edges", label: "Edges" },
     { name: "path", label: "Path", isStepless: true },
     effects.length > 0 && { name: "shared", label: "Shared effects", isStepless: true },
+    { name: "model", label: "Model, with its training rows", isStepless: true, formats: ["netlasso"] },
   ].filter(Boolean);
-  const isOnGlobe = job.resolved.graph.latitude !== undefined;
+  const isOnGlobe = job.resolved.graph?.latitude !== undefined;
   const links = el("ul");
   const status = el("p", { class: "hint", role: "status" });
 
@@ -45,7 +46,8 @@ export function downloadsMenu(job, effects) {
   }
 
   function show({ step }) {
-    const formatsOf = (list) => ["csv", "parquet", ...(list.hasPlaces && isOnGlobe ? ["geojson"] : [])];
+    const formatsOf = (list) =>
+      list.formats ?? ["csv", "parquet", ...(list.hasPlaces && isOnGlobe ? ["geojson"] : [])];
     fill(
       links,
       lists.map((list) =>

@@ -12,7 +12,7 @@ const PLACEHOLDERS = { date: "2024-10-31", boolean: "true or false" };
 
 export function predictCard(job, dataset, signal) {
   const { graph, features, shared } = job.resolved;
-  const isUploaded = typeof graph === "string";
+  const isUploaded = graph === null || typeof graph === "string";
   const axes = isUploaded ? [] : (graph.columns ?? [graph.latitude, graph.longitude]);
   const inputs = new Map(
     [...axes, ...features, ...(shared ?? [])].map((name) => [name, inputFor(name, dataset)]),
@@ -65,7 +65,7 @@ export function predictCard(job, dataset, signal) {
 }
 
 function inputFor(name, dataset) {
-  const { type, min, max } = dataset.columns.find((column) => column.name === name);
+  const { type, min, max } = dataset?.columns.find((column) => column.name === name) ?? {};
   return input({ placeholder: type === "number" ? format.range(min, max) : PLACEHOLDERS[type] });
 }
 

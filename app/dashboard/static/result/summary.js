@@ -14,7 +14,7 @@ export function summaryTiles(job, dataset) {
       element,
       validation
         ? scoreTiles(job, point)
-        : tile("Rows", format.number(dataset.n_rows), dataset.name ?? "In the table"),
+        : dataset && tile("Rows", format.number(dataset.n_rows), dataset.name ?? "In the table"),
       tile(
         "Clusters",
         format.number(point.n_clusters),

@@ -18,7 +18,8 @@ export async function resultView(job, body, tools, signal) {
   const [path, effects, dataset] = await Promise.all([
     getAll(`jobs/${job.id}/path`, signal),
     getAll(`jobs/${job.id}/shared`, signal),
-    get(`datasets/${job.resolved.dataset}`, {}, signal),
+    // An imported model has no uploads.
+    job.resolved.dataset && get(`datasets/${job.resolved.dataset}`, {}, signal),
   ]);
 
   // Each part is an element with `show(point)`, for a point of the path.
