@@ -7,19 +7,17 @@ from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 
-from app import db, health
+from app import health
 from app.config import settings
 from app.dashboard import routes as dashboard
-from app.datasets import routes as datasets
-from app.db import freezes
 from app.diagnostics import routes as diagnostics
-from app.graphs import routes as graphs
 from app.inference import routes as inference
 from app.jobs import routes as jobs
 from app.layouts import routes as layouts
 from app.metrics import routes as metrics
 from app.model_files import routes as model_files
 from app.results import routes as results
+from app.uploads import routes as uploads
 from app.web import openapi, problems
 from app.web.auth import AccessMiddleware, uses_keys
 from app.web.body_limit import BodyLimitMiddleware
@@ -41,21 +39,8 @@ def create_app() -> FastAPI:
     )
     describe = app.openapi
     app.openapi = cache(lambda: openapi.complete(describe()))  # type: ignore[method-assign]
-    # A worker waits for a frozen server, but a client is better told.
-    freezes.watch(db.engine())
     problems.install(app)
-    for feature in (
-        jobs,
-        model_files,
-        inference,
-        results,
-        layouts,
-        graphs,
-        datasets,
-        diagnostics,
-        health,
-        metrics,
-    ):
+    for feature in (jobs, model_files, inference, results, layouts, uploads, diagnostics, health, metrics):
         app.include_router(feature.router)
     dashboard.install(app)
 

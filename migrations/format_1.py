@@ -78,7 +78,7 @@ def _convert(connection: sa.Connection, job: sa.Row[Any]) -> None:
     del parts[EDGES]
     frames = _default_step(connection, job.result_id, spec, design).to_frames()
     parts |= parts_of_step(job.result["step"], {name: held(frame) for name, frame in frames.items()})
-    _write(connection, job.result_id, parts)
+    _write(connection, job.result_id, parts, len(design.nodes))
     connection.execute(sa.text(_COPY_CHUNKS), key)
     manifest = {
         "spec": spec,
@@ -170,8 +170,6 @@ def _read(connection: sa.Connection, table: str, where: str, *values: object) ->
         )
 
 
-def _write(connection: sa.Connection, result_id: int, parts: Mapping[str, Part]) -> None:
-    statement = "INSERT INTO result_parts (result_id, part, position, content) VALUES (%s, %s, %s, %b)"
-    with binary_cursor(connection) as cursor:
-        for chunk in chunks.split({name: part() for name, part in parts.items()}):
-            cursor.execute(statement, (result_id, *chunk))
+def _write(connection: sa.Connection, result_id: int, parts: Mapping[str, Part], n_nodes: int) -> None:
+    table = sa.Table("result_parts", sa.MetaData(), autoload_with=connection)
+    chunks.write(connection, table, result_id, ((name, part()) for name, part in parts.items()), n_nodes)

@@ -39,12 +39,12 @@ class UnconvergedWarning(UserWarning):
 
 
 @contextmanager
-def blaming(field: str) -> Iterator[None]:
+def blaming(field: str, kind: type[Exception] = Refusal) -> Iterator[None]:
     """Name this field in whatever the block refuses."""
     try:
         yield
-    except Refusal as error:
-        raise Invalid(f"{field}: {error.detail}", **error.members | {"field": field}) from None
+    except kind as error:
+        raise Invalid(f"{field}: {error}", **getattr(error, "members", {}) | {"field": field}) from None
 
 
 def quoted(values: Iterable[object], limit: int = 12) -> str:

@@ -1,8 +1,7 @@
 """A fitted model, and all that can be done with one."""
 
-import json
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
+from typing import IO, Any
 
 import polars as pl
 
@@ -11,21 +10,20 @@ from netlasso.contents import archive
 from netlasso.contents.contents import Contents
 from netlasso.diagnostics.examine import examine
 from netlasso.diagnostics.schemas import DiagnosticsSpec
-from netlasso.output import ListName, Target, writing
+from netlasso.output import Format
+from netlasso.reading import Results
 from netlasso.report import Result
 from netlasso.results import files, frames, lists
 from netlasso.results.listing import Listing
 from netlasso.scoring import batches, queries
-from netlasso.scoring.one_node import batch_of_one
 from netlasso.scoring.predictor import predictions
 from netlasso.spec import checked
 from netlasso.tables import sources
 from netlasso.tables.inputs import as_table
-from netlasso.tables.table import Table
 
 
-class Model:
-    """Results come as polars frames, whose `to_pandas` converts them. `step` picks a step of the path."""
+class Model(Results):
+    """What `netlasso.fit` and `netlasso.load` return."""
 
     def __init__(self, contents: Contents) -> None:
         self.contents = contents
@@ -57,66 +55,11 @@ class Model:
     def __reduce__(self) -> tuple[Callable[[bytes], "Model"], tuple[bytes]]:
         return load, (b"".join(archive.write(self.contents)),)
 
-    def save(self, file: Target) -> None:
-        """The file holds the training rows. It is written whole or not at all."""
-        with writing(file) as (opened, _):
-            opened.writelines(archive.write(self.contents))
-
-    def nodes(self, *, step: int | None = None, cluster: int | None = None) -> pl.DataFrame:
-        return self._frame(lists.nodes(self.contents, step, lists.members(self.contents, step, cluster)))
-
-    def rows(self, *, step: int | None = None) -> pl.DataFrame:
-        return self._frame(lists.rows(self.contents, step))
-
-    def clusters(self, *, step: int | None = None) -> pl.DataFrame:
-        return self._frame(lists.clusters(self.contents, step))
-
-    def edges(self, *, step: int | None = None) -> pl.DataFrame:
-        return self._frame(lists.edges(self.contents, step))
-
-    def path(self) -> pl.DataFrame:
-        return self._frame(lists.path(self.contents))
-
-    def shared(self) -> pl.DataFrame:
-        return self._frame(lists.named(self.contents, "shared", None))
-
-    def download(self, listing: ListName, target: Target, *, step: int | None = None) -> None:
-        """As Parquet or GeoJSON if the name ends so, else as CSV. It is written whole or not at all."""
-        _write(lists.named(self.contents, listing, step), target)
-
-    def predict(
-        self, table: "sources.Source | Table", *, step: int | None = None, **reading: Any
-    ) -> pl.DataFrame:
-        """A row for each row of the table, in its order."""
-        return self._frame(self._predictions(table, step, reading))
-
-    def predict_into(
-        self, table: "sources.Source | Table", target: Target, *, step: int | None = None, **reading: Any
-    ) -> None:
-        """Like `predict`, written as by `download`."""
-        _write(self._predictions(table, step, reading), target)
-
-    def predict_one(
-        self,
-        values: Mapping[str, Any] | None = None,
-        *,
-        node: str | int | None = None,
-        neighbors: Mapping[Any, float] | None = None,
-        method: queries.Method = "weber",
-        step: int | None = None,
-    ) -> dict[str, Any]:
-        """A new node by its place in `values` or its `neighbors` and their weights, or a known `node`."""
-        asked = batches.read(self.contents, batch_of_one(values, node, neighbors, method))
-        prediction: dict[str, Any] = json.loads(
-            predictions(self.contents, asked, step).items(slice(0, 1)).write_json()
-        )[0]
-        return prediction
-
     def diagnose(
         self,
         *,
         partition: str | None = None,
-        table: "sources.Source | Table | None" = None,
+        table: Any = None,
         sigma: float | None = None,
         step: int | None = None,
     ) -> dict[str, Any]:
@@ -128,23 +71,28 @@ class Model:
         found, _ = examine(self.contents, step, spec, None if table is None else as_table(table, {}))
         return found.model_dump(mode="json")
 
-    def _predictions(
-        self, table: "sources.Source | Table", step: int | None, reading: Mapping[str, Any]
-    ) -> Listing:
-        return predictions(self.contents, queries.of_table(self.contents, as_table(table, reading)), step)
+    def _listing(self, name: str, table: Any, options: dict[str, Any]) -> Listing:
+        contents, step = self.contents, options.pop("step", None)
+        if name == "predict":
+            return predictions(contents, queries.of_table(contents, as_table(table, options)), step)
+        return lists.named(contents, name, step, **options)
 
-    def _frame(self, listing: Listing) -> pl.DataFrame:
-        return frames.retyped(
-            frames.flattened(pl.concat(listing.batches())), self.contents.manifest.stored_types
-        )
+    def _frame(self, name: str, table: Any, options: dict[str, Any]) -> pl.DataFrame:
+        items = pl.concat(self._listing(name, table, options).batches())
+        return frames.retyped(frames.flattened(items), self.contents.manifest.stored_types)
+
+    def _write(self, name: str, table: Any, options: dict[str, Any], file: IO[bytes], format: Format) -> None:
+        file.writelines(files.write(self._listing(name, table, options), format))
+
+    def _save(self, file: IO[bytes]) -> None:
+        file.writelines(archive.write(self.contents))
+
+    def _predict_batch(self, batch: bytes, step: int | None) -> bytes:
+        listing = predictions(self.contents, batches.read(self.contents, batch), step)
+        return b"".join(files.json_array(b'{"predictions":', listing))
 
 
 def load(file: "sources.Source") -> Model:
     """Read a model file, from a path, its bytes or an open file."""
     with sources.opened(file) as opened:
         return Model(archive.read(opened))
-
-
-def _write(listing: Listing, target: Target) -> None:
-    with writing(target) as (file, format):
-        file.writelines(files.write(listing, format))

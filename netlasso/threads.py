@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -27,19 +27,6 @@ def map_parts(work: Callable[[Block], Outcome], parts: Iterable[Block], n_rows: 
     return map(work, parts) if n_rows < BLOCK_ROWS else stream_blocks(work, parts)
 
 
-def map_ahead(
-    threads: Executor, work: Callable[[Block], Outcome], blocks: Iterable[Block], n_ahead: int
-) -> Iterator[Outcome]:
-    """Like `threads.map`, but no more than `n_ahead` outcomes wait while the caller uses one."""
-    begun: deque[Future[Outcome]] = deque()
-    for block in blocks:
-        begun.append(threads.submit(work, block))
-        if len(begun) > n_ahead:
-            yield begun.popleft().result()
-    while begun:
-        yield begun.popleft().result()
-
-
 def stream_blocks(work: Callable[[Block], Outcome], blocks: Iterable[Block]) -> Iterator[Outcome]:
     """On as many threads as polars has. The outcomes keep their order, and the earliest error is raised."""
     blocks = iter(blocks)
@@ -49,4 +36,11 @@ def stream_blocks(work: Callable[[Block], Outcome], blocks: Iterable[Block]) -> 
         return
     n_threads = pl.thread_pool_size()
     with ThreadPoolExecutor(n_threads) as threads:
-        yield from map_ahead(threads, work, chain(first, blocks), 2 * n_threads)
+        begun: deque[Future[Outcome]] = deque()
+        for block in chain(first, blocks):
+            begun.append(threads.submit(work, block))
+            # No more outcomes than this wait while the caller uses one.
+            if len(begun) > 2 * n_threads:
+                yield begun.popleft().result()
+        while begun:
+            yield begun.popleft().result()

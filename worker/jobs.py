@@ -7,7 +7,6 @@ from uuid import UUID
 import sqlalchemy as sa
 
 import solver
-from app import db
 from app.errors import Conflict, NotFound
 from app.jobs import inputs
 from app.jobs.schemas import JobSpec
@@ -15,10 +14,8 @@ from app.results import storing
 from app.results.models import open_model
 from netlasso.fitting.fit import fit_model
 from netlasso.fitting.solving import WarmStart
-from netlasso.graphs.base import GraphKind
 from netlasso.model import Model
 from netlasso.report import Progress
-from netlasso.tables.table import Table
 from worker.helpers import FreeWorkers
 from worker.lease import Lease
 from worker.machine import threads_per_job
@@ -58,16 +55,6 @@ def run(lease: Lease) -> None:
     lease.commit(store)
 
 
-def load_graph(spec: JobSpec) -> GraphKind:
-    with db.autocommit() as connection:
-        return inputs.load_graph(connection, spec)
-
-
-def load_table(spec: JobSpec, graph: GraphKind) -> Table:
-    with db.autocommit() as connection:
-        return inputs.load_table(connection, spec, graph)
-
-
 def _fit(lease: Lease, spec: JobSpec) -> Model:
     def report(progress: Progress) -> bool:
         lease.progress = progress.model_copy(update={"fraction": _STORING * progress.fraction})
@@ -76,9 +63,9 @@ def _fit(lease: Lease, spec: JobSpec) -> Model:
     started, helpers = time.perf_counter(), FreeWorkers(lease.claim)
     if spec.chooses_lambda:
         helpers.call_up()
-    graph = load_graph(spec)
+    graph = inputs.load_graph(spec)
     return fit_model(
-        load_table(spec, graph),
+        inputs.load_table(spec, graph),
         graph,
         spec,
         threads=threads_per_job(),

@@ -50,7 +50,7 @@ def run_work(task: Any, work_table: str, work_id: str) -> None:
     # The pool's handler raises SystemExit, which Numba can turn into an error that would fail the job.
     handler = signal.signal(signal.SIGTERM, signal.SIG_DFL)
     try:
-        with _short_work(worker).open():
+        with _short_work(worker):
             attempts.run(WORK_TABLES[work_table], UUID(work_id), worker)
     finally:
         signal.signal(signal.SIGTERM, handler)

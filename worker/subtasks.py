@@ -4,6 +4,7 @@ from uuid import UUID
 
 import solver
 from app import db
+from app.jobs import inputs
 from app.jobs import store as job_store
 from app.jobs.schemas import JobSpec
 from app.tasks import subtasks_store as store
@@ -11,7 +12,6 @@ from app.work.states import State
 from netlasso.fitting.inputs import Inputs
 from netlasso.fitting.plan import make_plan
 from netlasso.fitting.subtasks import Subtasks
-from worker import jobs
 from worker.helpers import GET_READY
 from worker.lease import Lease
 from worker.machine import threads_per_job
@@ -42,7 +42,7 @@ def _load(job_id: UUID) -> Subtasks:
         free_memory()
         with db.autocommit() as connection:
             spec = JobSpec.model_validate(job_store.get(connection, job_id)["resolved"])
-        graph, threads = jobs.load_graph(spec), threads_per_job()
-        plan = make_plan(jobs.load_table(spec, graph), graph, spec)
+        graph, threads = inputs.load_graph(spec), threads_per_job()
+        plan = make_plan(inputs.load_table(spec, graph), graph, spec)
         job = _loaded[job_id] = Subtasks(Inputs.of(plan, threads), threads)
     return job

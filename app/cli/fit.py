@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from app.cli import options, remote
 from app.cli.remote import given, tell
-from netlasso.edge_lists.schemas import EdgeOptions, GraphReport
+from netlasso.edge_lists.schemas import EdgeOptions
 from netlasso.errors import NetlassoError
 from netlasso.output import LISTS
 from netlasso.spec import Spec
@@ -90,16 +90,18 @@ def _fit(client: "Client", arguments: argparse.Namespace) -> None:
 
 def _fit_here(arguments: argparse.Namespace, graph: Any, spec: dict[str, Any]) -> "Model":
     from netlasso import library, model
+    from netlasso.tables.description import describe
 
     table = library.read_table(remote.table_of(arguments.table), **options.given(arguments, ReadOptions))
-    tell(f"Table: {table.n_rows:,} rows, {len(table.columns):,} columns")
+    columns, warnings = describe(table)
+    _tell_of("Table", f"{table.n_rows:,} rows, {len(columns):,} columns", warnings)
     if graph is None:
         graph, report = library.read_graph_with_report(
             remote.table_of(arguments.graph), _edge_options(arguments)
         )
-        _tell_of_graph("Graph", len(graph.nodes), len(graph.edges.weight), report)
+        _tell_of("Graph", f"{len(graph.nodes):,} nodes, {len(graph.edges.weight):,} edges", report.warnings)
     if "features_except" in arguments:
-        spec["features"] = _other_columns(list(map(table.summary, table.columns)), table.n_rows, arguments)
+        spec["features"] = _other_columns(columns, table.n_rows, arguments)
     if "warm_start" in arguments:
         spec["warm_start"] = model.load(arguments.warm_start)
     return library.fit(table, graph, **spec)
@@ -110,13 +112,15 @@ def _submit(client: "Client", arguments: argparse.Namespace, graph: Any, spec: d
         spec["warm_start"] = remote.find_job(client, arguments.warm_start).id
     with client.discarding_uploads_on_error():
         dataset = client.dataset(remote.table_of(arguments.table), **options.given(arguments, ReadOptions))
-        tell(f"Table {dataset.id}: {dataset.n_rows:,} rows, {len(dataset.columns):,} columns")
-        # A refusal names one column, and these show the rest without another try.
-        for warning in dataset.report.warnings:
-            tell(f"  {'Warning':<10}{warning}")
+        sizes = f"{dataset.n_rows:,} rows, {len(dataset.columns):,} columns"
+        _tell_of(f"Table {dataset.id}", sizes, dataset.report.warnings)
         if graph is None:
             graph = client.graph(remote.table_of(arguments.graph), **_edge_options(arguments))
-            _tell_of_graph(f"Graph {graph.id}", graph.n_nodes, graph.n_edges, graph.report)
+            _tell_of(
+                f"Graph {graph.id}",
+                f"{graph.n_nodes:,} nodes, {graph.n_edges:,} edges",
+                graph.report.warnings,
+            )
         if "features_except" in arguments:
             spec["features"] = _other_columns(dataset.columns, dataset.n_rows, arguments)
         return client.submit(dataset, graph, **spec)
@@ -155,9 +159,10 @@ def _edge_options(arguments: argparse.Namespace) -> dict[str, Any]:
     return options.given(arguments, EdgeOptions, _EDGE_OPTIONS) | dict(ends)
 
 
-def _tell_of_graph(title: str, n_nodes: int, n_edges: int, report: GraphReport) -> None:
-    tell(f"{title}: {n_nodes:,} nodes, {n_edges:,} edges")
-    for warning in report.warnings:
+def _tell_of(title: str, sizes: str, warnings: list[str]) -> None:
+    """A refusal names one column, and the warnings show the rest without another try."""
+    tell(f"{title}: {sizes}")
+    for warning in warnings:
         tell(f"  {'Warning':<10}{warning}")
 
 

@@ -3,8 +3,7 @@
 from app.client.client import Client
 from app.client.errors import JobError, ServerError, UnreachableError
 from app.client.job import Job
-from app.datasets.schemas import Dataset
-from app.graphs.schemas import Graph
+from app.uploads.schemas import Dataset, Graph
 from netlasso.errors import NetlassoError, UnconvergedWarning
 
 __all__ = [

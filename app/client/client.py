@@ -10,9 +10,8 @@ from uuid import UUID, uuid4
 
 from app.client.connection import Connection
 from app.client.errors import UnreachableError
-from app.client.job import SECONDS_PER_FRAME, Job
-from app.datasets.schemas import Dataset
-from app.graphs.schemas import Graph
+from app.client.job import Job
+from app.uploads.schemas import Dataset, Graph
 from app.work.states import State
 from netlasso.errors import NetlassoError
 from netlasso.graphs import objects
@@ -69,7 +68,7 @@ class Client:
         **spec: Any,
     ) -> Job:
         """`submit`, then `Job.wait`."""
-        return self._submit(dataset, graph, spec, None, SECONDS_PER_FRAME).wait(progress=progress)
+        return self.submit(dataset, graph, **spec).wait(progress=progress)
 
     def submit(
         self,
@@ -84,7 +83,20 @@ class Client:
         `graph` may also name the columns to build one from, as `{"latitude": "lat", "longitude": "long"}`.
         The other arguments are the fields of the API's spec, with `lambda_` for `lambda`.
         """
-        return self._submit(dataset, graph, spec, idempotency_key, None)
+        with self.discarding_uploads_on_error():
+            if objects.is_graph_object(graph):
+                dataset = self.dataset(dataset)
+                graph, spec = objects.aligned(
+                    graph, spec, dataset.n_rows, [each.name for each in dataset.columns]
+                )
+            upload: Any = dataset if _is_upload(dataset) else self.dataset(dataset)
+            if objects.is_graph_object(graph) or not isinstance(graph, Mapping):
+                graph = _id_of(graph if _is_upload(graph) else self.graph(graph))
+            body = as_json(spec | {"dataset": _id_of(upload), "graph": graph})
+            status = self._connection.call(
+                "POST", "/jobs", body=body, idempotency_key=idempotency_key or str(uuid4())
+            )
+        return Job.of(status, self._connection)
 
     def import_model(self, file: "sources.Source", *, name: str | None = None) -> Job:
         """Make a finished job of a model file."""
@@ -140,24 +152,6 @@ class Client:
             upload = kind.model_validate_json(self._connection.call("POST", path, query=query, body=body))
         _uploads_made.get([]).append(f"{path}/{upload.id}")
         return upload
-
-    def _submit(
-        self, dataset: Any, graph: Any, spec: dict[str, Any], key: str | None, wait: float | None
-    ) -> Job:
-        with self.discarding_uploads_on_error():
-            if objects.is_graph_object(graph):
-                dataset = self.dataset(dataset)
-                graph, spec = objects.aligned(
-                    graph, spec, dataset.n_rows, [each.name for each in dataset.columns]
-                )
-            dataset = _id_of(dataset if _is_upload(dataset) else self.dataset(dataset))
-            if objects.is_graph_object(graph) or not isinstance(graph, Mapping):
-                graph = _id_of(graph if _is_upload(graph) else self.graph(graph))
-            body = as_json(spec | {"dataset": dataset, "graph": graph})
-            status = self._connection.call(
-                "POST", "/jobs", body=body, idempotency_key=key or str(uuid4()), wait=wait
-            )
-        return Job.of(status, self._connection)
 
     def _items(self, path: str, **query: object) -> Iterator[dict[str, Any]]:
         while True:

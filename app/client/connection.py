@@ -1,6 +1,5 @@
 """Requests that outlast a restart of the service. Every call of the client is safe to repeat."""
 
-import ssl
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import IO, Any
@@ -27,8 +26,6 @@ class Connection:
             timeout=_TIMEOUT,
             # A proxy cannot reach this machine's own service.
             trust_env=httpx.URL(url).host not in _LOOPBACK,
-            # Plain HTTP has no use for the certificates, which take long to load.
-            verify=not url.startswith("http://") or _trusting_nobody(),
         )
         self._patience, self._has_answered = patience, False
 
@@ -108,10 +105,6 @@ class Connection:
         is_unknown = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout) and not self._has_answered
         is_in_transit = httpx.NetworkError | httpx.TimeoutException | httpx.RemoteProtocolError
         return isinstance(error, is_in_transit) and not is_unknown
-
-
-def _trusting_nobody() -> ssl.SSLContext:
-    return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 def _pause(state: tenacity.RetryCallState) -> float:

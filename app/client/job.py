@@ -5,7 +5,7 @@ import math
 import time
 import warnings
 from collections.abc import Mapping
-from typing import IO, TYPE_CHECKING, Any, Literal, Self
+from typing import IO, TYPE_CHECKING, Any, Self
 
 from pydantic import PrivateAttr
 
@@ -15,9 +15,9 @@ from app.jobs.status import JobStatus
 from app.work.states import ACTIVE, State
 from netlasso import summary
 from netlasso.errors import UnconvergedWarning
-from netlasso.output import TYPES_KEY, ListName, Target, writing
+from netlasso.output import TYPES_KEY, Format
 from netlasso.progress import ProgressBar
-from netlasso.scoring.one_node import batch_of_one
+from netlasso.reading import Results
 from netlasso.spec import as_json
 from netlasso.tables import sources
 
@@ -25,14 +25,11 @@ if TYPE_CHECKING:
     import polars as pl
 
 # The server answers as soon as the work ends, so these set only how often progress is drawn.
-SECONDS_PER_FRAME, _SECONDS_PER_POLL = 0.4, 30.0
+_SECONDS_PER_FRAME, _SECONDS_PER_POLL = 0.4, 30.0
 
 
-class Job(JobStatus):
-    """The fields are those of the API, as of the last `refresh`, `wait` or `cancel`.
-
-    Results come as polars frames, whose `to_pandas` converts them. `step` picks a point of the path.
-    """
+class Job(JobStatus, Results):
+    """The fields are those of the API, as of the last `refresh`, `wait` or `cancel`."""
 
     _connection: Connection = PrivateAttr()
 
@@ -72,7 +69,7 @@ class Job(JobStatus):
                 if (seconds_left := deadline - time.monotonic()) <= 0:
                     raise TimeoutError(f"Job {self.id} is still {self.state} after {timeout:g} s.")
                 bar.show(self.progress)
-                pause = SECONDS_PER_FRAME if bar.is_shown else _SECONDS_PER_POLL
+                pause = _SECONDS_PER_FRAME if bar.is_shown else _SECONDS_PER_POLL
                 self._update(self._call("GET", wait=min(pause, seconds_left)))
         if self.result is None:
             raise JobError(self.error.message if self.error else f"Job {self.id} was {self.state}.", self)
@@ -88,62 +85,6 @@ class Job(JobStatus):
     def delete(self) -> None:
         """With its results. Its uploads stay."""
         self._connection.delete(f"/jobs/{self.id}")
-
-    def save(self, file: Target) -> None:
-        """Download the model, for `netlasso.load` or `Client.import_model`. It holds the training rows."""
-        with writing(file) as (opened, _):
-            self._call("GET", "/model", into=opened)
-
-    def nodes(self, *, step: int | None = None, cluster: int | None = None) -> "pl.DataFrame":
-        return self._frame("GET", "/nodes", {"step": step, "cluster": cluster})
-
-    def rows(self, *, step: int | None = None) -> "pl.DataFrame":
-        return self._frame("GET", "/rows", {"step": step})
-
-    def clusters(self, *, step: int | None = None) -> "pl.DataFrame":
-        return self._frame("GET", "/clusters", {"step": step})
-
-    def edges(self, *, step: int | None = None) -> "pl.DataFrame":
-        return self._frame("GET", "/edges", {"step": step})
-
-    def path(self) -> "pl.DataFrame":
-        return self._frame("GET", "/path", {})
-
-    def shared(self) -> "pl.DataFrame":
-        return self._frame("GET", "/shared", {})
-
-    def download(self, listing: ListName, target: Target, *, step: int | None = None) -> None:
-        """As Parquet or GeoJSON if the name ends so, else as CSV. It is written whole or not at all."""
-        with writing(target) as (file, format):
-            self._call("GET", f"/{listing}", query={"format": format, "step": step}, into=file)
-
-    def predict(self, table: sources.Source, *, step: int | None = None, **reading: Any) -> "pl.DataFrame":
-        """A row for each row of the table, in its order."""
-        with sources.opened(table) as body:
-            return self._frame("POST", "/predict", {"step": step, **reading}, body)
-
-    def predict_into(
-        self, table: sources.Source, target: Target, *, step: int | None = None, **reading: Any
-    ) -> None:
-        """Like `predict`, written as by `download`."""
-        with sources.opened(table) as body, writing(target) as (file, format):
-            query = {"format": format, "step": step, **reading}
-            self._call("POST", "/predict", query=query, body=body, into=file)
-
-    def predict_one(
-        self,
-        values: Mapping[str, Any] | None = None,
-        *,
-        node: str | int | None = None,
-        neighbors: Mapping[Any, float] | None = None,
-        method: Literal["weber", "mean"] = "weber",
-        step: int | None = None,
-    ) -> dict[str, Any]:
-        """A new node by its place in `values` or its `neighbors` and their weights, or a known `node`."""
-        batch = batch_of_one(values, node, neighbors, method)
-        answer = json.loads(self._call("POST", "/predict", query={"step": step}, body=batch))
-        prediction: dict[str, Any] = answer["predictions"][0]
-        return prediction
 
     def diagnose(
         self, *, partition: str | None = None, sigma: float | None = None, step: int | None = None
@@ -165,12 +106,25 @@ class Job(JobStatus):
         vars(self).update(vars(JobStatus.model_validate_json(status)))
         return self
 
-    def _frame(
-        self, method: str, path: str, query: dict[str, Any], body: IO[bytes] | None = None
-    ) -> "pl.DataFrame":
+    def _list(self, name: str, table: Any, query: dict[str, Any], into: IO[bytes] | None = None) -> bytes:
+        if name != "predict":
+            return self._call("GET", f"/{name}", query=query, into=into)
+        with sources.opened(table) as body:
+            return self._call("POST", "/predict", query=query, body=body, into=into)
+
+    def _frame(self, name: str, table: Any, options: dict[str, Any]) -> "pl.DataFrame":
         import polars as pl  # Slow to import, and the command line does without.
 
         from netlasso.results.frames import retyped
 
-        parquet = self._call(method, path, query=query | {"format": "parquet"}, body=body)
+        parquet = self._list(name, table, options | {"format": "parquet"})
         return retyped(pl.read_parquet(parquet), json.loads(pl.read_parquet_metadata(parquet)[TYPES_KEY]))
+
+    def _write(self, name: str, table: Any, options: dict[str, Any], file: IO[bytes], format: Format) -> None:
+        self._list(name, table, options | {"format": format}, file)
+
+    def _save(self, file: IO[bytes]) -> None:
+        self._call("GET", "/model", into=file)
+
+    def _predict_batch(self, batch: bytes, step: int | None) -> bytes:
+        return self._call("POST", "/predict", query={"step": step}, body=batch)

@@ -37,6 +37,7 @@ ENGINE_OPTIONS: dict[str, Any] = {
 AWAY = (psycopg.OperationalError, sa.exc.OperationalError, sa.exc.TimeoutError)
 DISK_FULL = "The database's disk is full. Delete jobs and uploads that you no longer need, or give it room."
 
+_PING_MILLISECONDS = 2000
 # SQLSTATEs of a full disk, a lack of memory, a limit of Postgres, a statement timeout and an I/O error.
 _REFUSALS = ("53100", "53200", "54", "57014", "58")
 
@@ -66,17 +67,23 @@ def psycopg_url(database_url: str | None) -> sa.URL:
 @cache
 def engine() -> sa.Engine:
     created = sa.create_engine(psycopg_url(settings().database_url), **ENGINE_OPTIONS)
-    sa.event.listen(created, "checkout", _replace_if_closed)
+    sa.event.listen(created, "checkout", _ping)
     sa.event.listen(created, "handle_error", _count_timeout_as_away)
     return created
 
 
-def _replace_if_closed(connection: psycopg.Connection[Any], *_: object) -> None:
-    """A ping without its round trip: all that Postgres says to an idle connection is goodbye."""
+def _ping(connection: psycopg.Connection[Any], *_: object) -> None:
+    """SQLAlchemy's own would wait for a frozen server, whose kernel keeps its sockets open."""
     incoming = select.poll()
     incoming.register(connection, select.POLLIN)
+    # An idle connection hears nothing from Postgres but its goodbye.
     if incoming.poll(0):
         raise sa.exc.DisconnectionError
+    connection.pgconn.send_query(b"")
+    if not incoming.poll(_PING_MILLISECONDS):
+        raise sa.exc.DisconnectionError
+    while connection.pgconn.get_result():
+        pass
 
 
 def _count_timeout_as_away(context: sa.engine.ExceptionContext) -> None:

@@ -5,13 +5,13 @@ from uuid import UUID
 import polars as pl
 
 from app import queue
-from app.datasets import store as datasets
 from app.db import transaction
 from app.diagnostics.schemas import KIND, Diagnostics, ResolvedDiagnosticsSpec
 from app.errors import Conflict, NotFound
 from app.jobs import store as jobs
 from app.results.models import open_model
 from app.tasks import store
+from app.uploads import datasets
 from app.work.states import State
 from netlasso.diagnostics import partitions
 from netlasso.diagnostics.schemas import ClusterVerdict, DiagnosticsSpec

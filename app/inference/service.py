@@ -14,8 +14,8 @@ from app.results.models import open_model
 from app.uploads import intake
 from netlasso.scoring import batches, queries
 from netlasso.scoring.predictor import predictions
-from netlasso.tables import json_limits
 from netlasso.tables.inputs import read_columns_of
+from netlasso.tables.limits import check_json_size
 from netlasso.tables.read import read_table
 from netlasso.tables.schemas import ReadOptions
 from netlasso.tables.table import Table
@@ -31,7 +31,7 @@ async def receive(job_id: UUID, file: UploadFile, options: PredictOptions) -> by
     head = await file.read(batches.HEAD_BYTES)
     await file.seek(0)
     if batches.is_batch(head.removeprefix(codecs.BOM_UTF8)):
-        json_limits.check_size(file.size or 0)
+        check_json_size(file.size or 0)
         return await file.read()
     model = await run_in_threadpool(open_model, job_id)
     plain = ReadOptions(**options.model_dump(include=set(ReadOptions.model_fields)))

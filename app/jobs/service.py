@@ -6,15 +6,15 @@ from uuid import UUID
 import sqlalchemy as sa
 
 from app import queue
+from app.config import settings
 from app.db import autocommit, transaction
-from app.errors import Conflict
-from app.graphs import store as graphs
-from app.jobs import demands, inputs, limits, store
+from app.errors import Conflict, TooMany
+from app.jobs import demands, inputs, store
 from app.jobs.schemas import Job, JobSpec
 from app.metrics import store as metrics
 from app.paging import Page, page_of
-from app.results import quota
 from app.results import store as results
+from app.uploads import graphs
 from app.work import workers_store
 from app.work.states import State
 from app.work.store import Demand, Json
@@ -30,8 +30,8 @@ def submit(spec: JobSpec, idempotency_key: str | None) -> Job:
     with autocommit() as connection:
         if earlier := _replay(connection, spec, idempotency_key):
             return earlier
-        limits.check_queue(connection)  # Planning may take seconds.
-        quota.check(connection)
+        _check_queue(connection)  # Planning may take seconds.
+        results.check_room(connection)
     resolved, demand = _plan(spec)
     sent = spec.model_dump(mode="json", by_alias=True, exclude_unset=True)
     with _admitting, autocommit() as connection:
@@ -39,7 +39,7 @@ def submit(spec: JobSpec, idempotency_key: str | None) -> Job:
         while created is None:
             if earlier := _replay(connection, spec, idempotency_key):
                 return earlier
-            limits.check_queue(connection)
+            _check_queue(connection)
             created = store.create(connection, sent, resolved, demand, idempotency_key)
     queue.publish(store.work_table.name, created["id"])
     return Job.model_validate(created)
@@ -79,9 +79,9 @@ def delete(job_id: UUID) -> None:
 def _plan(spec: JobSpec) -> tuple[Json, Demand]:
     """Plan the fit just as a worker will, so that bad input is refused now and not later."""
     sent = spec.model_dump(mode="json", by_alias=True)
+    graph = inputs.load_graph(spec, with_edges=False)
+    table = inputs.load_table(spec, graph)
     with autocommit() as connection:
-        graph = inputs.load_graph(connection, spec, with_edges=False)
-        table = inputs.load_table(connection, spec, graph)
         n_uploaded_edges = graphs.get(connection, spec.graph).n_edges if isinstance(spec.graph, UUID) else 0
         with blaming("warm_start"):
             if (
@@ -97,6 +97,15 @@ def _plan(spec: JobSpec) -> tuple[Json, Demand]:
     demands.refuse_if_too_large(demand, most_memory)
     problem.check(plan.spec, plan.design)
     return sent | plan.spec.model_dump(mode="json", by_alias=True), demand
+
+
+def _check_queue(connection: sa.Connection) -> None:
+    if store.count_queued(connection) >= (limit := settings().max_queued_jobs):
+        raise TooMany(
+            f"The queue is at its limit of {limit:,} jobs. Try again later, cancel some, add workers, "
+            "or raise NETLASSO_MAX_QUEUED_JOBS.",
+            limit=limit,
+        )
 
 
 def _replay(connection: sa.Connection, spec: JobSpec, idempotency_key: str | None) -> Job | None:

@@ -10,8 +10,7 @@ import math
 import random
 from typing import Any
 
-import httpx
-
+from app.client import Client, Job, NetlassoError
 from app.config import Settings
 
 log = logging.getLogger(__name__)
@@ -28,9 +27,7 @@ DISTRICTS = [
 ]
 DEGREES_PER_KILOMETER = 0.009
 NOISE = 0.1
-WAIT_SECONDS = 30
-ACTIVE_STATES = ("queued", "running")
-SPEC = {
+SPEC: dict[str, Any] = {
     "name": NAME,
     "graph": {"latitude": "latitude", "longitude": "longitude"},
     "target": "price",
@@ -44,52 +41,33 @@ def show_demo(url: str, settings: Settings) -> None:
     if settings.read_keys and not settings.api_keys:
         log.warning("The demo was skipped: it needs a key in NETLASSO_API_KEYS to upload its data.")
         return
-    headers = {"Prefer": f"wait={WAIT_SECONDS}"}
-    if settings.api_keys:
-        headers["Authorization"] = f"Bearer {settings.api_keys[0].get_secret_value()}"
+    key = settings.api_keys[0].get_secret_value() if settings.api_keys else None
     try:
-        with httpx.Client(base_url=url, headers=headers, timeout=2 * WAIT_SECONDS, trust_env=False) as client:
-            job = _earlier_job(client) or _submit(client)
-            while job["state"] in ACTIVE_STATES:
-                job = _call(client, "GET", f"/v1/jobs/{job['id']}")
-    except httpx.HTTPStatusError as error:
-        log.warning("The demo failed: %s", error.response.text)
-    except httpx.TransportError as error:
+        with Client(url, key, patience=0) as client:
+            job = (_earlier_job(client) or _submit(client)).wait(progress=False)
+    except NetlassoError as error:
         log.warning("The demo failed: %s", error)
-    else:
-        _report(job, url, with_key=bool(settings.api_keys))
-
-
-def _report(job: dict[str, Any], url: str, *, with_key: bool) -> None:
-    if job["state"] != "succeeded":
-        log.warning("The demo's job ended as %s: %s", job["state"], job["error"])
         return
     # The shell fills in the key, so that it is never printed.
-    curl = 'curl -H "Authorization: Bearer ${NETLASSO_API_KEYS%%,*}"' if with_key else "curl"
-    job_url = f"{url}/v1/jobs/{job['id']}"
+    curl = 'curl -H "Authorization: Bearer ${NETLASSO_API_KEYS%%,*}"' if key else "curl"
+    job_url = f"{url}/v1/jobs/{job.id}"
     log.info(
-        f"\nThe demo has valued {N_HOMES:,} homes of a generated town. See it at {url}/#/jobs/{job['id']}\n"
+        f"\nThe demo has valued {N_HOMES:,} homes of a generated town. See it at {url}/#/jobs/{job.id}\n"
         "Or value another home from here:\n\n"
         f"  {curl} {job_url}/predict -H 'Content-Type: application/json' -d '{json.dumps(NEW_HOME)}'\n"
     )
 
 
-def _earlier_job(client: httpx.Client) -> Any:
-    jobs = _call(client, "GET", "/v1/jobs", params={"name": NAME})["items"]
-    usable = (job for job in jobs if job["state"] in ("succeeded", *ACTIVE_STATES))
+def _earlier_job(client: Client) -> Job | None:
+    usable = (job for job in client.jobs(name=NAME) if job.state in ("queued", "running", "succeeded"))
     # A user's own job may bear the same name.
-    return next((job for job in usable if SPEC.items() <= job["spec"].items()), None)
+    return next((job for job in usable if SPEC.items() <= job.spec.items()), None)
 
 
-def _submit(client: httpx.Client) -> Any:
+def _submit(client: Client) -> Job:
     generator = random.Random(0)
-    homes = [_home(generator) for _ in range(N_HOMES)]
-    dataset = _call(client, "POST", "/v1/datasets", params={"name": NAME}, json={"rows": homes})
-    return _call(client, "POST", "/v1/jobs", json={"dataset": dataset["id"], **SPEC})
-
-
-def _call(client: httpx.Client, method: str, path: str, **options: Any) -> Any:
-    return client.request(method, path, **options).raise_for_status().json()
+    homes = json.dumps([_home(generator) for _ in range(N_HOMES)]).encode()
+    return client.submit(client.dataset(homes, name=NAME), **SPEC)
 
 
 def _home(generator: random.Random) -> dict[str, float | None]:

@@ -4,7 +4,7 @@ from typing import BinaryIO
 from app.db import transaction
 from app.jobs import store as jobs
 from app.jobs.schemas import Job
-from app.results import quota, storing
+from app.results import store, storing
 from netlasso.contents import archive
 from netlasso.model import Model
 
@@ -16,6 +16,6 @@ def create(file: BinaryIO, name: str | None) -> Job:
         contents = replace(contents, manifest=contents.manifest.model_copy(update={"spec": spec}))
     resolved = {"dataset": None, "graph": None, **Model(contents).resolved, "warm_start": None}
     with transaction() as connection:
-        quota.check(connection)
+        store.check_room(connection)
         ending = storing.keep(connection, contents, has_uploaded_graph=False)
         return Job.model_validate(jobs.create_ended(connection, resolved, ending))

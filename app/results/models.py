@@ -7,11 +7,11 @@ from uuid import UUID
 import polars as pl
 
 from app.config import settings
-from app.db import autocommit
+from app.db import autocommit, chunks
 from app.errors import Conflict
-from app.graphs import store as graphs
 from app.jobs import store as jobs
 from app.results import store
+from app.uploads import graphs
 from app.work.states import ACTIVE
 from netlasso.contents.cache import Cache
 from netlasso.contents.contents import EDGES, Contents
@@ -59,10 +59,10 @@ def _open(job_id: UUID, job: jobs.References) -> _Opened:
 
 def _read_part(job_id: UUID, result_id: int, name: str) -> pl.DataFrame:
     with autocommit() as connection:
-        frame = store.read_part(connection, result_id, name)
-    if frame is None:
+        frames = chunks.read(connection, store.parts, result_id, [name])
+    if not frames:
         raise jobs.not_found(job_id)
-    return frame
+    return frames[name]
 
 
 def _read_edges(graph_id: UUID) -> pl.DataFrame:

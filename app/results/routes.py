@@ -55,7 +55,7 @@ def list_nodes(
 ) -> Response:
     """Each node's prediction, cluster and model, by id in text order."""
     model = open_model(job_id)
-    return delivery.of(lists.nodes(model, step, lists.members(model, step, cluster)), "nodes", model)
+    return delivery.of(lists.named(model, "nodes", step, cluster), "nodes", model)
 
 
 @router.get("/nodes/{node:path}", response_model=Node)

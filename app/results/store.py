@@ -6,16 +6,16 @@ Each attempt writes under a result id of its own, so a frozen worker's uncommitt
 attempt. There is no foreign key, whose check per row would cost more than the rows themselves.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
-import polars as pl
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY
 
-from app.db import binary_cursor, chunks, metadata
+from app.config import settings
+from app.db import metadata
+from app.errors import Full
 from netlasso.contents.manifest import Manifest
-from netlasso.contents.parts import Part
 
 INTERVAL_ENDS = ("lower_bound", "upper_bound")
 
@@ -114,21 +114,6 @@ def new_id(connection: sa.Connection) -> int:
     return connection.execute(sa.select(result_ids.next_value())).scalar_one()
 
 
-def write_parts(connection: sa.Connection, result_id: int, own: Mapping[str, Part]) -> int:
-    """Returns their bytes. They are read one at a time, since a path may have many."""
-    statement, n_bytes = (
-        f"COPY {parts.name} (result_id, part, position, content) FROM STDIN (FORMAT BINARY)",
-        0,
-    )
-    with binary_cursor(connection) as cursor, cursor.copy(statement) as copy:
-        copy.set_types(["int8", "text", "int4", "bytea"])
-        for name, part in own.items():
-            for chunk in chunks.split({name: part()}):
-                copy.write_row((result_id, *chunk))
-                n_bytes += len(chunk.content)
-    return n_bytes
-
-
 def write_manifest(connection: sa.Connection, result_id: int, manifest: Manifest, n_bytes: int) -> None:
     keys, classes, text = (
         manifest.encoding.coefficient_keys,
@@ -157,17 +142,22 @@ def read_manifest(connection: sa.Connection, result_id: int) -> sa.Row[str, list
     ).one_or_none()
 
 
-def read_part(connection: sa.Connection, result_id: int, name: str) -> pl.DataFrame | None:
-    query = f"SELECT part, content FROM {parts.name} WHERE result_id = %s AND part = %s ORDER BY position"
-    with binary_cursor(connection) as cursor:
-        return chunks.join(cursor.execute(query, (result_id, name))).get(name)
-
-
 def delete(connection: sa.Connection, result_id: int) -> None:
     for table in (parts, nodes, rows, clusters, steps):
         connection.execute(sa.delete(table).where(table.c.result_id == result_id))
     connection.execute(sa.delete(results).where(results.c.id == result_id))
 
 
-def total_bytes(connection: sa.Connection) -> int:
-    return int(connection.scalar(sa.select(sa.func.sum(results.c.bytes))) or 0)
+def check_room(connection: sa.Connection) -> None:
+    """Refuse a new job if the results have reached the limit. Jobs that were accepted still store theirs."""
+    stored, limit = (
+        int(connection.scalar(sa.select(sa.func.sum(results.c.bytes))) or 0),
+        settings().max_result_bytes,
+    )
+    if stored >= limit:
+        raise Full(
+            f"Stored results take {stored:,} bytes, and the limit is {limit:,}. Delete jobs that you no "
+            "longer need with DELETE /v1/jobs/{id}, or raise NETLASSO_MAX_RESULT_BYTES.",
+            stored=stored,
+            limit=limit,
+        )

@@ -1,1 +1,1 @@
-"""What graphs and datasets share: both are immutable, named, and kept as chunks."""
+"""Graphs and datasets. Both are immutable, named, and kept as chunks."""

@@ -22,9 +22,7 @@ from typing import BinaryIO, TypeVar
 from anyio import CapacityLimiter, to_thread
 from starlette.datastructures import UploadFile
 
-from app import db
 from app.config import settings
-from app.db import freezes
 from app.web.files import SMALL_FILE_BYTES
 from netlasso.errors import TooLarge
 
@@ -36,6 +34,7 @@ _HEADER_BYTES = 64
 _PACKING_RATIO = 1000
 # From the kernel when memory runs out, and from polars when it is refused some.
 _OUT_OF_MEMORY = (-signal.SIGKILL, -signal.SIGABRT)
+_TOO_SLOW = "Reading this file took too many seconds"
 _READERS_ENVIRONMENT = {
     # Import no `app` from the working directory.
     "PYTHONSAFEPATH": "1",
@@ -76,7 +75,7 @@ def _processes() -> ForkServerContext:
     context = multiprocessing.get_context("forkserver")
     # Arrow would import its functions on first use, anew in each process.
     context.set_forkserver_preload(
-        [__name__, "app.graphs.service", "app.datasets.service", "pyarrow.compute"]
+        [__name__, "app.uploads.graphs", "app.uploads.datasets", "pyarrow.compute"]
     )
     return context
 
@@ -97,7 +96,9 @@ def _create_apart(create: Callable[[BinaryIO], Stored], file: BinaryIO) -> Store
                 outcome = ours.recv()
             else:
                 process.kill()
-                outcome = _too_slow(seconds)
+                outcome = settings().refusal(
+                    "max_read_seconds", _TOO_SLOW, "Send a smaller one, as CSV or Parquet"
+                )
     process.join()
     status = process.exitcode
     process.close()
@@ -114,19 +115,9 @@ def _create_apart(create: Callable[[BinaryIO], Stored], file: BinaryIO) -> Store
     return outcome
 
 
-def _too_slow(seconds: float) -> TooLarge:
-    return TooLarge(
-        f"Reading this file took more than {seconds:g} seconds. Send a smaller one, as CSV or Parquet, "
-        "or raise NETLASSO_MAX_READ_SECONDS.",
-        field="file",
-        limit=seconds,
-    )
-
-
 def _serve(create: Callable[[BinaryIO], object], api: Connection) -> None:
     with suppress(OSError):  # Only Linux has it.
         Path("/proc/self/oom_score_adj").write_text("1000")
-    freezes.watch(db.engine())
     with os.fdopen(recv_handle(api), "rb") as file:
         threading.Thread(target=_end_with, args=[api], daemon=True).start()
         file.seek(0)

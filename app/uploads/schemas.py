@@ -3,7 +3,8 @@ from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from netlasso.tables.schemas import ReadOptions
+from netlasso.edge_lists.schemas import EdgeOptions, GraphReport
+from netlasso.tables.schemas import ColumnSummary, Reading, ReadOptions
 
 
 class UploadOptions(ReadOptions):
@@ -18,3 +19,24 @@ class Upload(BaseModel):
     id: UUID
     name: str | None = Field(examples=["houses"])
     created_at: datetime
+
+
+class GraphOptions(EdgeOptions, UploadOptions):
+    pass
+
+
+class Graph(Upload):
+    n_nodes: int = Field(examples=[3])
+    n_edges: int = Field(examples=[2])
+    report: GraphReport
+
+
+class DatasetReport(BaseModel):
+    read: Reading
+    warnings: list[str] = Field(description="Cells that a job would refuse, by column.", examples=[[]])
+
+
+class Dataset(Upload):
+    n_rows: int = Field(examples=[3])
+    columns: list[ColumnSummary]
+    report: DatasetReport

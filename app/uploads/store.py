@@ -9,9 +9,10 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import JSONB
 
 from app import paging
-from app.db import binary_cursor, chunks, metadata
-from app.errors import NotFound
+from app.db import chunks, metadata
+from app.errors import Conflict, NotFound
 from app.uploads.schemas import Upload
+from netlasso.errors import quoted
 
 Record = TypeVar("Record", bound=Upload)
 
@@ -44,11 +45,7 @@ class UploadStore(Generic[Record]):
         self, connection: sa.Connection, parts: Mapping[str, pl.DataFrame], **values: object
     ) -> Record:
         row = connection.execute(self.table.insert().values(id=uuid4(), **values).returning(self.table)).one()
-        statement = f"COPY {self.chunks.name} (upload_id, part, position, content) FROM STDIN (FORMAT BINARY)"
-        with binary_cursor(connection) as cursor, cursor.copy(statement) as copy:
-            copy.set_types(["uuid", "text", "int4", "bytea"])
-            for chunk in chunks.split(parts):
-                copy.write_row((row.id, *chunk))
+        chunks.write(connection, self.chunks, row.id, parts.items(), max(map(len, parts.values())))
         return self.record.model_validate(row)
 
     def get(self, connection: sa.Connection, upload_id: UUID, *, lock: bool = False) -> Record:
@@ -64,24 +61,17 @@ class UploadStore(Generic[Record]):
         records = [self.record.model_validate(row) for row in rows]
         return paging.page_of(records, limit, key=lambda record: (record.created_at, record.id))
 
-    def job_ids(self, connection: sa.Connection, upload_id: UUID) -> list[UUID]:
-        """Of the jobs that use it, oldest first."""
-        query = sa.text(f"SELECT id FROM jobs WHERE {self.kind}_id = :id ORDER BY created_at")
-        return list(connection.scalars(query, {"id": upload_id}))
-
     def delete(self, connection: sa.Connection, upload_id: UUID) -> None:
+        self.get(connection, upload_id, lock=True)
+        users = sa.text(f"SELECT id FROM jobs WHERE {self.kind}_id = :id ORDER BY created_at")
+        if job_ids := connection.scalars(users, {"id": upload_id}).all():
+            raise Conflict(f"Jobs use this {self.kind}: {quoted(job_ids)}. Delete them first.", jobs=job_ids)
         connection.execute(self.table.delete().where(self.table.c.id == upload_id))
 
     def read(
         self, connection: sa.Connection, upload_id: UUID, parts: Collection[str]
     ) -> dict[str, pl.DataFrame]:
-        query = (
-            f"SELECT part, content FROM {self.chunks.name} "
-            "WHERE upload_id = %s AND part = ANY(%s) ORDER BY position"
-        )
-        with binary_cursor(connection) as cursor:
-            frames = chunks.join(cursor.execute(query, (upload_id, list(parts))))
-        if not frames:
+        if not (frames := chunks.read(connection, self.chunks, upload_id, parts)):
             raise self._not_found(upload_id)
         return frames
 

@@ -4,7 +4,6 @@ import hmac
 import ipaddress
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 from urllib.parse import urlsplit
 
 from pydantic import SecretStr
@@ -74,7 +73,6 @@ def _is_among(key: str, known: Sequence[SecretStr]) -> bool:
     return sum(hmac.compare_digest(sent, secret.get_secret_value().encode()) for secret in known) > 0
 
 
-@lru_cache(maxsize=64)
 def _require_local(host_header: str, origin: str | None) -> None:
     """Keep web pages out: DNS rebinding shows in `Host`, a cross-site request in `Origin`."""
     mend = "Set NETLASSO_API_KEYS to admit others."

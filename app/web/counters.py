@@ -2,7 +2,6 @@
 
 import os
 import socket
-from functools import cache
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, disable_created_metrics
 
@@ -28,11 +27,5 @@ _seconds = Histogram(
 
 
 def count(method: str, route: str, status: int, seconds: float) -> None:
-    requests, durations = _series(method, route, status)
-    requests.inc()
-    durations.observe(seconds)
-
-
-@cache
-def _series(method: str, route: str, status: int) -> tuple[Counter, Histogram]:
-    return _requests.labels(_PROCESS, method, route, status), _seconds.labels(_PROCESS, method, route)
+    _requests.labels(_PROCESS, method, route, status).inc()
+    _seconds.labels(_PROCESS, method, route).observe(seconds)

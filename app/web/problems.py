@@ -62,12 +62,8 @@ def crashed() -> JSONResponse:
     return _response(HTTPStatus.INTERNAL_SERVER_ERROR, detail, {}, None)
 
 
-def body_too_large() -> TooLarge:
-    limit = settings().max_body_bytes
-    return TooLarge(
-        f"The body is over the limit of {limit:,} bytes. Send less, or raise NETLASSO_MAX_BODY_BYTES.",
-        limit=limit,
-    )
+def body_too_large() -> Refusal:
+    return settings().refusal("max_body_bytes", "The body has too many bytes", field="body")
 
 
 def install(app: FastAPI) -> None:

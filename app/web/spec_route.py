@@ -8,7 +8,11 @@ from fastapi.routing import APIRoute
 from starlette.types import Message
 
 from app.config import settings
-from netlasso.tables import json_limits
+from netlasso.tables.limits import check_json
+
+
+def _check_size(n_bytes: int) -> None:
+    settings().check("max_spec_bytes", n_bytes, "The JSON has {:,} bytes or more", field="body")
 
 
 class SpecRoute(APIRoute):
@@ -24,14 +28,12 @@ class SpecRoute(APIRoute):
                 nonlocal received
                 message = await request.receive()
                 received += len(message.get("body", b""))
-                json_limits.check_size(received, settings().max_spec_bytes, "max_spec_bytes")
+                _check_size(received)
                 return message
 
-            json_limits.check_size(
-                int(request.headers.get("content-length", 0)), settings().max_spec_bytes, "max_spec_bytes"
-            )
+            _check_size(int(request.headers.get("content-length", 0)))
             counted = Request(request.scope, receive)
-            json_limits.check(await counted.body())
+            check_json(await counted.body())
             return await handle(counted)
 
         return handle if self.body_field is None else check_first

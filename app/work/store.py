@@ -157,11 +157,6 @@ class WorkTable:
         held = self.unlocked(self._row.state == State.RUNNING, self._row.worker == worker)
         return self._requeue(connection, held)
 
-    def hand_back_as_long(self, connection: sa.Connection, work_id: UUID, worker: str) -> None:
-        row = self._row
-        held = self.unlocked(row.id == work_id, row.state == State.RUNNING, row.worker == worker)
-        self._requeue(connection, held, expected_seconds=None)
-
     def shortest(self, connection: sa.Connection, most_seconds: float, memory: int) -> UUID | None:
         """Of the queued work. That which has lost an attempt could take other work down with it."""
         row = self._row

@@ -14,10 +14,10 @@ from netlasso.contents import checks
 from netlasso.contents.contents import STEPS, Contents
 from netlasso.contents.manifest import VERSION, Manifest
 from netlasso.contents.parts import Spool, held
-from netlasso.errors import Invalid, Refusal, TooLarge
+from netlasso.errors import Invalid, Refusal
 from netlasso.limits import limits
 from netlasso.output import Outlet
-from netlasso.tables import json_limits
+from netlasso.tables.limits import check_json, check_json_size
 
 _MANIFEST, _SUFFIX = "manifest.json", ".arrow"
 _BATCH_ROWS = 2**20
@@ -49,7 +49,9 @@ def read(file: IO[bytes]) -> Contents:
     """All of it is read and checked now, so the file may go afterwards."""
     try:
         with zipfile.ZipFile(file) as archive:
-            _check_size(archive)
+            # A member never yields more than the size that it declares.
+            size = sum(member.file_size for member in archive.infolist())
+            limits().check("max_model_bytes", size, "Unpacked, the model has {:,} bytes", "Fit fewer steps")
             manifest, spool, parts = _read_manifest(archive), Spool(), {}
             for member in archive.infolist():
                 if (name := member.filename.removesuffix(_SUFFIX)) != member.filename:
@@ -70,23 +72,11 @@ def read(file: IO[bytes]) -> Contents:
     return contents
 
 
-def _check_size(archive: zipfile.ZipFile) -> None:
-    """A member never yields more than the size that it declares."""
-    size, limit = sum(member.file_size for member in archive.infolist()), limits().max_model_bytes
-    if size > limit:
-        raise TooLarge(
-            f"Unpacked, the model takes {size:,} bytes, over the limit of {limit:,}. "
-            "Raise NETLASSO_MAX_MODEL_BYTES.",
-            field="file",
-            limit=limit,
-        )
-
-
 def _read_manifest(archive: zipfile.ZipFile) -> Manifest:
     if _MANIFEST not in archive.namelist():
         raise KeyError(_MANIFEST)
-    json_limits.check_size(archive.getinfo(_MANIFEST).file_size)
-    json_limits.check_depth(text := archive.read(_MANIFEST))
+    check_json_size(archive.getinfo(_MANIFEST).file_size)
+    check_json(text := archive.read(_MANIFEST))
     if (version := json.loads(text)["version"]) > VERSION:
         raise Invalid(
             f"A newer netlasso has written this model, in version {version} of the format, and this one "

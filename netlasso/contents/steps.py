@@ -13,11 +13,7 @@ from solver.arrays import Flags
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    lambda_: float
-    objective: float | None
-    gap: float | None
-    n_clusters: int
-    score: float | None
+    point: PathStep
     iterations: int
     method: str
     # None for a step that need not reach the fit's tolerance.
@@ -34,7 +30,8 @@ class SolvedPath:
     shown: Step
     unreachable: Flags
 
-    def __init__(self) -> None:
+    def __init__(self, *, fuses: bool) -> None:
+        self._fuses = fuses
         self.steps: list[Step] = []
         self.search_stop_reason = solver.StopReason.converged
         self.lambda_critical: float | None = None
@@ -48,7 +45,7 @@ class SolvedPath:
 
     def add_beside(self, solution: solver.Solution, score: float) -> None:
         """A step in the order of lambda, which is neither shown nor held to the fit's tolerance."""
-        bisect.insort(self.steps, self._step(solution, score, None), key=lambda step: step.lambda_)
+        bisect.insort(self.steps, self._step(solution, score, None), key=lambda step: step.point.lambda_)
 
     @property
     def stop_reason(self) -> solver.StopReason:
@@ -56,18 +53,8 @@ class SolvedPath:
         reasons = (step.stop_reason for step in reversed(self.steps) if step.fell_short)
         return next(reasons, None) or self.search_stop_reason
 
-    def describe(self, *, fuses: bool) -> list[PathStep]:
-        return [
-            PathStep(
-                step=number,
-                lambda_=step.lambda_,
-                objective=step.objective,
-                gap=step.gap,
-                n_clusters=step.n_clusters if fuses else None,
-                score=step.score,
-            )
-            for number, step in enumerate(self.steps)
-        ]
+    def describe(self) -> list[PathStep]:
+        return [step.point.model_copy(update={"step": number}) for number, step in enumerate(self.steps)]
 
     def parts(self) -> dict[str, Part]:
         named = (parts_of_step(number, step.parts) for number, step in enumerate(self.steps))
@@ -76,16 +63,13 @@ class SolvedPath:
     def _step(
         self, solution: solver.Solution, score: float | None, stop_reason: solver.StopReason | None
     ) -> Step:
-        return Step(
+        point = PathStep(
+            step=0,
             lambda_=solution.lam,
             objective=finite(solution.objective),
             gap=finite(solution.gap),
-            n_clusters=solution.n_clusters,
+            n_clusters=solution.n_clusters if self._fuses else None,
             score=finite(score),
-            iterations=solution.iterations,
-            method=solution.method,
-            stop_reason=stop_reason,
-            parts={
-                name: self._spool.put(frame) for name, frame in LocalModels.of(solution).to_frames().items()
-            },
         )
+        parts = {name: self._spool.put(frame) for name, frame in LocalModels.of(solution).to_frames().items()}
+        return Step(point, solution.iterations, solution.method, stop_reason, parts)

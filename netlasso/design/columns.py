@@ -84,6 +84,13 @@ class Column:
             return [self.name]
         return [f"{self.name}={category}" for category in self.categories[:MAX_FEATURE_CATEGORIES]]
 
+    def expand(self, values: Floats) -> Floats:
+        """Its features in the user's units, with NaN where they are unknown."""
+        if not self.is_one_hot:
+            return values[:, None]
+        n_kept = min(len(self.categories), MAX_FEATURE_CATEGORIES)
+        return np.where(values[:, None] < n_kept, values[:, None] == np.arange(n_kept), np.nan)
+
     def read(self, table: Table) -> Floats:
         if self.kind == "number":
             return _read_numbers(table, self.name, Notation(self.unit, self.decimal, self.has_own_decimal))

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,31 +20,6 @@ INTERCEPT = "intercept"
 
 # Values that differ by less than this share of their size differ only by rounding.
 _ROUNDING = 4 * np.finfo(np.float64).eps
-
-
-class _Expansion(NamedTuple):
-    """For each feature its column, and the category that it stands for, or NaN if it is the value itself."""
-
-    source: NDArray[np.intp]
-    category: Floats
-    # How many of its column's categories have a feature; infinite for the value itself.
-    n_kept: Floats
-
-    @classmethod
-    def of(cls, columns: Sequence[Column]) -> Self:
-        widths = [len(column.features) for column in columns]
-        source = np.repeat(np.arange(len(columns)), widths)
-        is_one_hot = np.array([column.is_one_hot for column in columns], np.bool_)[source]
-        category = np.arange(len(source)) - np.searchsorted(source, source)
-        n_kept = np.repeat(widths, widths)
-        return cls(source, np.where(is_one_hot, category, np.nan), np.where(is_one_hot, n_kept, np.inf))
-
-    def apply(self, values: Floats) -> tuple[Floats, NDArray[np.bool_]]:
-        """The features in the user's units, and where they are unknown."""
-        features = values.take(self.source, axis=1)
-        unknown = ~(features < self.n_kept)
-        np.copyto(features, features == self.category, where=self.category >= 0)
-        return features, unknown
 
 
 class Encoding(BaseModel):
@@ -161,8 +136,9 @@ class Encoding(BaseModel):
         if not self.n_slopes:
             return values[:, :0]
         fill, center, scale = self._scaling
-        features, unknown = self._expansion.apply(values)
-        np.copyto(features, fill, where=unknown)
+        blocks = [column.expand(cells) for column, cells in zip(self.feature_columns, values.T, strict=False)]
+        features = np.hstack(blocks)
+        np.copyto(features, fill, where=np.isnan(features))
         features -= center
         features /= scale
         return features
@@ -200,10 +176,6 @@ class Encoding(BaseModel):
         return solver.linear_predictions(parameters, self.encode_features(values), self.offsets(values))
 
     @cached_property
-    def _expansion(self) -> _Expansion:
-        return _Expansion.of(self.feature_columns)
-
-    @cached_property
     def _scaling(self) -> tuple[Floats, Floats, Floats]:
         scale = np.array([scale or np.inf for scale in self.scale]) / (self.slope_scale or 1)
         return np.array(self.fill), np.array(self.center), scale
@@ -235,12 +207,8 @@ def _shares(cells: Floats, n_kept: int) -> Floats:
 
 
 def _check_names(features: Sequence[str]) -> None:
-    if len(features) > (limit := limits().max_columns):
-        raise Invalid(
-            f"features: With their categories they come to {len(features):,} coefficients per node, over the "
-            f"limit of {limit:,}. Move some to `shared`, or raise NETLASSO_MAX_COLUMNS.",
-            field="features",
-        )
+    what = "features: With their categories they come to {:,} coefficients per node"
+    limits().check("max_columns", len(features), what, "Move some to `shared`", "features", Invalid)
     if repeated := [name for name, count in Counter(features).items() if count > 1]:
         raise Invalid(
             f"features: Two coefficients would be named {quoted(repeated, 1)}. Rename one of their columns.",

@@ -1,8 +1,6 @@
 """States a fit in the solver's terms."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -10,7 +8,7 @@ import numpy as np
 import solver
 from netlasso.design.design import Design
 from netlasso.design.encoding import Encoding
-from netlasso.errors import Invalid
+from netlasso.errors import Invalid, blaming
 from netlasso.spec import AUTO, DEFAULT_RIDGE, ResolvedSpec
 from solver.arrays import Floats, Ints
 
@@ -77,9 +75,9 @@ def shared_columns(design: Design) -> solver.Columns | None:
 def check(spec: ResolvedSpec, design: Design) -> None:
     """Refuse what the solver would. Its reasons never depend on the edges, so they need not be read."""
     no_edges = np.empty(0, np.int32)
-    with _refusing("loss"):
+    with blaming("loss", solver.ProblemError):
         problem = build_problem(spec, design, solver.Graph(len(design.nodes), no_edges, no_edges))
-    with _refusing("method"):
+    with blaming("method", solver.ProblemError):
         for penalty in penalties_of(spec):
             solver.choose_method(spec.method, problem.with_penalty(penalty))
     if spec.chooses_lambda and (n_labels := len(problem.rows.node)) < solver.LEAST_LABELS_TO_SELECT:
@@ -92,11 +90,3 @@ def check(spec: ResolvedSpec, design: Design) -> None:
 
 def _closed(low: float | None, high: float | None) -> tuple[float, float]:
     return -math.inf if low is None else low, math.inf if high is None else high
-
-
-@contextmanager
-def _refusing(field: str) -> Iterator[None]:
-    try:
-        yield
-    except solver.ProblemError as error:
-        raise Invalid(f"{field}: {error}", field=field) from None

@@ -63,12 +63,9 @@ def _check_bounds(spec: Spec) -> None:
 
 
 def _check_lambda(spec: Spec) -> None:
-    if isinstance(spec.lambda_, list) and len(spec.lambda_) > (limit := limits().max_lambdas):
-        raise Invalid(
-            f"lambda: Give a list of 1 to {limit:,} numbers, or raise NETLASSO_MAX_LAMBDAS.",
-            field="lambda",
-            limit=limit,
-        )
+    if isinstance(spec.lambda_, list):
+        what = "lambda: The list has {:,} numbers"
+        limits().check("max_lambdas", len(spec.lambda_), what, "Give fewer", "lambda", Invalid)
     if spec.penalty == AUTO and not spec.chooses_lambda:
         raise Invalid(
             'penalty: "auto" is chosen together with lambda. Name a penalty, or set "lambda": "auto".',

@@ -63,7 +63,7 @@ def fit_model(
         graph=graph if isinstance(graph, BaseModel) else None,
         encoding=inputs.design.encoding,
         result=_result(inputs, solved, choice, notices, timings),
-        path=solved.describe(fuses=inputs.spec.fuses),
+        path=solved.describe(),
         stored_types=types,
     )
     return Model(Contents(manifest, parts_of(inputs.design, plan.places, inputs.built) | solved.parts()))
@@ -81,13 +81,10 @@ def _result(
 ) -> Result:
     encoding, shown = inputs.design.encoding, solved.shown
     return Result(
-        lambda_=shown.lambda_,
-        objective=shown.objective,
-        gap=shown.gap,
+        **shown.point.model_dump(exclude={"step", "score"}),
         iterations=sum(step.iterations for step in solved.steps),
         method=shown.method,
         stop_reason=solved.stop_reason,
-        n_clusters=shown.n_clusters if inputs.spec.fuses else None,
         step=solved.steps.index(shown),
         n_steps=len(solved.steps),
         lambda_critical=finite(solved.lambda_critical),

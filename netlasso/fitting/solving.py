@@ -44,7 +44,7 @@ def with_shared_effects(inputs: Inputs, budget: Budget) -> Inputs:
 
 
 def solve_as_asked(inputs: Inputs, budget: Budget, warm_start: WarmStart | None) -> SolvedPath:
-    spec, solved, settings = inputs.spec, SolvedPath(), budget.stage("solving")
+    spec, solved, settings = inputs.spec, SolvedPath(fuses=inputs.spec.fuses), budget.stage("solving")
     if isinstance(spec.lambda_, float):
         solved.add(_solve_at(spec.lambda_, inputs, settings, warm_start))
     elif spec.n_clusters is not None:
@@ -71,7 +71,7 @@ def solve_around(
 
     The others follow outward from it while there is time. Helpers start on them at once.
     """
-    solved, scores = SolvedPath(), dict(choice.curve)
+    solved, scores = SolvedPath(fuses=inputs.spec.fuses), dict(choice.curve)
     others = sorted(scores.keys() - {choice.lam}, key=lambda lam: abs(math.log(lam / choice.lam)))
     waiting = subtasks.of_steps(inputs, others)
     with solver.Executor(

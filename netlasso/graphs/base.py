@@ -3,16 +3,21 @@
 A node's *place* is its row of the kind's `columns`, with NaN for an empty cell.
 """
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import ClassVar, NamedTuple, Protocol
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 import polars as pl
 
-import solver
 from netlasso.tables.table import Refuse
-from solver.arrays import AnyArray, Flags, Floats, Ints
+
+# The processes that read uploaded edges can do without the solver.
+if TYPE_CHECKING:
+    import solver
+    from solver.arrays import AnyArray, Flags, Floats, Ints
 
 
 class Edges(NamedTuple):
@@ -23,14 +28,14 @@ class Edges(NamedTuple):
     weight: Floats
 
     @classmethod
-    def from_frame(cls, frame: pl.DataFrame) -> "Edges":
+    def from_frame(cls, frame: pl.DataFrame) -> Edges:
         return cls(*(frame[name].to_numpy(writable=True) for name in cls._fields))
 
     @classmethod
-    def none(cls) -> "Edges":
+    def none(cls) -> Edges:
         return cls(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))
 
-    def among(self, in_graph: Flags) -> "Edges":
+    def among(self, in_graph: Flags) -> Edges:
         """With ends that index a longer list of nodes, of which the graph's are some."""
         if in_graph.all():
             return self

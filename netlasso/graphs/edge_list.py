@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from netlasso.graphs.base import Built, Edges, GraphKind
-from solver.arrays import Floats
 
 
 @dataclass(frozen=True)
@@ -22,5 +21,5 @@ class EdgeList(GraphKind):
     def count_edges(self, n_nodes: int) -> int:
         return len(self.edges.weight)
 
-    def build(self, places: Floats, **_: object) -> Built:
+    def build(self, places: object, **_: object) -> Built:
         return Built(self.edges)

@@ -19,12 +19,14 @@ _PATH_TYPES = {"step": pl.Int32, "lambda": pl.Float64, "objective": pl.Float64, 
 _PATH_TYPES |= {"n_clusters": pl.Int32, "score": pl.Float64}
 
 
-def named(contents: Contents, name: str, step: int | None) -> Listing:
+def named(contents: Contents, name: str, step: int | None, cluster: int | None = None) -> Listing:
     if name not in LISTS:
         raise Invalid(f"There is no list {name!r}. Ask for one of {', '.join(LISTS)}.")
     if name in ("path", "shared"):
         return path(contents) if name == "path" else effects.cells(contents.manifest.encoding)
-    return {"nodes": nodes, "rows": rows, "clusters": clusters, "edges": edges}[name](contents, step)
+    if name == "nodes":
+        return nodes(contents, step, None if cluster is None else _members(contents, step, cluster))
+    return {"rows": rows, "clusters": clusters, "edges": edges}[name](contents, step)
 
 
 def path(contents: Contents) -> Listing:
@@ -54,10 +56,7 @@ def nodes(contents: Contents, step: int | None, among: Integers | None = None) -
     )
 
 
-def members(contents: Contents, step: int | None, cluster: int | None) -> Integers | None:
-    """The positions of a cluster's nodes, if one is named."""
-    if cluster is None:
-        return None
+def _members(contents: Contents, step: int | None, cluster: int) -> Integers:
     exists = cluster >= 0 and contents.manifest.spec.fuses
     return np.flatnonzero((contents.local_models(step).clusters == cluster) & exists)
 

@@ -16,7 +16,7 @@ from netlasso.errors import Invalid, from_validation, quoted
 from netlasso.scoring import queries
 from netlasso.scoring.links import Links
 from netlasso.scoring.queries import Method, Queries
-from netlasso.tables import json_limits
+from netlasso.tables.limits import check_json
 from netlasso.tables.table import Table, respelled
 from netlasso.tables.values import table_of
 from solver.arrays import Flags
@@ -64,7 +64,7 @@ def is_batch(body: bytes) -> bool:
 
 
 def read(contents: Contents, body: bytes) -> Queries:
-    json_limits.check(body)
+    check_json(body)
     try:
         batch = BATCH.validate_json(body)
     except ValidationError as error:

@@ -11,7 +11,7 @@ from netlasso.design import node_ids
 from netlasso.design.columns import read_columns
 from netlasso.design.design import read_ids
 from netlasso.design.node_ids import UNKNOWN, Positions
-from netlasso.errors import TooLarge, quoted
+from netlasso.errors import quoted
 from netlasso.graphs import places
 from netlasso.limits import limits
 from netlasso.scoring.links import Links
@@ -41,13 +41,7 @@ def columns_of(manifest: Manifest) -> list[str]:
 
 
 def check_size(n_rows: int) -> None:
-    if n_rows > (limit := limits().max_predict_rows):
-        raise TooLarge(
-            f"The batch has {n_rows:,} rows, over the limit of {limit:,}. "
-            "Send it in parts, or raise NETLASSO_MAX_PREDICT_ROWS.",
-            field="body",
-            limit=limit,
-        )
+    limits().check("max_predict_rows", n_rows, "The batch has {:,} rows", "Send it in parts", "body")
 
 
 def find(contents: Contents, ids: pl.Series) -> Positions:

@@ -30,7 +30,7 @@ def about(
     yield from labels.about(spec, design)
     yield from _about_terms(spec)
     yield from _about_convergence(spec, solved)
-    found = solved.shown.n_clusters
+    found = solved.shown.point.n_clusters
     if spec.n_clusters not in (None, found):
         message = (
             f"The nearest count to {spec.n_clusters:,} that was found is {found:,}. Several clusters can "
@@ -60,7 +60,7 @@ def _about_convergence(spec: ResolvedSpec, solved: SolvedPath) -> Iterator[Notic
         return
     timed_out = solved.stop_reason == solver.StopReason.time_limit
     message = "The solver reached its time limit" if timed_out else "The solver made no more progress"
-    step = solved.steps[short[-1]]
+    step = solved.steps[short[-1]].point
     if step.gap is not None and step.gap > spec.tolerance:
         message += f" at a gap of {step.gap:.2g}, short of {spec.tolerance:.2g}"
     if isinstance(spec.lambda_, list | str):

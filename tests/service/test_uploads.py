@@ -7,9 +7,8 @@ import polars as pl
 import pytest
 import sqlalchemy as sa
 
-from app.datasets import store as datasets
 from app.db import chunks, psycopg_url
-from app.graphs import store as graphs
+from app.uploads import datasets, graphs
 from netlasso.errors import Invalid
 from netlasso.graphs.base import Edges
 from netlasso.graphs.edge_list import EdgeList
@@ -57,7 +56,7 @@ def test_a_graph_is_stored_with_an_account_of_every_row(client, connection):
         (2, 3, 0.5),
     ]
     assert (stored.edges.source.dtype, stored.edges.weight.dtype) == (np.int32, np.float64)
-    assert graphs.load_nodes(connection, UUID(graph["id"])).equals(stored.nodes)
+    assert graphs.load(connection, UUID(graph["id"]), with_edges=False).nodes.equals(stored.nodes)
 
 
 def test_a_graph_without_edges_is_stored(client, connection):

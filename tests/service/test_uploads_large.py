@@ -18,8 +18,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from app.db import psycopg_url
-from app.graphs import store as graphs
 from app.local.child import wait_until
+from app.uploads import graphs
 from app.web.files import SMALL_FILE_BYTES
 from netlasso import threads
 from netlasso.edge_lists import ids

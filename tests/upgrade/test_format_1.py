@@ -40,7 +40,8 @@ VIEW_KEYS = {
 # Roles belong to the server, which other tests share.
 READER = f"dashboard_{uuid.uuid4().hex}"
 MAX_SHOWN = 20
-# That commit read these cells otherwise in a small JSON batch than in the table. This is what it took them for.
+# That commit read these cells otherwise in a small JSON batch than in the table.
+# This is what it took them for.
 MISREAD = {'"1/2/69"': '"1969-01-02"', '"1.250"': "1.25", '"1.285"': "1.285"}
 
 

@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 from netlasso.errors import Invalid, quoted
-from netlasso.tables import json_limits
 from netlasso.tables.encoding import decode
 from netlasso.tables.formats import geojson
 from netlasso.tables.formats.json_rows import require_objects, tabulate
+from netlasso.tables.limits import check_json, check_json_size
 from netlasso.tables.schemas import Reading, ReadOptions
 from netlasso.tables.shape import Shape
 from netlasso.tables.table import Table
@@ -21,7 +21,7 @@ _NODE_LINK_KEYS = {"directed", "multigraph", "graph", "nodes"}
 
 
 def read(data: bytes, options: ReadOptions, shape: Shape) -> Table:
-    json_limits.check_size(len(data))
+    check_json_size(len(data))
     text, encoding = decode(data, options.encoding)
     documents, lines = _parse(text)
     reading = Reading(format="json", encoding=encoding)
@@ -41,7 +41,7 @@ def _parse(text: str) -> tuple[list[Any], list[int]]:
     """Each value at the top level, and the line on which it starts."""
     if "\n" not in text:
         text = text.replace("\r", "\n")
-    json_limits.check_depth(text.encode())
+    check_json(text.encode())
     decoder = json.JSONDecoder(object_pairs_hook=_object)
     documents, lines, line, previous, end = [], [], 1, 0, 0
     try:

@@ -1,14 +1,17 @@
-"""Each column is a part of its own, so a job reads only those that it names."""
+"""Tables of labels, features and coordinates. Each column is a part, so a job reads only its own."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from typing import BinaryIO
 
 import polars as pl
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import JSONB
 
-from app.datasets.schemas import Dataset, DatasetReport
+from app.db import transaction
+from app.uploads.schemas import Dataset, DatasetReport, UploadOptions
 from app.uploads.store import UploadStore
-from netlasso.tables.schemas import ColumnSummary
+from netlasso.tables.description import describe
+from netlasso.tables.read import read_table
 from netlasso.tables.table import Table
 
 uploads = UploadStore(
@@ -17,26 +20,22 @@ uploads = UploadStore(
     sa.Column("n_rows", sa.BigInteger, nullable=False),
     sa.Column("columns", JSONB, nullable=False),
 )
-datasets = uploads.table
 get = uploads.get
 
 
-def insert(
-    connection: sa.Connection,
-    name: str | None,
-    table: Table,
-    summaries: Sequence[ColumnSummary],
-    report: DatasetReport,
-) -> Dataset:
+def create(file: BinaryIO, options: UploadOptions) -> Dataset:
+    table = read_table(file.read(), options)
+    summaries, warnings = describe(table)
     parts = {str(place): cells.to_frame("cell") for place, cells in enumerate(table.cells)}
-    return uploads.insert(
-        connection,
-        parts | {"lines": table.lines.to_frame()},
-        name=name,
-        n_rows=table.n_rows,
-        columns=[summary.model_dump() for summary in summaries],
-        report=report.model_dump(),
-    )
+    with transaction() as connection:
+        return uploads.insert(
+            connection,
+            parts | {"lines": table.lines.to_frame()},
+            name=options.name,
+            n_rows=table.n_rows,
+            columns=[summary.model_dump() for summary in summaries],
+            report=DatasetReport(read=table.reading, warnings=warnings).model_dump(),
+        )
 
 
 def load(connection: sa.Connection, dataset: Dataset, columns: Iterable[str]) -> Table:

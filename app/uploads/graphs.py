@@ -1,10 +1,12 @@
+from typing import BinaryIO
 from uuid import UUID
 
-import polars as pl
 import sqlalchemy as sa
 
-from app.graphs.schemas import Graph
+from app.db import transaction
+from app.uploads.schemas import Graph, GraphOptions
 from app.uploads.store import UploadStore
+from netlasso.edge_lists.build import read_edge_list
 from netlasso.edge_lists.schemas import GraphReport
 from netlasso.graphs.base import Edges
 from netlasso.graphs.edge_list import EdgeList
@@ -15,8 +17,13 @@ uploads = UploadStore(
     sa.Column("n_nodes", sa.Integer, nullable=False),
     sa.Column("n_edges", sa.BigInteger, nullable=False),
 )
-graphs = uploads.table
 get = uploads.get
+
+
+def create(file: BinaryIO, options: GraphOptions) -> Graph:
+    graph, report = read_edge_list(file, options)
+    with transaction() as connection:
+        return insert(connection, options.name, graph, report)
 
 
 def insert(connection: sa.Connection, name: str | None, graph: EdgeList, report: GraphReport) -> Graph:
@@ -30,10 +37,6 @@ def insert(connection: sa.Connection, name: str | None, graph: EdgeList, report:
     )
 
 
-def load(connection: sa.Connection, graph_id: UUID) -> EdgeList:
-    parts = uploads.read(connection, graph_id, ["nodes", "edges"])
-    return EdgeList(parts["nodes"]["node"], Edges.from_frame(parts["edges"]))
-
-
-def load_nodes(connection: sa.Connection, graph_id: UUID) -> pl.Series:
-    return uploads.read(connection, graph_id, ["nodes"])["nodes"]["node"]
+def load(connection: sa.Connection, graph_id: UUID, *, with_edges: bool = True) -> EdgeList:
+    parts = uploads.read(connection, graph_id, ["nodes", "edges"] if with_edges else ["nodes"])
+    return EdgeList(parts["nodes"]["node"], Edges.from_frame(parts["edges"]) if with_edges else Edges.none())

@@ -1,1 +1,0 @@
-"""Uploaded datasets: labels, features and coordinates."""

@@ -1,1 +1,0 @@
-"""Uploaded graphs: an edge list becomes sorted node ids and index arrays."""

@@ -1,0 +1,90 @@
+"""What a `Model` and the client's `Job` share. The client loads no solver, so neither does this."""
+
+import json
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import IO, TYPE_CHECKING, Any, Literal
+
+from netlasso.output import Format, ListName, Target, writing
+from netlasso.spec import as_json
+from netlasso.tables.sources import Source
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class Results(ABC):
+    """Results come as polars frames, whose `to_pandas` converts them. `step` picks a step of the path."""
+
+    def nodes(self, *, step: int | None = None, cluster: int | None = None) -> "pl.DataFrame":
+        return self._frame("nodes", None, {"step": step, "cluster": cluster})
+
+    def rows(self, *, step: int | None = None) -> "pl.DataFrame":
+        return self._frame("rows", None, {"step": step})
+
+    def clusters(self, *, step: int | None = None) -> "pl.DataFrame":
+        return self._frame("clusters", None, {"step": step})
+
+    def edges(self, *, step: int | None = None) -> "pl.DataFrame":
+        return self._frame("edges", None, {"step": step})
+
+    def path(self) -> "pl.DataFrame":
+        return self._frame("path", None, {})
+
+    def shared(self) -> "pl.DataFrame":
+        return self._frame("shared", None, {})
+
+    def download(self, listing: ListName, target: Target, *, step: int | None = None) -> None:
+        """As Parquet or GeoJSON if the name ends so, else as CSV. It is written whole or not at all."""
+        with writing(target) as (file, format):
+            self._write(listing, None, {"step": step}, file, format)
+
+    def save(self, target: Target) -> None:
+        """Write the model's file, whole or not at all. It holds the training rows."""
+        with writing(target) as (file, _):
+            self._save(file)
+
+    def predict(self, table: Source, *, step: int | None = None, **reading: Any) -> "pl.DataFrame":
+        """A row for each row of the table, in its order."""
+        return self._frame("predict", table, {"step": step, **reading})
+
+    def predict_into(self, table: Source, target: Target, *, step: int | None = None, **reading: Any) -> None:
+        """Like `predict`, written as by `download`."""
+        with writing(target) as (file, format):
+            self._write("predict", table, {"step": step, **reading}, file, format)
+
+    def predict_one(
+        self,
+        values: Mapping[str, Any] | None = None,
+        *,
+        node: str | int | None = None,
+        neighbors: Mapping[Any, float] | None = None,
+        method: Literal["weber", "mean"] = "weber",
+        step: int | None = None,
+    ) -> dict[str, Any]:
+        """A new node by its place in `values` or its `neighbors` and their weights, or a known `node`."""
+        given = neighbors and [{"node": other, "weight": weight} for other, weight in neighbors.items()]
+        cells = values and {column: None if _is_nan(cell) else cell for column, cell in values.items()}
+        batch = {"nodes": [{"node": node, "values": cells, "neighbors": given or None}], "method": method}
+        prediction: dict[str, Any] = json.loads(self._predict_batch(as_json(batch), step))["predictions"][0]
+        return prediction
+
+    @abstractmethod
+    def _frame(self, name: str, table: Any, options: dict[str, Any]) -> "pl.DataFrame":
+        """The list of this name, or under `predict` the table's predictions."""
+
+    @abstractmethod
+    def _write(
+        self, name: str, table: Any, options: dict[str, Any], file: IO[bytes], format: Format
+    ) -> None: ...
+
+    @abstractmethod
+    def _save(self, file: IO[bytes]) -> None: ...
+
+    @abstractmethod
+    def _predict_batch(self, batch: bytes, step: int | None) -> bytes: ...
+
+
+def _is_nan(cell: object) -> bool:
+    return isinstance(cell, float) and math.isnan(cell)
