@@ -10,6 +10,8 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+from tests.model.towns import town
+
 ROOT = Path(__file__).parents[1]
 
 
@@ -32,6 +34,14 @@ def test_the_readme_leads_to_a_prediction(run_shell):
     nodes = pl.read_csv(run_shell(code_blocks("README.md", "sh")[1]))
     assert nodes["prediction"].to_list() == pytest.approx([205] * 3 + [495] * 3)
     assert nodes["cluster"].to_list() == [0, 0, 0, 1, 1, 1]
+
+
+def test_the_readmes_python_needs_no_service(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    town().write_csv("sales.csv")
+    town(3, seed=1).drop("id", "price").write_csv("listings.csv")
+    exec(*code_blocks("README.md", "python"), names := {})
+    assert names["valuations"]["prediction"].to_list() == pytest.approx(town(3, seed=1)["price"], rel=0.3)
 
 
 def test_the_clients_examples_hold(run_shell, stack, tmp_path, monkeypatch):
@@ -80,11 +90,12 @@ def test_the_tutorial_leads_to_valuations(run_shell, tmp_path):
     "example",
     [
         code
-        for page in ("library", "path", "diagnostics", "tuning")
+        for page in ("model", "estimators", "library", "path", "diagnostics", "tuning")
         for code in code_blocks(f"docs/{page}.md", "python")
     ],
     ids=lambda code: str(len(code)),
 )
-def test_the_library_examples_hold(example):
+def test_the_library_examples_hold(example, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     assert "assert " in example
     exec(example, {})
