@@ -11,7 +11,13 @@ import uvicorn
 from fastapi import FastAPI, Request, Response
 
 app = FastAPI()
-_READERS: dict[str, Any] = {"json": pydantic_core.from_json, "csv": pl.read_csv}
+_READERS: dict[str, Any] = {
+    "json": pydantic_core.from_json,
+    "geojson": pydantic_core.from_json,
+    "csv": pl.read_csv,
+    "parquet": pl.read_parquet,
+}
+_FRAME_WRITERS: dict[str, Any] = {"csv": pl.DataFrame.write_csv, "parquet": pl.DataFrame.write_parquet}
 _answers: dict[str, Any] = {}
 
 
@@ -20,19 +26,20 @@ async def nothing() -> dict[str, str]:
     return {}
 
 
-@app.put("/rows/{kind}")
-async def keep_answer(kind: str, request: Request) -> None:
-    _answers[kind] = _READERS[kind](await request.body())
+@app.put("/answers/{format}")
+async def keep_answer(format: str, request: Request) -> None:
+    _answers.clear()  # Those of JSON take a lot of memory.
+    _answers[format] = _READERS[format](await request.body())
 
 
-@app.post("/rows/{kind}")
-async def parse_and_write(kind: str, request: Request) -> Response:
+@app.post("/rows/{asked}/{answered}")
+async def parse_and_write(asked: str, answered: str, request: Request) -> Response:
     """Parse the request's rows, and write those of the answer that was kept."""
-    _READERS[kind](await request.body())
-    if kind == "json":
-        return Response(pydantic_core.to_json(_answers[kind]))
+    _READERS[asked](await request.body())
+    if answered not in _FRAME_WRITERS:
+        return Response(pydantic_core.to_json(_answers[answered]))
     written = BytesIO()
-    _answers[kind].write_csv(written)
+    _FRAME_WRITERS[answered](_answers[answered], written)
     return Response(written.getvalue())
 
 

@@ -59,9 +59,10 @@ class Service:
             raise ServiceError(f"{method} {address} answered {answer.status_code}: {answer.text}")
         return answer
 
-    def create(self, address: str, **options: Any) -> Any:
+    def create(self, address: str, *, within: str | None = None, **options: Any) -> Any:
+        """`within` is the collection that it joins, if that is not `address`."""
         created = self.call("POST", address, **options).json()
-        self._cleanup.callback(self.client.delete, f"{address}/{created['id']}")
+        self._cleanup.callback(self.client.delete, f"{within or address}/{created['id']}")
         return created
 
 

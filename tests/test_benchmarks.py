@@ -19,7 +19,9 @@ from benchmarks.reproduce import blocks
 from benchmarks.reproduce.__main__ import main as reproduce
 from benchmarks.results import Attempt, Record
 from benchmarks.scoring import compare
+from benchmarks.service import model as model_file
 from benchmarks.service import predict
+from benchmarks.service.figures import Figure
 from solver import solve
 
 SMALL_CASES = [
@@ -113,14 +115,35 @@ def test_predict_is_timed_in_every_form_beside_the_bare_application(stack, monke
     monkeypatch.setattr(predict, "N_NODES", 200)
     monkeypatch.setattr(predict, "BATCH_ROWS", 90)
     names = "".join(figure.what for figure in predict.measure_at(stack.url, seed=0))
-    assert (names.count("one node, "), names.count("90 rows of ")) == (3, 4)
+    assert (names.count("one node, "), names.count("90 rows of ")) == (3, 6)
+
+
+def test_a_jobs_model_is_timed_and_predicts_as_the_librarys(stack, client):
+    jobs = client.get("/v1/jobs").json()
+    *_, difference = model_file.measure_at(stack.url, seed=0, n_houses=200)
+    assert difference.cells()[-1] == "at most 0: met"
+    assert client.get("/v1/jobs").json() == jobs
+
+
+@pytest.mark.parametrize(
+    ("figure", "verdict"),
+    [
+        (Figure("", 16, "ms", 2, at_most=8), "at most 8x: met"),
+        (Figure("", 3, "s", 2, at_least=1.6), "at least 1.6x: **missed**"),
+        (Figure("", 1e-16, "", at_most=0), "at most 0: **missed**"),
+        (Figure("", math.nan, "", at_most=0), "at most 0: **missed**"),
+        (Figure("", 1, "MB"), ""),
+    ],
+)
+def test_a_target_bounds_the_ratio_or_else_the_value(figure, verdict):
+    assert figure.cells()[-1] == verdict
 
 
 def test_every_feature_is_timed_through_every_interface(stack, monkeypatch):
     monkeypatch.setattr(interfaces, "_MOST_RUNS", 1)
     monkeypatch.setattr(interfaces, "_FITS", dict(list(interfaces._FITS.items())[-3:]))
     rows = interfaces.measure(stack.url, n_nodes=60, seed=0)
-    assert [sum(map(bool, row[2:])) for row in rows] == [4, 4, 4, 3, 3, 4, 4]
+    assert [sum(map(bool, row[2:])) for row in rows] == [4, 4, 4, 3, 4, 4, 4]
 
 
 def test_reproduce_reports_skips_and_misses_and_leaves_nothing_behind(stack, client, monkeypatch, capsys):

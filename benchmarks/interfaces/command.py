@@ -59,20 +59,21 @@ def measure(url: str, n_nodes: int, seed: int) -> list[list[str]]:
         Client(url) as client,
     ):
         made = towns.make(n_nodes, seed, Path(folder))
-        features = _features(Library(made), Remote(http, client, made), n_nodes)
+        features = _features(Library(made), Remote(http, client, made))
         return [[what, f"{n_nodes:,}", *map(_milliseconds, actions)] for what, *actions in features]
 
 
 def _features(
-    library: Library, remote: Remote, n_nodes: int
-) -> Iterator[tuple[str, Action | None, Action, Action, Action | None]]:
-    value, regression = remote.job(_VALUE, uploads_graph=True), remote.job(_REGRESSION, uploads_graph=False)
+    library: Library, remote: Remote
+) -> Iterator[tuple[str, Action, Action, Action, Action | None]]:
+    value_job, value_model = remote.job(_VALUE, uploads_graph=True), library.model(_VALUE, uploads_graph=True)
+    job, model = remote.job(_REGRESSION, uploads_graph=False), library.model(_REGRESSION, uploads_graph=False)
     for what, (spec, uploads) in _FITS.items():
         yield what, library.fit(spec, uploads_graph=uploads), *remote.fit(spec, uploads_graph=uploads)
-    yield "Diagnostics", library.diagnose(_VALUE), *remote.diagnose(value)
-    yield "Download the regression's nodes", None, *remote.download(regression)
-    yield "Predict as many new rows", library.predict(_REGRESSION, n_nodes), *remote.predict(regression)
-    yield "Predict one", library.predict(_REGRESSION, 1), *remote.predict_one(regression)
+    yield "Diagnostics", library.diagnose(value_model), *remote.diagnose(value_job)
+    yield "Download the regression's nodes", model.nodes, *remote.download(job)
+    yield "Predict as many new rows", library.predict(model), *remote.predict(job)
+    yield "Predict one", library.predict_one(model), *remote.predict_one(job)
 
 
 def _milliseconds(action: Action | None) -> str:

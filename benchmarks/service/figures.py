@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Figure:
-    """`value` divided by `yardstick` is to be `at_most` or `at_least`. Without those it is only recorded."""
+    """`value`, over `yardstick` if any, is to be `at_most` or `at_least`. Else it is only recorded."""
 
     what: str
     value: float
@@ -17,19 +17,25 @@ class Figure:
 
     def cells(self) -> list[str]:
         if self.yardstick is None:
-            return [self.what, self._amount(self.value), "", "", ""]
+            return [
+                self.what,
+                self._amount(self.value),
+                "",
+                "",
+                self._verdict(self.value, f" {self.unit}".rstrip()),
+            ]
         ratio = self.value / self.yardstick
         beside = f"{self._amount(self.yardstick)}, {self.yardstick_is}"
-        return [self.what, self._amount(self.value), beside, f"{ratio:.2f}x", self._verdict(ratio)]
+        return [self.what, self._amount(self.value), beside, f"{ratio:.2f}x", self._verdict(ratio, "x")]
 
     def _amount(self, value: float) -> str:
         return f"{float(f'{value:.3g}'):,g} {self.unit}".strip()
 
-    def _verdict(self, ratio: float) -> str:
+    def _verdict(self, judged: float, unit: str) -> str:
         if self.at_most is not None:
-            return f"at most {self.at_most:g}x: {'met' if ratio <= self.at_most else '**missed**'}"
+            return f"at most {self.at_most:g}{unit}: {'met' if judged <= self.at_most else '**missed**'}"
         if self.at_least is not None:
-            return f"at least {self.at_least:g}x: {'met' if ratio >= self.at_least else '**missed**'}"
+            return f"at least {self.at_least:g}{unit}: {'met' if judged >= self.at_least else '**missed**'}"
         return ""
 
 

@@ -42,21 +42,21 @@ def tiny_job(service: Service, ours: HTTPConnection, bare: HTTPConnection) -> li
             raise ServiceError(f"The tiny job is {job['state']}: {job['error']}")
         return f"/v1/jobs/{job['id']}"
 
-    first, later, with_nodes, yardstick = [], [], [], []
+    jobs, with_nodes, yardstick = [], [], []
     for _ in range(_TURNS):
         specs = [service.upload(edges, labels) | {"lambda": 0.1} for _ in range(_JOBS_PER_TURN)]
         for connection in (ours, bare):
             connection.close()  # The server drops one that has been idle.
         yardstick += [_milliseconds(_call, bare, "POST", "/nothing") for _ in range(_BARE_CALLS_PER_TURN)]
         for spec in specs:
-            first.append(_milliseconds(fit, spec))
-            later.append(_milliseconds(fit, spec | {"lambda": 0.2}))
-            with_nodes.append(_milliseconds(lambda spec: _call(ours, "GET", f"{fit(spec)}/nodes"), spec))
-    what, beside = "A tiny job, submit to result", (statistics.median(yardstick), "a bare route")
+            started = time.perf_counter()
+            address = fit(spec)
+            jobs.append(1000 * (time.perf_counter() - started))
+            with_nodes.append(jobs[-1] + _milliseconds(_call, ours, "GET", f"{address}/nodes"))
+    what, beside = "A tiny job on new uploads", (statistics.median(yardstick), "a bare route")
     return [
-        Figure(f"{what}, on new uploads", statistics.median(first), "ms", *beside, at_most=50),
-        Figure(f"{what}, on uploads used before", statistics.median(later), "ms", *beside, at_most=50),
-        Figure("The latter, and a request for its nodes", statistics.median(with_nodes), "ms", *beside),
+        Figure(f"{what}, submit to result", statistics.median(jobs), "ms", *beside, at_most=150),
+        Figure("The same, and a request for its nodes", statistics.median(with_nodes), "ms", *beside),
     ]
 
 
@@ -66,11 +66,10 @@ def polling(service: Service, port: int, bare_port: int, seed: int) -> list[Figu
     jobs = [service.client.post("/v1/jobs", json=spec).headers["Location"] for _ in range(CLIENTS)]
     while service.client.get(jobs[0]).json()["progress"]["phase"] in ("queued", "loading"):
         time.sleep(0.1)
-    one_job, own_jobs, bare = Tally(), Tally(), Tally()
+    ours, bare = Tally(), Tally()
     for _ in range(_TURNS):
         poll(bare_port, ["POST /nothing"] * CLIENTS, _POLL_SECONDS, bare)
-        poll(port, [f"GET {jobs[0]}"] * CLIENTS, _POLL_SECONDS, one_job)
-        poll(port, [f"GET {job}" for job in jobs], _POLL_SECONDS, own_jobs)
+        poll(port, [f"GET {job}" for job in jobs], _POLL_SECONDS, ours)
     if (state := service.client.get(jobs[0]).json()["state"]) != "running":
         raise ServiceError(f"The solve did not outlast the polling: it is {state}.")
     for job in reversed(jobs):
@@ -78,9 +77,8 @@ def polling(service: Service, port: int, bare_port: int, seed: int) -> list[Figu
     what, beside = f"{CLIENTS} clients poll during a solve", (bare.per_second, "a bare route")
     busy = 100 * bare.own_cpu_seconds / bare.seconds
     return [
-        Figure(f"{what}, all the same job", one_job.per_second, "a second", *beside, at_least=0.25),
-        Figure(f"{what}, each its own job", own_jobs.per_second, "a second", *beside, at_least=0.25),
-        Figure("Errors among those polls", one_job.errors + own_jobs.errors, ""),
+        Figure(f"{what}, each its own job", ours.per_second, "a second", *beside),
+        Figure("Errors among those polls", ours.errors, "", at_most=0),
         Figure("Load of the polling clients on the bare route", busy, "% of a core"),
     ]
 

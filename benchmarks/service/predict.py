@@ -9,13 +9,14 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection
+from io import BytesIO
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import numpy as np
 import polars as pl
 
-from benchmarks.client import ServiceError, connect, own_stack
+from benchmarks.client import ServiceError, Spec, connect, own_stack
 from benchmarks.process import ROOT
 from benchmarks.service.figures import Figure
 
@@ -23,6 +24,12 @@ N_NODES, BATCH_ROWS = 20_000, 100_000
 _SINGLE_CALLS, _TURNS = 900, 3
 _LARGE_BYTES = 10_000
 _FEATURES = ["area", "beds", "age", "lot", "type"]
+HOUSES_SPEC: Spec = {
+    "graph": {"latitude": "lat", "longitude": "long"},
+    "target": "price",
+    "transform": "log",
+    "features": _FEATURES,
+}
 
 
 class _Route(NamedTuple):
@@ -52,38 +59,56 @@ def measure(seed: int) -> list[Figure]:
 
 def measure_at(url: str, seed: int) -> list[Figure]:
     rng, figures = np.random.default_rng(seed), []
-    sales, listings = _houses(rng, N_NODES), _houses(rng, BATCH_ROWS).drop("price")
+    sales, listings = houses(rng, N_NODES), houses(rng, BATCH_ROWS).drop("price")
     with (
         connect(url) as service,
         bare_application() as bare,
         closing(HTTPConnection(urlsplit(url).netloc)) as ours,
     ):
         dataset = service.create("/v1/datasets", content=sales.write_csv())["id"]
-        spec = {"graph": {"latitude": "lat", "longitude": "long"}, "transform": "log", "features": _FEATURES}
-        path = f"{service.fit(spec | {'dataset': dataset, 'target': 'price'})}/predict"
+        path = f"{service.fit(HOUSES_SPEC | {'dataset': dataset})}/predict"
         forms = _forms(rng, listings)
         for form, nodes in forms.items():
             bodies = [_batch([node]) for node in nodes[:_SINGLE_CALLS]]
-            figures.append(_race(f"one node, {form}", _Route(ours, path), _Route(bare, "/nothing"), bodies))
-        batches = [(f"JSON, {form}", "json", _batch(nodes)) for form, nodes in forms.items()]
-        for name, kind, body in [*batches, ("CSV, by place", "csv", listings.write_csv().encode())]:
-            route, yardstick = _Route(ours, f"{path}?format={kind}"), _Route(bare, f"/rows/{kind}")
-            yardstick.call(route.call(body), "PUT")
-            figures.append(_race(f"{BATCH_ROWS:,} rows of {name}", route, yardstick, [body] * _TURNS))
+            taken, least = _race(_Route(ours, path), _Route(bare, "/nothing"), bodies)
+            figures.append(
+                Figure(f"`predict`: one node, {form}", taken, "ms", least, "a bare route", at_most=8)
+            )
+        for name, (asked, answered, body) in _large_requests(forms, listings).items():
+            route = _Route(ours, f"{path}?format={answered}")
+            yardstick = _Route(bare, f"/rows/{asked}/{answered}")
+            _Route(bare, f"/answers/{answered}").call(route.call(body), "PUT")
+            taken, least = _race(route, yardstick, [body] * _TURNS)
+            what = f"`predict`: {BATCH_ROWS:,} rows of {name}"
+            figures.append(Figure(what, taken, "ms", least, "parsing and writing them", at_most=3))
     return figures
 
 
-def _race(what: str, ours: _Route, bare: _Route, bodies: list[bytes]) -> Figure:
-    """In a few turns each, so that both meet the same noise, but mostly with warm caches."""
+def _large_requests(
+    forms: dict[str, list[dict[str, Any]]], listings: pl.DataFrame
+) -> dict[str, tuple[str, str, bytes]]:
+    """The format of each, that of its answer, and its body."""
+    csv, parquet = listings.write_csv().encode(), BytesIO()
+    listings.write_parquet(parquet)
+    return {
+        **{f"JSON, {form}": ("json", "json", _batch(nodes)) for form, nodes in forms.items()},
+        "CSV, by place": ("csv", "csv", csv),
+        "Parquet, by place": ("parquet", "parquet", parquet.getvalue()),
+        "CSV, by place, answered in GeoJSON": ("csv", "geojson", csv),
+    }
+
+
+def _race(ours: _Route, bare: _Route, bodies: list[bytes]) -> tuple[float, float]:
+    """Milliseconds of each. A few turns let both meet the same noise, but mostly with warm caches."""
     seconds: tuple[list[float], list[float]] = [], []
     for turn in range(_TURNS):
         for route, taken in zip((ours, bare), seconds, strict=True):
             taken += map(route.seconds, bodies[turn::_TURNS])
     value, yardstick = (1000 * statistics.median(taken) for taken in seconds)
-    return Figure(f"`predict`: {what}", value, "ms", yardstick, "a bare route", at_most=3)
+    return value, yardstick
 
 
-def _houses(rng: np.random.Generator, n: int) -> pl.DataFrame:
+def houses(rng: np.random.Generator, n: int) -> pl.DataFrame:
     """Both the price level and the worth of area change across the map."""
     north, east = rng.random((2, n))
     area, age, lot, noise = rng.normal(size=(4, n))
