@@ -109,8 +109,7 @@ def _api(arguments: argparse.Namespace) -> None:
     config = uvicorn.Config(
         "app.main:create_app",
         factory=True,
-        # httptools drops the body of a request that offers an upgrade, as Java's client does by default.
-        http="h11",
+        http="app.web.protocol:HttpProtocol",
         timeout_graceful_shutdown=API_SHUTDOWN_SECONDS,
         log_config=None,
         # Uvicorn's own lines for requests and WebSockets would show the query, which may hold a key.

@@ -10,7 +10,7 @@ from starlette.datastructures import UploadFile
 
 from app.inference.schemas import PredictOptions
 from app.results import render
-from app.results.models import open_model
+from app.results.models import recent_model
 from app.uploads import intake
 from netlasso.scoring import batches, queries
 from netlasso.scoring.predictor import predictions
@@ -33,7 +33,7 @@ async def receive(job_id: UUID, file: UploadFile, options: PredictOptions) -> by
     if batches.is_batch(head.removeprefix(codecs.BOM_UTF8)):
         check_json_size(file.size or 0)
         return await file.read()
-    model = await run_in_threadpool(open_model, job_id)
+    model = await run_in_threadpool(recent_model, job_id)
     plain = ReadOptions(**options.model_dump(include=set(ReadOptions.model_fields)))
     return await intake.take_apart(
         partial(read_columns_of, options=plain, names=queries.columns_of(model.manifest)), file
@@ -42,7 +42,7 @@ async def receive(job_id: UUID, file: UploadFile, options: PredictOptions) -> by
 
 def predict(job_id: UUID, body: bytes | Table, options: PredictOptions) -> Response:
     """Whatever is wrong with the request is found before the answer starts."""
-    model = open_model(job_id)
+    model = recent_model(job_id)
     step = model.step(options.step)
     if isinstance(body, Table):
         asked = queries.of_table(model, body)

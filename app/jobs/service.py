@@ -16,6 +16,7 @@ from app.paging import Page, page_of
 from app.results import store as results
 from app.uploads import graphs
 from app.work import workers_store
+from app.work.endings import endings
 from app.work.states import State
 from app.work.store import Demand, Json
 from netlasso.design import problem
@@ -74,6 +75,8 @@ def delete(job_id: UUID) -> None:
         with metrics.keeping_counted(connection, job_id):
             if (result_id := store.delete(connection, job_id)) is not None:
                 results.delete(connection, result_id)
+    # Postgres tells every API process, but the client's next request could outrun the notice.
+    endings.epoch += 1
 
 
 def _plan(spec: JobSpec) -> tuple[Json, Demand]:

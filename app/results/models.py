@@ -5,6 +5,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 import polars as pl
+from cachetools.func import ttl_cache
 
 from app.config import settings
 from app.db import autocommit, chunks
@@ -12,6 +13,7 @@ from app.errors import Conflict
 from app.jobs import store as jobs
 from app.results import store
 from app.uploads import graphs
+from app.work.endings import endings
 from app.work.states import ACTIVE
 from netlasso.contents.cache import Cache
 from netlasso.contents.contents import EDGES, Contents
@@ -20,11 +22,23 @@ from netlasso.contents.parts import Part
 
 # Python's objects take about this many times the room of their JSON.
 _PARSED_SIZE = 8
+# A deletion is announced at once. This bounds the wait if the listening connection has died unnoticed.
+_TRUSTED_SECONDS = 5.0
 
 
 class _Opened(NamedTuple):
     contents: Contents
     nbytes: int
+
+
+def recent_model(job_id: UUID) -> Contents:
+    """For `predict`, where asking Postgres would take a fifth of the time. It asks once any job has gone."""
+    return _recent_model(job_id, endings.epoch)
+
+
+@ttl_cache(256, _TRUSTED_SECONDS)
+def _recent_model(job_id: UUID, epoch: int) -> Contents:
+    return open_model(job_id)
 
 
 def open_model(job_id: UUID) -> Contents:

@@ -75,7 +75,14 @@ def _processes() -> ForkServerContext:
     context = multiprocessing.get_context("forkserver")
     # Arrow would import its functions on first use, anew in each process.
     context.set_forkserver_preload(
-        [__name__, "app.uploads.graphs", "app.uploads.datasets", "pyarrow.compute"]
+        [
+            __name__,
+            "app.uploads.graphs",
+            "app.uploads.datasets",
+            "pyarrow.compute",
+            "netlasso.tables.inputs",
+            "app.cli",
+        ]
     )
     return context
 

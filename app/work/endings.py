@@ -30,6 +30,8 @@ _Work = TypeVar("_Work", bound=_HasState)
 class Endings:
     def __init__(self) -> None:
         self._waiting: defaultdict[str, set[asyncio.Event]] = defaultdict(set)
+        # Changes whenever any job may have ended or been deleted.
+        self.epoch = 0
 
     async def wait_for(self, job_id: UUID, read: Callable[[], Awaitable[_Work]], seconds: float) -> _Work:
         """A job or its task once it has ended, or after `seconds`. It holds no thread or connection."""
@@ -80,6 +82,7 @@ class Endings:
             await asyncio.sleep(_RECONNECT_SECONDS)
 
     def _wake(self, *job_ids: str) -> None:
+        self.epoch += 1
         for job_id in job_ids:
             for event in self._waiting.get(job_id, ()):
                 event.set()

@@ -1,5 +1,7 @@
 """Matches a table's node ids to a graph's."""
 
+from bisect import bisect_left
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -12,15 +14,15 @@ EXAMPLES = 3
 
 Positions = NDArray[np.int64]
 
-# Above this many ids, hashing all the nodes beats a binary search for each.
-_SEARCH_LIMIT = 1000
+# A binary search for one id takes as long as hashing this many nodes, and starting to hash as long as ten.
+_NODES_PER_SEARCH, _SEARCHES_TO_START = 500, 10
 
 
 def locate(ids: pl.Series, nodes: pl.Series) -> Positions:
     """The position of each id among `nodes`, which are sorted as text, or `UNKNOWN`."""
     if ids.null_count() == len(ids):
         return np.full(len(ids), UNKNOWN)
-    if len(ids) <= _SEARCH_LIMIT:
+    if len(ids) <= _SEARCHES_TO_START + len(nodes) // _NODES_PER_SEARCH:
         return _search(ids, nodes)
     # Merging sorted hashes takes a third of the time of a join, which misses the cache for every id.
     shift = max(len(ids), len(nodes)).bit_length()
@@ -63,8 +65,11 @@ def share_matching_loosely(ids: pl.Series, nodes: pl.Series) -> float:
 
 
 def _search(ids: pl.Series, nodes: pl.Series) -> Positions:
-    nearest = np.minimum(nodes.search_sorted(ids).to_numpy().astype(np.int64), len(nodes) - 1)
-    return np.where(nodes[nearest].eq_missing(ids).to_numpy(), nearest, UNKNOWN)
+    def position(name: str) -> int:
+        nearest = bisect_left(range(len(nodes) - 1), name, key=nodes.item)
+        return nearest if nodes.item(nearest) == name else UNKNOWN
+
+    return np.array([UNKNOWN if name is None else position(name) for name in ids.to_list()], np.int64)
 
 
 def _sorted_hashes(ids: pl.Series, shift: int) -> tuple[NDArray[np.int64], Positions]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 from io import BytesIO
+from typing import Any
 
 import polars as pl
 
@@ -16,6 +17,9 @@ from netlasso.threads import stream_blocks
 # A spreadsheet runs a cell that starts like this, unless it is a plain negative number.
 _FORMULA = r"^[=+\-@\t\r]"
 _NEGATIVE_NUMBER = r"^-[0-9]+(?:\.[0-9]+)?$"
+
+# Few results repeat, so dictionaries would double the time and save nothing.
+_PARQUET: dict[str, Any] = {"compression": "zstd", "use_dictionary": False}
 
 Pieces = Iterator[bytes | memoryview]
 
@@ -90,7 +94,7 @@ def _parquet(listing: Listing, metadata: dict[str, str] | None) -> Pieces:
     outlet, writer = Outlet(), None
     for batch in listing.batches():
         table = flattened(batch).to_arrow(compat_level=pl.CompatLevel.oldest())
-        writer = writer or parquet.ParquetWriter(outlet, table.schema, compression="zstd")
+        writer = writer or parquet.ParquetWriter(outlet, table.schema, **_PARQUET)
         if len(batch):
             writer.write_table(table)
         yield outlet.take()

@@ -74,8 +74,9 @@ def read(contents: Contents, body: bytes) -> Queries:
     names = pl.Series([node.get("node") for node in nodes], dtype=pl.String)
     neighbors = _given_neighbors(contents, nodes)
     has_neighbors = np.diff(neighbors.indptr) > 0
-    known = np.full(len(nodes), UNKNOWN)
-    known[~has_neighbors] = queries.find(contents, names[np.flatnonzero(~has_neighbors)])
+    # Beside neighbors, an id is only a label.
+    ids = pl.Series([None if node.get("neighbors") else node.get("node") for node in nodes], dtype=pl.String)
+    known = queries.find(contents, ids)
     # An empty list of neighbors says that there are none.
     is_placed = (known == UNKNOWN) & np.array([node.get("neighbors") is None for node in nodes], np.bool_)
     if not contents.graph.place_columns:
@@ -116,7 +117,8 @@ def _table(contents: Contents, rows: Sequence[_Row], is_placed: Flags) -> Table:
         [column.name for column in contents.manifest.encoding.columns],
         contents.graph.place_columns,
     )
-    wanted = dict.fromkeys([*places, *features])
+    has_places = is_placed.any() or any(name in row for name in places for row in rows)
+    wanted = dict.fromkeys([*places, *features] if has_places else features)
 
     def absent(name: str, row: int) -> Any:
         if name not in features and not is_placed[row]:

@@ -41,6 +41,8 @@ def check_json(text: bytes) -> None:
     """Before it is parsed: parsing takes many times its size in memory, and recurses."""
     check_json_size(len(text))
     marks = text.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)
+    if len(marks) <= limits().max_nesting:
+        return
     codes = np.frombuffer(marks, np.uint8)
     is_quote = codes == ord('"')
     brackets = codes[~(np.logical_xor.accumulate(is_quote) | is_quote)]

@@ -90,10 +90,12 @@ class Table:
             fitted = f"in {learned.unit!r}" if learned.unit else "without a unit"
             reason = f"This is in {unit!r}, and the job's table was {fitted}. Write it as that table did."
             raise self.refusal(column, self.text(column).is_not_null().arg_true()[0], reason)
-        values, unreadable = self._parse(column, learned or Notation())
-        self.refuse_cells(
-            column, unreadable, lambda cell: _why_unreadable(cell, (learned or self.notation(column)).unit)
-        )
+        values = self._values(column, learned or Notation())
+        if values.null_count() > self._cells(column).null_count():
+            unit = (learned or self.notation(column)).unit
+            self.refuse_cells(
+                column, self._unreadable(column, values), lambda cell: _why_unreadable(cell, unit)
+            )
         return values.to_numpy(writable=True)
 
     def unit(self, column: str) -> str | None:
@@ -119,13 +121,13 @@ class Table:
 
     def non_numbers(self, column: str) -> pl.Series:
         """A mask of the cells that are neither numbers nor missing."""
-        return self._parse(column, Notation())[1]
+        return self._parse(column)[1]
 
     def has_codes(self, column: str) -> bool:
         """Whether the file stores it as categories, and all of them are numbers."""
         if column not in self.reading.categorical_columns:
             return False
-        return self._parse(column, Notation())[0].count() == self.text(column).count() > 0
+        return self._parse(column)[0].count() == self.text(column).count() > 0
 
     def date_form(self, column: str, order: DateOrder | None = None) -> str:
         """How the column's dates are written. `order` settles what neither it nor the caller does."""
@@ -184,11 +186,11 @@ class Table:
         raise self.refusal(column, rows[0], reason)
 
     def type_of(self, column: str) -> ColumnType:
-        is_number = self._is_mostly_numbers(column, *self._parse(column, Notation()))
+        is_number = self._is_mostly_numbers(column, *self._parse(column))
         return "number" if is_number else self._words(column).type
 
     def summary(self, column: str) -> ColumnSummary:
-        values, unreadable = self._parse(column, Notation())
+        values, unreadable = self._parse(column)
         if not self._is_mostly_numbers(column, values, unreadable):
             return self._words(column)
         filled = values.is_not_null() | unreadable
@@ -237,8 +239,11 @@ class Table:
             return (cells.struct["number"] != 0).cast(pl.UInt8).cast(pl.String).fill_null(text)
         return text
 
-    def _parse(self, column: str, learned: Notation) -> tuple[pl.Series, pl.Series]:
-        """The column's numbers, and a mask of the cells that are neither numbers nor missing."""
+    def _parse(self, column: str) -> tuple[pl.Series, pl.Series]:
+        values = self._values(column, Notation())
+        return values, self._unreadable(column, values)
+
+    def _values(self, column: str, learned: Notation) -> pl.Series:
         cells = self._cells(column)
         if cells.dtype.is_numeric():
             values = cells.cast(pl.Float64)
@@ -246,10 +251,13 @@ class Table:
             values = self._parse_text(self._written(column), learned)
         if cells.dtype == pl.Struct:
             values *= cells.struct["number"].fill_null(1)
-        values = numbers.finite(values)
-        if values.null_count() == cells.null_count():
-            return values, pl.Series(np.zeros(len(values), bool))
-        return values, values.is_null() & ~is_missing_number(self.text(column))
+        return numbers.finite(values)
+
+    def _unreadable(self, column: str, values: pl.Series) -> pl.Series:
+        """A mask of the cells that are neither numbers nor missing."""
+        if values.null_count() == self._cells(column).null_count():
+            return pl.Series(np.zeros(len(values), bool))
+        return values.is_null() & ~is_missing_number(self.text(column))
 
     def _parse_text(self, cells: pl.Series, learned: Notation) -> pl.Series:
         decimal, source = self.reading.decimal, self.reading.decimal_source
