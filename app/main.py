@@ -1,5 +1,7 @@
 """Assemble the HTTP application."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from functools import cache
 from importlib.metadata import metadata
 
@@ -7,6 +9,7 @@ from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 
+import solver
 from app import health
 from app.config import settings
 from app.dashboard import routes as dashboard
@@ -22,8 +25,16 @@ from app.web import openapi, problems
 from app.web.auth import AccessMiddleware, uses_keys
 from app.web.body_limit import BodyLimitMiddleware
 from app.web.request_log import RequestLogMiddleware
+from app.work.endings import endings
 
 _EXPOSED = ["Content-Disposition", "ETag", "Location", "Preference-Applied", "Retry-After", "X-Request-ID"]
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    solver.warm_up_scoring()
+    async with endings.listening():
+        yield
 
 
 def create_app() -> FastAPI:
@@ -32,6 +43,7 @@ def create_app() -> FastAPI:
         title=package["Name"],
         summary=package["Summary"],
         version=package["Version"],
+        lifespan=_lifespan,
         redoc_url=None,
         static_url="/docs/static",
         # Swagger UI would else have another host validate the document.

@@ -9,9 +9,11 @@ from app.tasks import store
 from app.work.states import State
 from netlasso.diagnostics.examine import examine
 from netlasso.report import Progress
+from netlasso.tables.sources import as_parquet
 from worker.lease import Lease
 
 _EXAMINING, _STORING = 0.05, 0.95
+_ROWS_PER_CHUNK = 100_000
 
 
 def diagnose(lease: Lease) -> None:
@@ -29,6 +31,6 @@ def diagnose(lease: Lease) -> None:
     def write(connection: sa.Connection) -> None:
         # First, since the output can refer only to a task that is still there.
         lease.finish(connection, State.SUCCEEDED, progress=done.model_dump(), result=findings.model_dump())
-        store.write_output(connection, lease.claim.id, verdicts)
+        store.write_output(connection, lease.claim.id, map(as_parquet, verdicts.iter_slices(_ROWS_PER_CHUNK)))
 
     lease.commit(write)

@@ -1,7 +1,6 @@
 """The free workers as a job's helpers: subtasks of its work become tasks, and their outputs come back."""
 
 import logging
-import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -15,14 +14,9 @@ from app.config import settings
 from app.tasks import subtasks_store as store
 from app.tasks.store import work_table
 from app.work.states import ACTIVE, State
-from app.work.store import Claim, limit_lock_time
+from app.work.store import limit_lock_time
 from solver import News, Subtask
 
-# Has a helper load the job while its own worker does.
-GET_READY = Subtask("load", ())
-
-# A job that is over sooner gains nothing from helpers.
-_WORTH_SHARING_SECONDS = 0.5
 _RECOUNT_SECONDS = 0.25
 _SECONDS_AFTER_FAULT = 5.0
 # One to work on, and one to go on to without waiting for the next look.
@@ -34,16 +28,12 @@ logger = logging.getLogger(__name__)
 class FreeWorkers:
     """The job can do every subtask itself, so no fault here fails it."""
 
-    def __init__(self, claim: Claim) -> None:
-        self._job_id = claim.job_id
+    def __init__(self, job_id: UUID) -> None:
+        self._job_id = job_id
         self._offered: dict[Subtask, UUID] = {}
         # A helper failed at these, so they are not offered again.
         self._returned: set[Subtask] = set()
-        seems_short = (claim.expected_seconds or math.inf) < _WORTH_SHARING_SECONDS
-        self._room, self._recount_at = 0, time.monotonic() + _WORTH_SHARING_SECONDS * seems_short
-
-    def call_up(self) -> None:
-        self.offer([GET_READY] if self.look().room else [])
+        self._room, self._recount_at = 0, 0.0
 
     def look(self) -> News:
         is_due = time.monotonic() >= self._recount_at

@@ -60,17 +60,14 @@ def _fit(lease: Lease, spec: JobSpec) -> Model:
         lease.progress = progress.model_copy(update={"fraction": _STORING * progress.fraction})
         return lease.lost
 
-    started, helpers = time.perf_counter(), FreeWorkers(lease.claim)
-    if spec.chooses_lambda:
-        helpers.call_up()
-    graph = inputs.load_graph(spec)
+    started, graph = time.perf_counter(), inputs.load_graph(spec)
     return fit_model(
         inputs.load_table(spec, graph),
         graph,
         spec,
         threads=threads_per_job(),
         callback=report,
-        helpers=helpers,
+        helpers=FreeWorkers(lease.claim.job_id),
         warm_start=_warm_start(spec),
         started=started,
     )

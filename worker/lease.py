@@ -12,16 +12,13 @@ import sqlalchemy as sa
 
 from app import db
 from app.config import settings
-from app.tasks.store import SUBTASK
 from app.work import store
 from app.work.states import State
 from netlasso.report import Progress
 from worker.machine import memory_bytes
 
-# A cancel is noticed at the next beat.
-_BEAT_SECONDS = 0.25
-# A job withdraws the subtasks that it turns out not to need, and has better ones waiting.
-_SUBTASK_BEAT_SECONDS = 0.08
+# A cancel, or a subtask that is no longer needed, is noticed at the next beat.
+_BEAT_SECONDS = 0.1
 # An attempt outlasts this many outages of the database, each of up to this long.
 _OUTAGES, _OUTAGE_SECONDS = 5, 600.0
 
@@ -97,8 +94,7 @@ class Lease:
             raise LeaseLostError
 
     def _beat(self) -> None:
-        usual = _SUBTASK_BEAT_SECONDS if self.claim.kind == SUBTASK else _BEAT_SECONDS
-        pause = min(usual, self.claim.lease.total_seconds() / 4)
+        pause = min(_BEAT_SECONDS, self.claim.lease.total_seconds() / 4)
         while not self.lost and not self._released.wait(pause):
             try:
                 with db.autocommit() as connection:

@@ -12,7 +12,6 @@ from app.work.states import State
 from netlasso.fitting.inputs import Inputs
 from netlasso.fitting.plan import make_plan
 from netlasso.fitting.subtasks import Subtasks
-from worker.helpers import GET_READY
 from worker.lease import Lease
 from worker.machine import threads_per_job
 
@@ -24,7 +23,7 @@ def help_with(lease: Lease) -> None:
     subtask = solver.Subtask(lease.claim.resolved["name"], tuple(lease.claim.resolved["arguments"]))
     job = _load(lease.claim.job_id)
     lease.check()
-    output = {} if subtask == GET_READY else job.work(subtask, lambda: lease.lost)
+    output = job.work(subtask, lambda: lease.lost)
     lease.check()
     with db.transaction() as connection:
         # First, since the output can refer only to a task that is still there.

@@ -14,7 +14,7 @@ from app.tasks import store
 from app.uploads import datasets
 from app.work.states import State
 from netlasso.diagnostics import partitions
-from netlasso.diagnostics.schemas import ClusterVerdict, DiagnosticsSpec
+from netlasso.diagnostics.schemas import DiagnosticsSpec
 from netlasso.results.listing import Listing
 from netlasso.tables.table import Table
 
@@ -60,14 +60,13 @@ def clusters(job_id: UUID) -> Listing:
             state=diagnostics.state,
         )
 
-    def items(at: slice) -> pl.DataFrame:
+    def load() -> pl.DataFrame:
         with transaction() as connection:
-            found = store.read_output(connection, diagnostics.id, at.start, at.stop - at.start)
-        if found is None:
-            raise _replaced(job_id)
-        return found
+            if not (chunks := store.read_output(connection, diagnostics.id)):
+                raise _replaced(job_id)
+        return pl.concat(map(pl.read_parquet, chunks))
 
-    return Listing(diagnostics.result.n_clusters, items, width=len(ClusterVerdict.model_fields))
+    return Listing.of(open_model(job_id).keep(diagnostics.id, load))
 
 
 def table_of_partition(job_id: UUID, spec: DiagnosticsSpec) -> Table | None:

@@ -1,28 +1,18 @@
 """/v1/jobs/{id}/predict"""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from typing import Annotated, Any
 from uuid import UUID
 
-from fastapi import APIRouter, FastAPI, Query, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-import solver
 from app.inference import service
 from app.inference.schemas import EXAMPLE_BATCH, Predictions, PredictOptions
 from app.results import render
 from app.web.files import describe_body, received_file
 from netlasso.scoring.batches import BATCH
 
-
-@asynccontextmanager
-async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    solver.warm_up_scoring()
-    yield
-
-
-router = APIRouter(prefix="/v1/jobs/{job_id}", tags=["predict"], lifespan=_lifespan)
+router = APIRouter(prefix="/v1/jobs/{job_id}", tags=["predict"])
 
 
 def _inlined(schema: Any, definitions: dict[str, Any]) -> Any:

@@ -1,14 +1,13 @@
 """/v1/jobs"""
 
 import hashlib
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import suppress
 from functools import partial
 from http import HTTPStatus
 from typing import Annotated, Any
 from uuid import UUID
 
-from fastapi import APIRouter, Body, FastAPI, Header, Query, Response
+from fastapi import APIRouter, Body, Header, Query, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel
 
@@ -36,13 +35,7 @@ _FULL: dict[int | str, dict[str, Any]] = {429: {"description": "The queue or the
 _JSON = "application/json"
 
 
-@asynccontextmanager
-async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    async with endings.listening():
-        yield
-
-
-router = APIRouter(prefix="/v1/jobs", tags=["jobs"], lifespan=_lifespan, route_class=SpecRoute)
+router = APIRouter(prefix="/v1/jobs", tags=["jobs"], route_class=SpecRoute)
 
 
 @router.post("", status_code=HTTPStatus.ACCEPTED, response_model=Job, responses=_FULL)

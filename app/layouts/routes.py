@@ -16,12 +16,7 @@ router = APIRouter(prefix="/v1/jobs/{job_id}/layout", tags=["results"])
 @router.get("", response_model=Layout)
 def get_layout(job_id: UUID) -> Response:
     """Where to draw each node: on its coordinates, or else in a layout of the graph or of its clusters."""
-    placed = placing.load(open_model(job_id))
-    nodes, x, y = (column.to_list() for column in placed.points)
-    edges = None if placed.edges is None else placed.edges.tolist()
-    return render.json_value(
-        {"kind": placed.kind, "n_nodes": placed.n_nodes, "nodes": nodes, "x": x, "y": y, "edges": edges}
-    )
+    return Response(placing.as_json(open_model(job_id)), media_type="application/json")
 
 
 @router.get("/values", response_model=LayoutValues)

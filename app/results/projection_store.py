@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -124,5 +124,5 @@ class _Projection:
 
 def _vectors(values: Floats) -> pl.Series:
     """NaN is a null element."""
-    elements: Any = pa.array(values.ravel(), from_pandas=True)
+    elements = pa.array(values.ravel(), from_pandas=True)
     return pl.Series(pa.FixedSizeListArray.from_arrays(elements, values.shape[1]))

@@ -1,9 +1,8 @@
-"""Tasks in Postgres. A task's `kind` picks the worker's code, and it may leave a table as its output."""
+"""Tasks in Postgres. A task's `kind` picks the worker's code, and it may leave an output, in chunks."""
 
-import io
+from collections.abc import Iterable, Sequence
 from uuid import UUID, uuid4
 
-import polars as pl
 import sqlalchemy as sa
 
 from app.db import metadata
@@ -13,8 +12,6 @@ from app.work.store import Json, WorkTable, newly_queued
 
 # The kind of a task that does part of a running job.
 SUBTASK = "subtask"
-
-_ROWS_PER_CHUNK = 10_000
 
 work_table = WorkTable(
     "tasks",
@@ -69,21 +66,12 @@ def delete_orphaned_subtasks(connection: sa.Connection) -> None:
     )
 
 
-def write_output(connection: sa.Connection, task_id: UUID, frame: pl.DataFrame) -> None:
-    for position, rows in enumerate(frame.iter_slices(_ROWS_PER_CHUNK)):
-        parquet = io.BytesIO()
-        rows.write_parquet(parquet, statistics=False)
-        connection.execute(
-            chunks.insert().values(task_id=task_id, position=position, content=parquet.getvalue())
-        )
+def write_output(connection: sa.Connection, task_id: UUID, contents: Iterable[bytes]) -> None:
+    for position, content in enumerate(contents):
+        connection.execute(chunks.insert().values(task_id=task_id, position=position, content=content))
 
 
-def read_output(connection: sa.Connection, task_id: UUID, start: int, limit: int) -> pl.DataFrame | None:
-    """Up to `limit` rows from the one at `start`. None if the task has no output, or is gone."""
-    first, last = start // _ROWS_PER_CHUNK, (start + limit - 1) // _ROWS_PER_CHUNK
+def read_output(connection: sa.Connection, task_id: UUID) -> Sequence[bytes]:
+    """Empty if the task has no output, or is gone."""
     own = sa.select(chunks.c.content).where(chunks.c.task_id == task_id).order_by(chunks.c.position)
-    if found := connection.scalars(own.where(chunks.c.position.between(first, last))).all():
-        return pl.concat(map(pl.read_parquet, found)).slice(start % _ROWS_PER_CHUNK, limit)
-    # Past the end, any chunk gives the columns.
-    some = connection.scalar(own.limit(1))
-    return None if some is None else pl.read_parquet(some).clear()
+    return connection.scalars(own).all()

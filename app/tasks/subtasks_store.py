@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from app.db.chunks import CHUNK_BYTES
 from app.jobs.store import jobs
 from app.tasks import store
-from app.tasks.store import SUBTASK, chunks, tasks
+from app.tasks.store import SUBTASK, tasks
 from app.work.states import State
 from app.work.workers_store import is_live, workers
 from solver import Output, Subtask
@@ -54,11 +54,9 @@ def write_output(connection: sa.Connection, task_id: UUID, output: Output) -> No
     archive = io.BytesIO()
     np.savez(archive, allow_pickle=False, **output)
     archive.seek(0)
-    for position, content in enumerate(iter(lambda: archive.read(CHUNK_BYTES), b"")):
-        connection.execute(chunks.insert().values(task_id=task_id, position=position, content=content))
+    store.write_output(connection, task_id, iter(lambda: archive.read(CHUNK_BYTES), b""))
 
 
 def read_output(connection: sa.Connection, task_id: UUID) -> Output | None:
-    own = sa.select(chunks.c.content).where(chunks.c.task_id == task_id).order_by(chunks.c.position)
-    archive = b"".join(connection.scalars(own))
+    archive = b"".join(store.read_output(connection, task_id))
     return dict(np.load(io.BytesIO(archive))) if archive else None

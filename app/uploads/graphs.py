@@ -7,7 +7,6 @@ from app.db import transaction
 from app.uploads.schemas import Graph, GraphOptions
 from app.uploads.store import UploadStore
 from netlasso.edge_lists.build import read_edge_list
-from netlasso.edge_lists.schemas import GraphReport
 from netlasso.graphs.base import Edges
 from netlasso.graphs.edge_list import EdgeList
 
@@ -23,18 +22,14 @@ get = uploads.get
 def create(file: BinaryIO, options: GraphOptions) -> Graph:
     graph, report = read_edge_list(file, options)
     with transaction() as connection:
-        return insert(connection, options.name, graph, report)
-
-
-def insert(connection: sa.Connection, name: str | None, graph: EdgeList, report: GraphReport) -> Graph:
-    return uploads.insert(
-        connection,
-        {"nodes": graph.nodes.to_frame("node"), "edges": graph.edges.to_frame()},
-        name=name,
-        n_nodes=len(graph.nodes),
-        n_edges=len(graph.edges.weight),
-        report=report.model_dump(),
-    )
+        return uploads.insert(
+            connection,
+            {"nodes": graph.nodes.to_frame("node"), "edges": graph.edges.to_frame()},
+            name=options.name,
+            n_nodes=len(graph.nodes),
+            n_edges=len(graph.edges.weight),
+            report=report.model_dump(),
+        )
 
 
 def load(connection: sa.Connection, graph_id: UUID, *, with_edges: bool = True) -> EdgeList:

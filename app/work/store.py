@@ -45,7 +45,6 @@ class Claim:
     kind: str
     job_id: UUID
     resolved: Json
-    expected_seconds: float | None
 
     def __str__(self) -> str:
         return f"{self.kind} {self.id}"
@@ -95,13 +94,7 @@ class WorkTable:
             sa.update(self.table)
             .where(one, row.state == State.QUEUED, row.expected_bytes <= sa.bindparam("memory"))
             .values(state=State.RUNNING, attempt=row.attempt + 1, lease_expires_at=until, started_at=_now)
-            .returning(
-                row.attempt,
-                row.get("kind", sa.literal("job")),
-                self._job_id,
-                row.resolved,
-                row.expected_seconds,
-            )
+            .returning(row.attempt, row.get("kind", sa.literal("job")), self._job_id, row.resolved)
         )
         self._renew = sa.update(self.table).where(held).values(lease_expires_at=until)
         self._end = (

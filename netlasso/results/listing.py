@@ -21,6 +21,10 @@ class Listing:
     # Degrees east and north, for items that are points on a map.
     positions: Callable[[slice], Floats] | None = None
 
+    @classmethod
+    def of(cls, frame: pl.DataFrame) -> "Listing":
+        return cls(len(frame), frame.__getitem__, frame.width)
+
     def stretches(self) -> list[slice]:
         return stretches(self.length, self.width)
 

@@ -30,8 +30,8 @@ def named(contents: Contents, name: str, step: int | None, cluster: int | None =
 
 
 def path(contents: Contents) -> Listing:
-    steps = pl.DataFrame([step.model_dump(by_alias=True) for step in contents.manifest.path], _PATH_TYPES)
-    return Listing(len(steps), steps.__getitem__, steps.width)
+    steps = [step.model_dump(by_alias=True) for step in contents.manifest.path]
+    return Listing.of(pl.DataFrame(steps, _PATH_TYPES))
 
 
 def nodes(contents: Contents, step: int | None, among: Integers | None = None) -> Listing:

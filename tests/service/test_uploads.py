@@ -68,9 +68,13 @@ def test_an_upload_of_many_chunks_comes_back_in_order(client, connection, monkey
     monkeypatch.setattr(chunks, "CHUNK_BYTES", 1000)
     ends = np.arange(2000, dtype=np.int32)
     graph = EdgeList(pl.Series(ends).cast(pl.String).sort(), Edges(ends[:-1], ends[1:], ends[1:] / 7))
-    report = graphs.get(connection, UUID(upload(client, "graphs")["id"])).report
+    parts = {"nodes": graph.nodes.to_frame("node"), "edges": graph.edges.to_frame()}
+    report = upload(client, "graphs")["report"]
 
-    stored = graphs.load(connection, graphs.insert(connection, None, graph, report).id)
+    inserted = graphs.uploads.insert(
+        connection, parts, n_nodes=len(ends), n_edges=len(ends) - 1, report=report
+    )
+    stored = graphs.load(connection, inserted.id)
 
     assert stored.nodes.equals(graph.nodes)
     np.testing.assert_array_equal(stored.edges.weight, graph.edges.weight)
