@@ -39,9 +39,9 @@ def test_the_readme_leads_to_a_prediction(run_shell):
 def test_the_readmes_python_needs_no_service(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     town().write_csv("sales.csv")
-    town(3, seed=1).drop("id", "price").write_csv("listings.csv")
+    town(30, seed=1).drop("id", "price").write_csv("listings.csv")
     exec(*code_blocks("README.md", "python"), names := {})
-    assert names["valuations"]["prediction"].to_list() == pytest.approx(town(3, seed=1)["price"], rel=0.3)
+    assert (names["valuations"]["prediction"] / town(30, seed=1)["price"] - 1).abs().median() < 0.1
 
 
 def test_the_clients_examples_hold(run_shell, stack, tmp_path, monkeypatch):

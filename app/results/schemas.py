@@ -32,8 +32,9 @@ Probabilities = Annotated[
         description="Of each class. Only `logistic` has this field.", examples=[{"ham": 0.08, "spam": 0.92}]
     ),
 ]
+_Ends = Annotated[list[float], Field(min_length=2, max_length=2)]
 Interval = Annotated[
-    tuple[float, float] | dict[str, tuple[float, float]] | None,
+    _Ends | dict[str, _Ends] | None,
     Field(
         description="`[lower, upper]`, meant to hold 90% of new labels. "
         "Only a regression with an automatic lambda has one.",

@@ -100,7 +100,7 @@ def test_a_feature_keeps_its_unit_and_wild_labels_are_named(api):
     assert "1 at node '7'" in warning.message
     bare, spelled = (job.predict_one({"x": 99, "area": each})["prediction"] for each in (99, "99 m²"))
     assert bare == spelled
-    with pytest.raises(ServerError, match="in 'sqft', and the model's table was in 'm2'"):
+    with pytest.raises(ServerError, match="in 'sqft', and the job's table was in 'm2'"):
         job.predict(pl.DataFrame({"x": [99], "area": ["1,065 sqft"]}))
     clean = api.dataset(sales, missing=["price=0", "price=1"])
     assert api.fit(clean, {"columns": ["x"]}, **spec).result.warnings == []

@@ -133,7 +133,7 @@ def test_n_clusters_finds_its_lambda_or_says_how_near_it_came(client, stairs):
     ("change", "field", "words"),
     [
         ({"lambda": []}, "lambda", "a list of one or more"),
-        ({"lambda": [1] * 1001}, "lambda", "a list of 1 to 1,000"),
+        ({"lambda": [1] * 1001}, "lambda", "over the limit of 1,000"),
         ({"lambda": [1, -1]}, "lambda", "0 or more"),
         ({"n_clusters": 2}, "n_clusters", "only one of the two"),
         ({"lambda": None, "n_clusters": 0}, "n_clusters", "greater than or equal to 1"),

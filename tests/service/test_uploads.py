@@ -96,7 +96,9 @@ def test_a_dataset_is_summarized_and_read_by_column(client, connection):
 def test_typed_cells_survive_the_store(client, connection):
     body = b'[{"n": 1, "x": 1.125, "mixed": 1.125}, {"n": 0, "x": null, "mixed": "2,5"}]'
     dataset = upload(client, "datasets", body, decimal=",", missing="n=0.0")
-    table = datasets.load(connection, UUID(dataset["id"]), ["n", "x", "mixed"])
+    table = datasets.load(
+        connection, datasets.uploads.get(connection, UUID(dataset["id"])), ["n", "x", "mixed"]
+    )
     assert texts(table) == [("1", "1.125", "1.125"), (None, None, "2,5")]
     assert table.numbers("mixed").tolist() == [1.125, 2.5]
 

@@ -66,4 +66,4 @@ def test_a_wrong_or_missing_setting(arguments, env, start):
 def test_the_command_line_loads_no_library_before_it_needs_one():
     script = "import sys, app.cli; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
-    assert {"numpy", "pydantic", "sqlalchemy", "fastapi", "rattler"}.isdisjoint(loaded.stdout.split())
+    assert {"numpy", "polars", "sqlalchemy", "fastapi", "rattler"}.isdisjoint(loaded.stdout.split())

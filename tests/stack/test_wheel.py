@@ -15,11 +15,11 @@ from numba.core.caching import UserProvidedCacheLocator
 from app.config import Settings
 from app.local import account
 from app.local.services import INSTALLATION, install_services
-from solver import jit
+from solver.kernels import jit
 from tests.stack.launcher import paste, serving
 
 ROOT = Path(__file__).parents[2]
-PACKAGES = ["app", "migrations", "solver", "worker"]
+PACKAGES = ["app", "migrations", "netlasso", "solver", "worker"]
 
 
 def uv(*arguments, **env):

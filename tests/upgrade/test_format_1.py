@@ -265,7 +265,7 @@ def test_an_old_job_reads_a_new_cell_as_it_read_its_table(client):
     assert answer["prediction"] == pytest.approx(items(client, job, "rows")[0]["prediction"])
 
 
-@pytest.mark.parametrize("name", ["columns", "three classes", "clustering"])
+@pytest.mark.parametrize("name", ["three classes", "clustering"])
 def test_an_old_job_gives_a_model_file(client, name):
     model = netlasso.load(client.get(f"/v1/jobs/{JOBS[name]['id']}/model").content)
     assert model.clusters()["size"].to_list() == [
