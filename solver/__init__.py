@@ -29,7 +29,7 @@ from solver.problems.losses import (
     Quantile,
     Squared,
 )
-from solver.problems.penalties import L1, L2, PENALTIES, Laplacian, Log, Penalty
+from solver.problems.penalties import L1, L2, PENALTIES, Elastic, Laplacian, Log, Penalty
 from solver.problems.penalties.weber import neighbor_mean, weber
 from solver.problems.problem import Problem
 from solver.problems.rows import Rows, linear_predictions
@@ -56,6 +56,7 @@ __all__ = [
     "Columns",
     "Diagnostics",
     "Effect",
+    "Elastic",
     "ErrorBound",
     "Executor",
     "Graph",

@@ -6,7 +6,7 @@ from solver.compatibility import diagnose
 from solver.graphs.graph import Graph
 from solver.kernels.jit import mark_compiled
 from solver.problems.losses import Absolute, Logistic, Poisson
-from solver.problems.penalties import L1, Laplacian, Log
+from solver.problems.penalties import L1, Elastic, Laplacian, Log
 from solver.problems.problem import Problem
 from solver.problems.rows import Rows
 from solver.selection import Study, select
@@ -24,6 +24,7 @@ def warm_up() -> None:
     values, regression = Rows(labeled, target), Rows(labeled, target, features)
     problems = [
         Problem(chain, values),
+        Problem(chain, values, penalty=Elastic(0.1)),
         Problem(chain, regression, ridge=1.0, penalty=L1()),
         Problem(chain, regression, Absolute(), Laplacian(), ridge=1.0, group=0.1),
         Problem(chain, regression, Poisson()),

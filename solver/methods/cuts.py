@@ -47,7 +47,7 @@ def obstacle(problem: Problem) -> str | None:
         return "needs one value per node: one target and no features"
     if not isinstance(problem.loss, Squared) or problem.has_kinks:
         return "needs squared loss, without group or bounds"
-    return None if problem.penalty.fuses else "needs a penalty that fuses nodes"
+    return "needs a penalty without a squared term" if problem.penalty.has_square else None
 
 
 def run(task: Task) -> Answer:

@@ -6,7 +6,6 @@ on the finer graph then undo any wrong join.
 """
 
 from collections.abc import Callable
-from functools import partial
 
 from solver.graphs import forest
 from solver.methods import smooth_correction
@@ -15,7 +14,7 @@ from solver.methods.base import Answer, Task
 from solver.methods.finishing import iterate
 from solver.methods.level import Level
 from solver.methods.smoother import Smoother, halpern
-from solver.problems.penalties import Penalty
+from solver.problems.penalties import Laplacian, Penalty
 
 _LARGEST_GROUP = 16
 # A coarser level must remove at least this share of the nodes.
@@ -24,24 +23,25 @@ _LEAST_REDUCTION = 0.1
 
 def run(task: Task) -> Answer:
     smoother = Smoother(task)
-    penalty = task.problem.penalty
-    correct = partial(_correct if penalty.fuses else smooth_correction.correct, penalty)
 
-    def cycle(level: Level, steps: int) -> None:
-        smoother.sweep(level, halpern(steps))
+    def cycle(level: Level, penalty: Penalty, steps: int) -> None:
+        smoother.sweep(level, halpern(steps), penalty)
         if not smoother.should_stop():
-            correct(level, lambda coarse: cycle(coarse, steps))
-        smoother.sweep(level, halpern(steps))
+            has_joined = penalty.fuses and _join(penalty, level, lambda coarse: cycle(coarse, penalty, steps))
+            if penalty.has_square and not has_joined:
+                smooth_correction.correct(penalty, level, lambda coarse: cycle(coarse, Laplacian(), steps))
+        smoother.sweep(level, halpern(steps), penalty)
 
-    return iterate(task, smoother, lambda steps: cycle(task.level, steps))
+    return iterate(task, smoother, lambda steps: cycle(task.level, task.problem.penalty, steps))
 
 
-def _correct(penalty: Penalty, level: Level, cycle: Callable[[Level], None]) -> None:
+def _join(penalty: Penalty, level: Level, cycle: Callable[[Level], None]) -> bool:
+    """Correct `level` on groups of fused nodes, unless too few are fused."""
     edges, n_slack = forest.by_falling_slack(level.slack)
     group, n_groups, tree = forest.small_groups(level.network, edges[:n_slack], _LARGEST_GROUP)
     del edges
     if n_groups > (1 - _LEAST_REDUCTION) * len(group):
-        return
+        return False
     coarse, contraction = level.coarsen(group, n_groups)
     flow_before, stiffness_before = coarse.flow.copy(), coarse.stiffness.copy()
     cycle(coarse)
@@ -51,3 +51,4 @@ def _correct(penalty: Penalty, level: Level, cycle: Callable[[Level], None]) -> 
     contraction.spread_flow(flow_before, coarse.flow, level.network.capacity, level.flow, span)
     contraction.scale_edges(level.stiffness, coarse.stiffness / stiffness_before)
     balance_groups(level, group, n_groups, tree)
+    return True

@@ -1,4 +1,4 @@
-"""The coarse correction for a penalty that fuses nothing.
+"""The coarse correction for a penalty with a squared term, where little or nothing is fused.
 
 Neighbors stay apart, so a group cannot take one value. It takes one shift, found on a quadratic model of the
 node cost, as in aggregation multigrid.
@@ -30,6 +30,11 @@ def correct(penalty: Penalty, level: Level, cycle: Callable[[Level], None]) -> N
     if len(group) < _LEAST_NODES or n_groups > len(group) / 2:
         return
     pull = 2 * network.capacity[:, None] * (level.x[network.source] - level.x[network.target])
+    if penalty.fuses:
+        # The norm's own pull jumps where the ends meet, so it is read from the flow.
+        most = penalty.flow_per_capacity(0.0) * network.capacity
+        strength = np.sqrt(np.einsum("ij,ij->i", level.flow, level.flow))
+        pull += level.flow * (most / np.maximum(strength, most))[:, None]
     residual = level.cost.residual(level.x, network.outflow(pull))
     hessian = level.cost.curvature()
     hessian = hessian + _FAINT * hessian.max()
@@ -51,7 +56,7 @@ def correct(penalty: Penalty, level: Level, cycle: Callable[[Level], None]) -> N
         return level.cost.value(x) + penalty.evaluate(network, x, level.flow).value
 
     # The model knows nothing of kinks, nor of directions in which the cost is steeper than usual.
-    shift, is_exact = coarse.x[group], isinstance(level.cost, Isotropic)
+    shift, is_exact = coarse.x[group], isinstance(level.cost, Isotropic) and not penalty.fuses
     before = np.inf if is_exact else objective(level.x)
     for share in (1.0, 0.5):
         if is_exact or objective(level.x + share * shift) < before:

@@ -13,6 +13,7 @@ from solver.methods.level import Level
 from solver.methods.sweep import run_sweep
 from solver.methods.sweep_state import Parts, Sweep
 from solver.problems.costs.supplied import Supplied
+from solver.problems.penalties import Penalty
 
 _LEAST_WORK_PER_THREAD = 12_000
 _WORK_BETWEEN_CHECKS = 50_000_000
@@ -41,8 +42,12 @@ class Smoother:
         self._flow[:] = flow
         return self._flow
 
-    def sweep(self, level: Level, blend: Floats) -> None:
-        """Advance `level` by the steps of `blend`, or by fewer if the monitor says stop."""
+    def sweep(self, level: Level, blend: Floats, penalty: Penalty | None = None) -> None:
+        """Advance `level` by the steps of `blend`, or by fewer if the monitor says stop.
+
+        A coarse level may have another `penalty` than the problem.
+        """
+        projection = penalty.projection() if penalty else self._projection
         network, stiffness, work = level.network, level.stiffness, level.work
         n_nodes, width = level.x.shape
         parts = _split(network, max(1, min(self._task.team.size, work // _LEAST_WORK_PER_THREAD)))
@@ -52,7 +57,7 @@ class Smoother:
         level.firmness = _firmness(network, stiffness, level.cost.least_weight())
         cost = level.cost.proximal(level.firmness)
         sweep = Sweep(
-            network, parts, self._projection, stiffness, level.firmness, blend,
+            network, parts, projection, stiffness, level.firmness, blend,
             level.x, self._x, level.flow, self._flow, self._pull, level.slack, self._task.limits,
         )  # fmt: skip
         deferred = level.cost if isinstance(level.cost, Supplied) else None

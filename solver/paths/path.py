@@ -24,7 +24,7 @@ class Path:
     """Iterate once; each point is solved when it is asked for. `len` is the most points that will come.
 
     Afterwards `lambda_critical` is the least lambda that gives consensus. It stays None for given lambdas,
-    for a penalty that is not a norm, and after an interruption, which the last point's `stop_reason` names.
+    for `Laplacian` and `Log`, and after an interruption, which the last point's `stop_reason` names.
     """
 
     def __init__(self, run: Run, lambdas: list[float] | None, n_points: int) -> None:

@@ -3,6 +3,8 @@
 Write `N` for the node terms, `E` for the edge terms without lambda, and `c` for consensus. Any `x` beats
 consensus while lambda is below `(N(c) - N(x)) / E(x)`, and the critical lambda is the largest such ratio.
 Solving at the best ratio so far gives a better one: Dinkelbach's method, which converges like Newton's.
+
+A squared term has no pull at consensus. So beside a norm, the end is sought under that norm alone.
 """
 
 import math
@@ -11,6 +13,7 @@ from dataclasses import replace
 import numpy as np
 
 from solver.graphs.graph import Graph
+from solver.methods import choose_method
 from solver.problems.penalties import L2
 from solver.problems.problem import Problem
 from solver.problems.solution import Solution
@@ -37,12 +40,18 @@ class Range:
         problem = run.problem
         self._run, self._problem, self._local = run, problem, local
         self.has_critical = problem.penalty.fuses and problem.penalty.is_convex
-        fusing = problem if self.has_critical else problem.with_penalty(L2())
+        fusing = (
+            problem if self.has_critical and not problem.penalty.has_square else problem.with_penalty(L2())
+        )
+        # The problem on which the end is sought, and its lambda for each of ours.
+        self._sought, self._scale = problem, 1.0
+        if self.has_critical:
+            self._sought, self._scale = fusing, problem.penalty.flow_per_capacity(0.0)
         self.consensus = run.solve(
             _BEYOND_ANY_PULL / (problem.graph.weight.max(initial=0) or 1), problem=fusing
         )
         self._floor = _floor(problem, self.consensus, run.settings.tolerance)
-        self._first_ratio = self._ratio(local, math.inf)
+        self._first_ratio = self._ratio(local, math.inf, problem)
 
     @property
     def is_empty(self) -> bool:
@@ -55,15 +64,15 @@ class Range:
 
     def rough_end(self) -> tuple[float, Solution]:
         """A lambda beyond which little changes, and a rough solution near it. Not above the critical one."""
-        run, lam, solution = self._run, self._first_ratio, self._local
         if not self._problem.penalty.fuses:
             return self._near_consensus()
+        run, lam, solution = self._run, self._ratio(self._local, math.inf), self._local
         tolerance = max(run.settings.tolerance, _ROUGH_SHARE * (1 - self._local.objective / self._floor))
         while True:
-            solution = run.solve(lam, solution, tolerance=tolerance)
+            solution = run.solve(lam, solution, tolerance=tolerance, problem=self._sought)
             ratio = self._ratio(solution, _ROUGH_PRECISION)
             if ratio <= (1 + _ROUGH_PRECISION) * lam or run.interruption:
-                return max(lam, ratio), solution
+                return max(lam, ratio) / self._scale, solution
             lam = ratio
 
     def end(self, lam: float, solution: Solution) -> Solution:
@@ -71,14 +80,27 @@ class Range:
         run = self._run
         if not self._problem.penalty.fuses:
             return run.solve(lam, solution)
+        last = self._first_consensus(lam * self._scale, solution)
+        if self._sought is self._problem:
+            return last
+        lam = last.lam / self._scale
+        if last.n_clusters > self.consensus.n_clusters:
+            return run.solve(lam, last)
+        # The squared term adds nothing to consensus and raises the optimum, so the proof carries over.
+        return replace(
+            last, lam=lam, method=choose_method(run.settings.method, self._problem), low=None, high=None
+        )
+
+    def _first_consensus(self, lam: float, solution: Solution) -> Solution:
+        run = self._run
         if self.has_critical:
             # Any closer, and the last split would gain too little to show.
-            solution = run.solve(_JUST_BELOW * lam, solution)
+            solution = run.solve(_JUST_BELOW * lam, solution, problem=self._sought)
         lam, margin = max(lam, self._ratio(solution, _PRECISION)), _PRECISION
         while True:
             # At the critical lambda itself, consensus may be only one of many optima.
             lam *= 1 + margin
-            solution = run.solve(lam, solution)
+            solution = run.solve(lam, solution, problem=self._sought)
             if run.interruption:
                 return solution
             if solution.n_clusters == self.consensus.n_clusters:
@@ -120,9 +142,9 @@ class Range:
             stop_reason=solution.stop_reason,
         )
 
-    def _ratio(self, solution: Solution, precision: float) -> float:
+    def _ratio(self, solution: Solution, precision: float, problem: Problem | None = None) -> float:
         """The best ratio on the line from `solution` to consensus. It improves until rounding takes over."""
-        problem, center = self._problem, self.consensus.x
+        problem, center = problem or self._sought, self.consensus.x
         edge_value = problem.edge_value(solution.x)
         if solution.n_clusters == self.consensus.n_clusters or edge_value == 0:
             return 0.0

@@ -24,7 +24,7 @@ def critical_lambda(
 ) -> float:
     """The least lambda at which every component is one cluster. Raises `TimeoutError` if interrupted."""
     if not (problem.penalty.fuses and problem.penalty.is_convex):
-        raise ProblemError("Only the penalties l2 and l1 have a critical lambda.")
+        raise ProblemError("Only the penalties l2, l1 and elastic have a critical lambda.")
     ends = path(problem, n_points=2, settings=settings, **overrides)
     *_, last = ends
     if ends.lambda_critical is None:

@@ -29,9 +29,10 @@ LOSSES = {
     solver.Poisson: lambda loss, y, z: cp.exp(z) - cp.multiply(y, z) - y + xlogy(y, y),
 }
 PENALTIES = {
-    solver.L2: lambda d: cp.norm(d, axis=1),
-    solver.L1: lambda d: cp.sum(cp.abs(d), axis=1),
-    solver.Laplacian: lambda d: cp.sum(cp.square(d), axis=1),
+    solver.L2: lambda penalty, d: cp.norm(d, axis=1),
+    solver.L1: lambda penalty, d: cp.sum(cp.abs(d), axis=1),
+    solver.Laplacian: lambda penalty, d: cp.sum(cp.square(d), axis=1),
+    solver.Elastic: lambda penalty, d: cp.sum(cp.square(d), axis=1) + penalty.fusion * cp.norm(d, axis=1),
 }
 
 
@@ -62,7 +63,11 @@ def edge_term(problem, lam, x):
     graph = problem.graph
     if not graph.n_edges:
         return 0
-    return lam * graph.weight @ PENALTIES[type(problem.penalty)](x[graph.source] - x[graph.target])
+    return (
+        lam
+        * graph.weight
+        @ PENALTIES[type(problem.penalty)](problem.penalty, x[graph.source] - x[graph.target])
+    )
 
 
 def objective_at(problem, lam, x):

@@ -73,10 +73,26 @@ def test_a_new_node_takes_the_least_penalty(penalty, neighborhoods):
     assert (match[0], match[-1]) == (neighbors[0], -1)
     for point, begin, end in zip(placed[:-1], indptr, indptr[1:], strict=False):
         best = cp.Variable((1, 3))
-        objective = weights[begin:end] @ PENALTIES[penalty](x[neighbors[begin:end]] - best)
+        objective = weights[begin:end] @ PENALTIES[penalty](penalty(), x[neighbors[begin:end]] - best)
         minimize(objective)
         least, best.value = objective.value, point[None]
         assert objective.value <= least + 1e-8
+
+
+@pytest.mark.parametrize("fusion", [1e-9, 0.05, 2.0, 1e6])
+@pytest.mark.parametrize("width", [1, 2, 5])
+def test_a_new_node_under_elastic_is_in_balance(width, fusion):
+    random = np.random.default_rng(width)
+    x, weights = random.normal(size=(12, width)), random.lognormal(size=(300, 6))
+    neighbors = random.integers(12, size=weights.shape)
+    placed, match = solver.Elastic(fusion).place(x, np.arange(301) * 6, neighbors.ravel(), weights.ravel())
+    apart = x[neighbors] - placed[:, None]
+    length = np.linalg.norm(apart, axis=2)
+    pull = np.einsum("nk,nkj->nj", weights * (2 + fusion / np.where(length > 0, length, 1)), apart)
+    held = fusion * (weights * (length == 0)).sum(axis=1)
+    assert (np.linalg.norm(pull, axis=1) <= held + 1e-8 * (1 + fusion)).all()
+    assert np.array_equal(match >= 0, held > 0)
+    assert np.array_equal(placed[match >= 0], x[match[match >= 0]])
 
 
 @pytest.mark.parametrize("epsilon", [0.01, 1.0, 30.0])
@@ -94,7 +110,7 @@ def test_a_new_node_under_log_is_a_local_minimum_below_the_weber_point(epsilon, 
         assert all(cost(point) <= cost(point + step) for step in 1e-4 * np.vstack([np.eye(3), -np.eye(3)]))
 
 
-@pytest.mark.parametrize("penalty", [solver.L1(), solver.Laplacian(), Log(0.1)])
+@pytest.mark.parametrize("penalty", [solver.L1(), solver.Laplacian(), solver.Elastic(), Log(0.1)])
 def test_unreachable_neighbors_are_skipped(penalty, neighborhoods):
     x = neighborhoods[0]
     placed, match = penalty.place(x, [0, 2, 3], [8, 2, 8], [5, 1, 1])

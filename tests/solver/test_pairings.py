@@ -10,7 +10,7 @@ from solver import Graph, Problem, ProblemError, Rows, solve
 from tests.solver.oracle import objective_at, optimum
 from tests.solver.problems import LOSSES, TERMS, chain, problem_with
 
-PENALTIES = ["l2", "l1", "laplacian"]
+PENALTIES = ["l2", "l1", "laplacian", "elastic"]
 SHAPES = [(terms, 3) for terms in TERMS] + [(terms, 0) for terms in ("ridge", "group", "bounds", "all")]
 
 
@@ -39,7 +39,7 @@ def test_matches_the_oracle_or_is_refused(loss, penalty):
                 "squared",
                 "ridge",
                 1,
-            ) and penalty != "laplacian"
+            ) and penalty in ("l2", "l1")
             if method == "cuts" and not is_plain:
                 with pytest.raises(ProblemError, match="The method cuts needs"):
                     solver.choose_method(method, problem)
@@ -62,6 +62,25 @@ def test_the_ends_of_the_path_and_warm_starts(loss, penalty):
     twin, _ = problem_with(loss, penalty, "ridge", 2, seed=2)
     for start in (consensus, solve(problem, 2 * lam), solve(twin, lam / 2)):
         assert_proven(problem, lam, solve(problem, lam, warm_start=start), best, 1e-6)
+
+
+@pytest.mark.parametrize("fusion", [1e-6, 0.03, 30.0])
+@pytest.mark.parametrize(("loss", "n_features"), [("squared", 0), ("squared", 2), ("softmax", 0)])
+def test_elastic_with_any_fusion(loss, n_features, fusion):
+    problem, lam = problem_with(loss, "elastic", "ridge", n_features, seed=0, n_nodes=80)
+    problem = problem.with_penalty(solver.Elastic(fusion))
+    assert_proven(problem, lam, solve(problem, lam), optimum(problem, lam), 1e-6)
+
+
+def test_elastic_fuses_small_differences_and_shrinks_large_ones():
+    problem = Problem(
+        Graph(4, [0, 2], [1, 3]), Rows(np.arange(4), [0, 0.4, 0, 6.5]), penalty=solver.Elastic(0.5)
+    )
+    solution = solve(problem, 1.0, tolerance=1e-12)
+    assert solution.clusters.tolist() == [0, 0, 1, 2]
+    assert solution.x[:, 0] == pytest.approx([0.2, 0.2, 2.25, 4.25], abs=1e-5)
+    with pytest.raises(ProblemError, match="fusion is 0"):
+        solver.Elastic(0)
 
 
 def test_absolute_loss_on_a_random_walk():

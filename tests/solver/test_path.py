@@ -80,6 +80,22 @@ def test_the_critical_lambda_of_the_l1_penalty():
     assert critical_lambda(problem) == pytest.approx(expected, rel=1e-3)
 
 
+@pytest.mark.parametrize(("shape", "fusion"), [("values", 0.01), ("regression", 3.0)])
+def test_elastic_ends_where_its_norm_alone_would(shape, fusion):
+    problem, _ = random_problem(shape, "plain", 0, n_nodes=40, penalty=solver.Elastic(fusion))
+    points = path(problem, n_points=6)
+    solutions = list(points)
+    residuals, x = residuals_at_consensus(problem)
+    assert fusion * points.lambda_critical == pytest.approx(
+        least_capacity(problem, 2 * residuals, x), rel=1e-3
+    )
+    assert problem.edge_value(solutions[-1].x) == 0 < problem.edge_value(solutions[-2].x)
+    for solution in solutions[1:]:
+        assert (solution.converged, solution.method) == (True, "primal_dual")
+        assert solution.objective == pytest.approx(optimum(problem, solution.lam), rel=1e-6)
+    assert abs(solve_for_clusters(problem, 12).n_clusters - 12) <= 1
+
+
 def test_the_critical_lambda_of_a_loss_with_a_kink():
     problem, _ = random_problem("values", "plain", 2, loss=solver.Absolute())
     residuals, x = residuals_at_consensus(problem)
@@ -228,7 +244,7 @@ def test_a_count_that_the_path_skips():
         (lambda problem: path(problem, n_points=1), "n_points"),
         (lambda problem: solve_for_clusters(problem, 0), "n_clusters"),
         (lambda problem: solve_for_clusters(replace(problem, penalty=solver.Laplacian()), 2), "no clusters"),
-        (lambda problem: critical_lambda(replace(problem, penalty=solver.Log(1))), "l2 and l1"),
+        (lambda problem: critical_lambda(replace(problem, penalty=solver.Log(1))), "l2, l1 and elastic"),
     ],
 )
 def test_refusals(call, message):

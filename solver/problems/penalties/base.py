@@ -40,6 +40,8 @@ class Penalty(ABC):
     is_convex: ClassVar[bool] = True
     # Whether it is a sum over the parameters.
     is_separable: ClassVar[bool] = False
+    # Whether `|d|_2^2` is a term of it, so that an edge pulls harder the further its ends are apart.
+    has_square: ClassVar[bool] = False
 
     @abstractmethod
     def evaluate(self, network: Network, x: Floats, flow: Floats) -> EdgeTerms: ...

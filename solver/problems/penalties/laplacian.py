@@ -17,6 +17,7 @@ class Laplacian(Penalty):
 
     fuses = False
     is_separable = True
+    has_square = True
 
     def evaluate(self, network: Network, x: Floats, flow: Floats) -> EdgeTerms:
         return EdgeTerms(*_evaluate(network, x, flow))

@@ -30,7 +30,7 @@ def neighbor_mean(
 ) -> tuple[Floats, Ints]:
     """Like `weber`, but the weighted mean."""
     around = Neighborhoods.of(x, indptr, neighbors, weights)
-    return around.matched(_place(around, False))
+    return around.matched(_place(around, False, 0.0))
 
 
 class Neighborhoods(NamedTuple):
@@ -57,8 +57,9 @@ class Neighborhoods(NamedTuple):
         mass = checks.weights("weights", weights, len(nodes))
         return _gather(rows if rows.ndim == 2 else rows[:, None], starts, nodes, mass)
 
-    def medians(self) -> Floats:
-        return _place(self, True)
+    def medians(self, spring: float = 0.0) -> Floats:
+        """The points with the least weighted sum of `distance + spring * distance^2 / 2`."""
+        return _place(self, True, float(spring))
 
     def matched(self, placed: Floats) -> tuple[Floats, Ints]:
         """The points, and for each the heaviest neighbor that it equals, or -1."""
@@ -82,7 +83,7 @@ def _gather(x: Floats, starts: Longs, neighbors: Ints, weights: Floats) -> Neigh
 
 
 @kernel
-def _place(around: Neighborhoods, is_median: bool) -> Floats:
+def _place(around: Neighborhoods, is_median: bool, spring: float) -> Floats:
     placed = np.full((len(around.starts) - 1, around.points.shape[1]), np.nan)
     for new in range(len(placed)):
         begin, end = around.starts[new], around.starts[new + 1]
@@ -94,8 +95,8 @@ def _place(around: Neighborhoods, is_median: bool) -> Floats:
             seen += mass[k]
             for j in range(len(point)):
                 point[j] += mass[k] / seen * (points[k, j] - point[j])
-        if is_median and not _median_on_line(points, mass, point):
-            _geometric_median(points, mass, point)
+        if is_median and not _median_on_line(points, mass, spring, point):
+            _geometric_median(points, mass, spring, point)
     return placed
 
 
@@ -125,8 +126,8 @@ def distance_between(a: Floats, b: Floats) -> float:
 
 
 @kernel
-def _median_on_line(points: Floats, mass: Floats, point: Floats) -> bool:
-    """Write the weighted median to `point` if the points lie on one line, the only case with ties."""
+def _median_on_line(points: Floats, mass: Floats, spring: float, point: Floats) -> bool:
+    """Move `point` from the mean to the optimum if the points lie on one line, the only case with ties."""
     far, length = 0, 0.0
     for k in range(len(points)):
         if distance_between(points[k], points[0]) > length:
@@ -145,6 +146,9 @@ def _median_on_line(points: Floats, mass: Floats, point: Floats) -> bool:
             ):
                 return False
     order, below = np.argsort(along), 0.0
+    if spring > 0:
+        _balance_on_line(points, mass, spring * length, along, order, far, point)
+        return True
     for rank, k in enumerate(order):
         below += mass[k]
         if below >= half * (1 - _ROUNDING):
@@ -156,28 +160,51 @@ def _median_on_line(points: Floats, mass: Floats, point: Floats) -> bool:
 
 
 @inline
-def _pull(points: Floats, mass: Floats, at: Floats, pull: Floats) -> tuple[float, float, float, float]:
-    """Write the net pull on `at`. Return its length, the mass there, the sum of mass / distance, the cost."""
+def _balance_on_line(
+    points: Floats, mass: Floats, spring: float, along: Floats, order: Longs, far: int, point: Floats
+) -> None:
+    """Between two points, the springs pull to the mean against the difference of the masses on each side."""
+    whole = mean = below = shift = 0.0
+    for k in range(len(points)):
+        whole += mass[k]
+        mean += mass[k] * along[k]
+    mean /= whole
+    for k in order:
+        shift = (1 - 2 * below / whole) / spring
+        if mean + shift < along[k]:
+            break
+        below += mass[k]
+        if k == order[-1] or mean + (1 - 2 * below / whole) / spring <= along[k]:
+            _copy(points[k], point)
+            return
+    for j in range(len(point)):
+        point[j] += shift * (points[far, j] - points[0, j])
+
+
+@inline
+def _pull(
+    points: Floats, mass: Floats, spring: float, at: Floats, pull: Floats
+) -> tuple[float, float, float, float]:
+    """Write the net pull on `at`. Return its length, the mass there, a bound on the curvature, the cost."""
     resting = stiffness = cost = squares = 0.0
     for j in range(len(at)):
         pull[j] = 0.0
     for k in range(len(points)):
         distance = distance_between(points[k], at)
-        if distance == 0:
-            resting += mass[k]
-            continue
-        stiffness += mass[k] / distance
-        cost += mass[k] * distance
+        resting += mass[k] if distance == 0 else 0.0
+        rate = mass[k] * (spring if distance == 0 else spring + 1 / distance)
+        stiffness += rate
+        cost += mass[k] * distance * (1 + spring * distance / 2)
         for j in range(len(at)):
-            pull[j] += mass[k] / distance * (points[k, j] - at[j])
+            pull[j] += rate * (points[k, j] - at[j])
     for j in range(len(at)):
         squares += pull[j] ** 2
     return np.sqrt(squares), resting, stiffness, cost
 
 
 @kernel
-def _geometric_median(points: Floats, mass: Floats, point: Floats) -> None:
-    """Improve `point` until it is the Weber point of `points`, which do not lie on a line.
+def _geometric_median(points: Floats, mass: Floats, spring: float, point: Floats) -> None:
+    """Improve `point` until it is the optimum for `points`, which do not lie on a line.
 
     Each step is the best of: Newton's, and Vardi and Zhang's from the point or from the nearest given point,
     where Weiszfeld's step would divide by zero and the optimum often lies.
@@ -189,24 +216,24 @@ def _geometric_median(points: Floats, mass: Floats, point: Floats) -> None:
         for k in range(len(points)):
             if distance_between(points[k], point) < distance_between(points[nearest], point):
                 nearest = k
-        force, resting, stiffness, _ = _pull(points, mass, points[nearest], pull)
+        force, resting, stiffness, _ = _pull(points, mass, spring, points[nearest], pull)
         if force <= resting * (1 + _ROUNDING):
             _copy(points[nearest], point)
             return
         for j in range(width):
             trial[j] = points[nearest, j] + (1 - resting / force) * pull[j] / stiffness
-        if _pull(points, mass, trial, spare)[3] < _pull(points, mass, point, spare)[3]:
+        if _pull(points, mass, spring, trial, spare)[3] < _pull(points, mass, spring, point, spare)[3]:
             _copy(trial, point)
 
-        force, resting, stiffness, cost = _pull(points, mass, point, pull)
-        if resting > 0 or force <= _ROUNDING * mass.sum():
+        force, resting, stiffness, cost = _pull(points, mass, spring, point, pull)
+        if resting > 0 or force <= _ROUNDING * (mass.sum() + np.sqrt(spring * cost * mass.sum())):
             return
         _newton_direction(points, mass, point, pull, stiffness, step)
         for _ in range(30):
             for j in range(width):
                 trial[j] = point[j] + step[j]
                 step[j] /= 2
-            new_force, _, _, new_cost = _pull(points, mass, trial, spare)
+            new_force, _, _, new_cost = _pull(points, mass, spring, trial, spare)
             # Near the optimum the cost is flat to rounding, and only the force tells points apart.
             if new_cost < cost or (new_cost <= cost * (1 + 1e-15) and new_force < force / 2):
                 break
