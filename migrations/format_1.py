@@ -25,6 +25,7 @@ from netlasso.graphs import places
 from netlasso.graphs.base import Built, Edges, GraphKind
 from netlasso.graphs.edge_list import EdgeList
 from netlasso.graphs.kinds import as_recipe
+from netlasso.guards.guards import learn_guards
 from netlasso.spec import ResolvedSpec, target_columns
 from netlasso.tables.schemas import Reading
 from netlasso.tables.table import Table
@@ -72,9 +73,11 @@ def _convert(connection: sa.Connection, job: sa.Row[Any]) -> None:
     ]
     table = _table(connection, job, [*used, *graph.place_columns])
     design = _design(table, graph, spec, encoding)
-    parts = parts_of(
-        design, places.of_nodes(table, graph, design), Built(Edges.none(), None, _index(connection, job))
+    guards, of_nodes = learn_guards(
+        spec, design, _edges(connection, job).among(design.in_graph), is_built=not job.graph_id
     )
+    built = Built(Edges.none(), None, _index(connection, job))
+    parts = parts_of(design, places.of_nodes(table, graph, design), built, of_nodes)
     del parts[EDGES]
     frames = _default_step(connection, job.result_id, spec, design).to_frames()
     parts |= parts_of_step(job.result["step"], {name: held(frame) for name, frame in frames.items()})
@@ -84,6 +87,7 @@ def _convert(connection: sa.Connection, job: sa.Row[Any]) -> None:
         "spec": spec,
         "graph": None if job.graph_id else graph,
         "encoding": design.encoding,
+        "guards": guards,
         "result": job.result,
         "path": [dict(step) for step in connection.execute(sa.text(_PATH), key).mappings()],
         "stored_types": stored_types(table, spec),
@@ -97,6 +101,21 @@ def _graph(connection: sa.Connection, job: sa.Row[Any]) -> GraphKind:
     return EdgeList(
         _read(connection, "graph_chunks", "upload_id = %s AND part = 'nodes'", job.graph_id)["nodes"]["node"]
     )
+
+
+def _edges(connection: sa.Connection, job: sa.Row[Any]) -> Edges:
+    if job.graph_id:
+        parts = _read(connection, "graph_chunks", "upload_id = %s AND part = %s", job.graph_id, EDGES)
+    else:
+        parts = _read(
+            connection,
+            "result_chunks",
+            "result_id = %s AND step = %s AND part = %s",
+            job.result_id,
+            _GRAPH,
+            EDGES,
+        )
+    return Edges.from_frame(parts[EDGES])
 
 
 def _table(connection: sa.Connection, job: sa.Row[Any], names: list[str]) -> Table:

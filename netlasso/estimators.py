@@ -30,9 +30,9 @@ _FIELDS = {
     for field in Spec.model_fields
     if field not in ("node", "id_match", "target", "seed")
 }
-# Defaults must be immutable, so None stands for an empty list.
+# Defaults must be immutable, so None stands for an empty list or mapping.
 _DEFAULTS = {name: getattr(Spec(), field) for name, field in _FIELDS.items()}
-_DEFAULTS = {name: None if isinstance(value, list) else value for name, value in _DEFAULTS.items()}
+_DEFAULTS = {name: None if isinstance(value, list | dict) else value for name, value in _DEFAULTS.items()}
 _DEFAULTS = {"graph": None, "k": None, **_DEFAULTS, "random_state": 0, "threads": None}
 _Parameters: Any = make_dataclass(
     "_Parameters",

@@ -45,6 +45,7 @@ class Validation(BaseModel):
     score: float | None
     baselines: Baselines
     scheme: str = Field(description="What was held out: `new_nodes`, `hidden_labels` or `held_out_rows`.")
+    holdout: str = Field("random", description="How: `random`, `patches`, `time` or `group`.")
     n_held_out: int
 
 
@@ -66,6 +67,9 @@ class Result(BaseModel):
     n_steps: int
     lambda_critical: float | None = Field(
         description='The least lambda at which each component is one cluster, where `"path"` has found it.'
+    )
+    n_components: int | None = Field(
+        None, description="The graph's pieces, where it was built from the table."
     )
     classes: list[str] | None = Field(description="A classifier's, in order.")
     features: list[Feature] = Field(description="In the order of the coefficients.")

@@ -11,6 +11,8 @@ from netlasso.errors import from_validation
 
 AUTO = "auto"
 DEFAULT_RIDGE = 0.01
+Baseline = Literal["global", "neighbor_mean"]
+BLENDED: tuple[Baseline, ...] = ("global", "neighbor_mean")
 # Squares of larger numbers, and their sums, overflow.
 MAX_MAGNITUDE = 1e100
 
@@ -18,7 +20,7 @@ Transform = Literal["none", "log"]
 IdMatch = Literal["exact", "loose", "row"]
 LabelKind = Literal["quantity", "count", "class"]
 Loss = Literal["squared", "absolute", "huber", "quantile", "poisson", "hinge", "logistic"]
-Penalty = Literal["l2", "l1", "log", "laplacian", "auto"]
+Penalty = Literal["l2", "l1", "log", "laplacian", "elastic", "auto"]
 Method = Literal["auto", "primal_dual", "admm", "cuts"]
 
 _LABEL_KINDS: dict[str, LabelKind] = {"hinge": "class", "logistic": "class", "poisson": "count"}
@@ -49,6 +51,12 @@ def _in_order(ends: tuple[float | None, float | None]) -> tuple[float | None, fl
     return ends
 
 
+def _within_one(shares: dict[str, float]) -> dict[str, float]:
+    if sum(shares.values()) > 1 + 1e-9:
+        raise ValueError("The shares may add up to 1 at most")
+    return shares
+
+
 Label = Annotated[str, Field(min_length=1, max_length=255), AfterValidator(_storable)]
 Flag = Annotated[bool, Field(strict=True)]
 NonNegative = Annotated[float, Field(ge=0, strict=True, allow_inf_nan=False)]
@@ -61,6 +69,14 @@ _End = Annotated[float, Field(ge=-MAX_MAGNITUDE, le=MAX_MAGNITUDE, strict=True)]
 Bounds = Annotated[
     tuple[_End, _End], or_else("Give [low, high], with null for an open end"), AfterValidator(_in_order)
 ]
+LabelRange = Annotated[
+    Bounds | Literal["auto"], or_else('Give [low, high], with null for an open end, or "auto"')
+]
+Holdout = Annotated[
+    Literal["random"] | Annotated[dict[Literal["time", "group"], str], Field(min_length=1, max_length=1)],
+    or_else('Give "random", {"time": column} or {"group": column}'),
+]
+Blend = Annotated[dict[Baseline, NonNegative], AfterValidator(_within_one)]
 Target = Annotated[
     str | Annotated[list[str], Field(min_length=1)], or_else("Give a column's name, or a list of names")
 ]
@@ -110,7 +126,14 @@ class Spec(BaseModel):
         None, description="Of the loss `quantile`. By default 0.5."
     )
     huber_delta: Positive | None = Field(None, description="The residual at which `huber` turns linear.")
-    penalty: Penalty = Field("l2", description="`auto` chooses `l2` or `laplacian` along with lambda.")
+    penalty: Penalty | None = Field(
+        None,
+        description="By default `l2` or `elastic`, chosen along with an automatic lambda, else `l2`. "
+        "`auto` chooses `l2` or `laplacian`.",
+    )
+    fusion: Positive | None = Field(
+        None, description="Of the penalty `elastic`: `|d|^2 + fusion |d|`. By default tuned, else 1."
+    )
     epsilon: Positive | None = Field(None, description="Of the penalty `log`: `log(1 + |d| / epsilon)`.")
     lambda_: Lambda | None = Field(
         None,
@@ -121,6 +144,25 @@ class Spec(BaseModel):
     )
     n_clusters: Annotated[int, Field(ge=1, lt=2**31, strict=True)] | None = Field(
         None, description="In place of `lambda`: find the solution with the nearest count of clusters."
+    )
+    holdout: Holdout | None = Field(
+        None,
+        description="Which labels an automatic lambda holds out: random ones, the final periods of a `time` "
+        "column, or whole values of a `group` column. By default, ones like the unlabeled rows.",
+    )
+    blend: Blend = Field(
+        {},
+        description="The shares of the baselines `global` and `neighbor_mean` in each prediction. "
+        "An automatic lambda sets it where one of them beats the model.",
+    )
+    label_range: LabelRange | None = Field(
+        None,
+        description="`[low, high]` of the labels to fit; the others count as unlabeled. `auto` leaves out "
+        "wild ones, such as sales for $1, and is the default under an automatic lambda with no `loss` named.",
+    )
+    join_pieces: Flag | None = Field(
+        None,
+        description="Join a built graph's pieces by their shortest links. By default, if lambda is tuned.",
     )
     ridge: NonNegative | None = Field(
         None, description="The weight of each labeled node's squared slopes. By default tuned, else 0.01."

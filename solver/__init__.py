@@ -9,7 +9,9 @@ from solver.compatibility import (
     suggest_labels,
 )
 from solver.errors import ProblemError
+from solver.graphs.distances import Ruler
 from solver.graphs.graph import Graph
+from solver.graphs.nearest_labels import find_nearest_labels
 from solver.kernels.jit import is_compiled
 from solver.kernels.team import usable_cores
 from solver.methods import METHODS, choose_method
@@ -34,7 +36,19 @@ from solver.problems.penalties.weber import neighbor_mean, weber
 from solver.problems.problem import Problem
 from solver.problems.rows import Rows, linear_predictions
 from solver.problems.solution import Progress, Solution, Start, StopReason
-from solver.selection import LEAST_LABELS_TO_SELECT, TRIAL_TOLERANCE, Choice, Interval, Study, select
+from solver.selection import (
+    LEAST_LABELS_TO_SELECT,
+    TRIAL_TOLERANCE,
+    Blend,
+    Choice,
+    Holdout,
+    Interval,
+    Study,
+    select,
+)
+from solver.selection.fold import as_one_node
+from solver.selection.interval import circumstances
+from solver.selection.surroundings import label_means, seen_from, surroundings
 from solver.shared import Axis, Columns, Effect, SharedEffects, fit_shared
 from solver.solving.engine import solve
 from solver.solving.executor import Executor, Helpers, News, Output, Subtask
@@ -51,6 +65,7 @@ __all__ = [
     "TRIAL_TOLERANCE",
     "Absolute",
     "Axis",
+    "Blend",
     "Choice",
     "ClusterDiagnostics",
     "Columns",
@@ -62,6 +77,7 @@ __all__ = [
     "Graph",
     "Helpers",
     "Hinge",
+    "Holdout",
     "Huber",
     "Interval",
     "Laplacian",
@@ -81,6 +97,7 @@ __all__ = [
     "Progress",
     "Quantile",
     "Rows",
+    "Ruler",
     "Settings",
     "SharedEffects",
     "Solution",
@@ -90,19 +107,25 @@ __all__ = [
     "Study",
     "Subtask",
     "Verdict",
+    "as_one_node",
     "choose_method",
+    "circumstances",
     "closeness",
     "critical_lambda",
     "diagnose",
+    "find_nearest_labels",
     "fit_shared",
     "is_compiled",
+    "label_means",
     "linear_predictions",
     "neighbor_mean",
     "path",
+    "seen_from",
     "select",
     "solve",
     "solve_for_clusters",
     "suggest_labels",
+    "surroundings",
     "usable_cores",
     "warm_up",
     "warm_up_scoring",

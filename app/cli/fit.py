@@ -27,7 +27,7 @@ def add_commands(commands: remote.Commands) -> None:
     fit = remote.add_command(
         commands, "fit", "fit a table, and write a prediction for each row or node", _fit
     )
-    fit.usage = "netlasso fit TABLE (--graph EDGES | --coordinates LAT LONG | --columns COLUMN...) [options]"
+    fit.usage = "netlasso fit TABLE (--graph EDGES | --coordinates LAT LONG | --xy X Y | --columns ...) ..."
     fit.add_argument("table", metavar="TABLE", help="a file, - for standard input, or an upload's id")
     fit.add_argument("--local", action="store_true", help="fit in this process, with no service")
     fit.add_argument(
@@ -43,6 +43,7 @@ def add_commands(commands: remote.Commands) -> None:
         "--graph", metavar="EDGES", help="an edge list's file, an upload's id, or the API's JSON"
     )
     graph.add_argument("--coordinates", nargs=2, metavar=("LAT", "LONG"), help="join rows near on the map")
+    graph.add_argument("--xy", nargs=2, metavar=("X", "Y"), help="the same, in projected coordinates")
     graph.add_argument("--columns", nargs="+", metavar="COLUMN", help="join rows that are near in these")
     group.add_argument("--k", type=int, metavar="N", help="neighbors of each node in a built graph (10)")
     group.add_argument("--metric", help="euclidean or cosine, for --columns")
@@ -146,8 +147,9 @@ def _recipe(arguments: argparse.Namespace) -> dict[str, Any] | None:
         sys.exit(f"--{next(iter(idle))} has no meaning for this kind of graph. Leave it out.")
     if "columns" in arguments:
         return recipe | {"columns": arguments.columns}
-    if "coordinates" in arguments:
-        return recipe | dict(zip(("latitude", "longitude"), arguments.coordinates, strict=True))
+    for option, keys in (("coordinates", ("latitude", "longitude")), ("xy", ("x", "y"))):
+        if option in arguments:
+            return recipe | dict(zip(keys, getattr(arguments, option), strict=True))
     try:
         return None if is_edge_list else recipe | json.loads(arguments.graph)
     except ValueError as error:
@@ -173,7 +175,7 @@ def _other_columns(columns: list[ColumnSummary], n_rows: int, arguments: argpars
     if unknown := [name for name in arguments.features_except if name not in names]:
         sys.exit(f"--features-except: The table has no column {unknown[0]!r}. It has {names}.")
     ids = [name for name in names if name.lower() in ("node", "id")]
-    roles = given(arguments, "features_except", "target", "coordinates", "columns", "shared").values()
+    roles = given(arguments, "features_except", "target", "coordinates", "xy", "columns", "shared").values()
     taken = {getattr(arguments, "node", None), *ids, *(name for role in roles for name in role)}
     others = [column for column in columns if column.name not in taken and column.type != "empty"]
     asked = getattr(arguments, "categorical", [])

@@ -1,6 +1,7 @@
 """The fields of a pydantic model as options of the same names, with hyphens."""
 
 import argparse
+import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -36,6 +37,8 @@ def _parsing(name: str, field: _Schema) -> dict[str, Any]:
     choices = list(_choices(field))
     if _types(choices) == {"boolean"}:
         return {"action": argparse.BooleanOptionalAction}
+    if "object" in _types(choices):
+        return {"type": _word_or_pairs, "metavar": "KEY=VALUE"}
     if members := choices[0].get("prefixItems"):
         return {"nargs": len(members), "type": _number_or_word, "metavar": "NUMBER"}
     items = [each for choice in choices if "items" in choice for each in _choices(choice["items"])]
@@ -54,7 +57,7 @@ def _help(field: _Schema) -> str:
     sentences = [
         field.get("description", ""),
         f"Takes {' | '.join(words)}." if words else "",
-        "" if default in (None, []) else f"({default})",
+        "" if default in (None, [], {}) else f"({default})",
     ]
     return " ".join(sentences).replace("%", "%%")
 
@@ -68,6 +71,16 @@ def _choices(schema: _Schema) -> Iterator[_Schema]:
 
 def _types(choices: Collection[_Schema] | Iterator[_Schema]) -> set[str]:
     return {choice["type"] for choice in choices}
+
+
+def _word_or_pairs(text: str) -> str | dict[str, object]:
+    """`time=sold`, or `global=0.2,neighbor_mean=0.1`."""
+    if "=" not in text:
+        return text
+    pairs = (pair.partition("=") for pair in re.split(r",(?=\w+=)", text))
+    return {
+        key: float(value) if re.fullmatch(r"[01]|[01]?\.\d+", value) else value for key, _, value in pairs
+    }
 
 
 def _number_or_word(text: str) -> float | str | None:

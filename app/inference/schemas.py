@@ -2,7 +2,17 @@
 
 from pydantic import BaseModel, Field
 
-from app.results.schemas import ClusterId, Coefficients, Format, Interval, NodeId, Probabilities, Step, Value
+from app.results.schemas import (
+    ClusterId,
+    Coefficients,
+    Format,
+    Interval,
+    NodeId,
+    Probabilities,
+    Step,
+    Value,
+    Warnings,
+)
 from netlasso.scoring.batches import Batch, Neighbor
 from netlasso.tables.schemas import ReadOptions
 
@@ -22,6 +32,7 @@ class Prediction(BaseModel):
     neighbors: list[Neighbor] = Field(
         description="Those that counted, given or found. A known node has none."
     )
+    warnings: Warnings
 
 
 class Predictions(BaseModel):

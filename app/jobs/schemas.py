@@ -75,7 +75,7 @@ _EXAMPLE_JOB: dict[str, Any] = {
     "resolved": JobSpec.model_validate(
         EXAMPLE_SPEC
         | {"loss": "squared", "id_match": "exact", "ridge": DEFAULT_RIDGE}
-        | {"shared": [], "interactions": True, "slope_scale": 1}
+        | {"shared": [], "interactions": True, "slope_scale": 1, "penalty": "l2", "join_pieces": False}
     ).model_dump(mode="json", by_alias=True),
     "progress": {"fraction": 0.6, "phase": "solving", "gap": 0.0003},
     "result": None,

@@ -4,6 +4,7 @@ import threading
 from uuid import UUID
 
 import sqlalchemy as sa
+from pydantic import BaseModel
 
 from app import queue
 from app.config import settings
@@ -22,6 +23,7 @@ from app.work.store import Demand, Json
 from netlasso.design import problem
 from netlasso.errors import Invalid, blaming
 from netlasso.fitting.plan import make_plan
+from netlasso.graphs.kinds import as_recipe
 
 # Of two submissions to this process, only one can take the queue's last place.
 _admitting = threading.Lock()
@@ -87,10 +89,7 @@ def _plan(spec: JobSpec) -> tuple[Json, Demand]:
     with autocommit() as connection:
         n_uploaded_edges = graphs.get(connection, spec.graph).n_edges if isinstance(spec.graph, UUID) else 0
         with blaming("warm_start"):
-            if (
-                spec.warm_start
-                and store.get(connection, spec.warm_start)["resolved"]["graph"] != sent["graph"]
-            ):
+            if spec.warm_start and not _has_graph(store.get(connection, spec.warm_start), sent["graph"]):
                 raise Invalid(
                     f"Job {spec.warm_start} has another graph. Name a job on this one, or leave it out."
                 )
@@ -100,6 +99,15 @@ def _plan(spec: JobSpec) -> tuple[Json, Demand]:
     demands.refuse_if_too_large(demand, most_memory)
     problem.check(plan.spec, plan.design)
     return sent | plan.spec.model_dump(mode="json", by_alias=True), demand
+
+
+def _has_graph(job: sa.RowMapping, graph: Json | str) -> bool:
+    """As it was sent, or as tuning rebuilt it."""
+    sent = as_recipe(job["spec"].get("graph"))
+    return graph in (
+        job["resolved"]["graph"],
+        sent.model_dump(mode="json") if isinstance(sent, BaseModel) else sent,
+    )
 
 
 def _check_queue(connection: sa.Connection) -> None:

@@ -108,6 +108,8 @@ class _Projection:
 
     def _predictions(self, predicted: Predicted) -> dict[str, pl.Series]:
         columns = self._targets("prediction", predicted.value)
+        if predicted.flags.any():
+            columns["flags"] = pl.Series(predicted.flags)
         if predicted.probabilities is not None:
             columns["probabilities"] = _vectors(predicted.probabilities)
         for name, end in zip(store.INTERVAL_ENDS, predicted.interval or (), strict=False):

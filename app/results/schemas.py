@@ -41,6 +41,10 @@ Interval = Annotated[
         examples=[[198000.0, 274500.0]],
     ),
 ]
+Warnings = Annotated[
+    list[Literal["outside_range", "far_from_data", "unseen_category", "moved_node", "no_neighbors"]],
+    Field(description="Where the row leaves what the data covers. In CSV, joined by `;`.", examples=[[]]),
+]
 Grid = list[float] | list[list[float]]
 Coefficients = Annotated[
     dict[str, float] | dict[str, dict[str, float]],
@@ -65,6 +69,7 @@ class Node(BaseModel):
     low: RangeEnd
     high: RangeEnd
     coefficients: Coefficients | None
+    warnings: Warnings
 
 
 class Row(BaseModel):
@@ -74,6 +79,7 @@ class Row(BaseModel):
     prediction: Value
     probabilities: Probabilities = None
     interval: Interval = None
+    warnings: Warnings
 
 
 class Cluster(BaseModel):

@@ -74,6 +74,8 @@ nodes = _table(
     sa.Column("target", sa.Double),
     sa.Column("targets", _Vector),
     sa.Column("target_class", sa.Text),
+    # The bits of the prediction's warnings.
+    sa.Column("flags", sa.SmallInteger),
 )
 # Only those of nodes that have several.
 rows = _table(
@@ -89,6 +91,7 @@ rows = _table(
     sa.Column("prediction_class", sa.Text),
     sa.Column("probabilities", _Vector),
     *_interval(),
+    sa.Column("flags", sa.SmallInteger),
 )
 clusters = _table(
     "result_clusters",

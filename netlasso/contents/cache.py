@@ -11,7 +11,7 @@ import polars as pl
 _Loaded = TypeVar("_Loaded")
 _ENTRY_OVERHEAD_BYTES = 4096
 # All that one model has, with a few of its steps.
-_ENTRIES_OF_ONE_MODEL = 12
+_ENTRIES_OF_ONE_MODEL = 15
 
 
 class Cache:

@@ -3,11 +3,13 @@
 import numpy as np
 import polars as pl
 
+import solver
 from netlasso.contents.contents import EDGES, INDEX, STEPS, Contents
 from netlasso.contents.local_models import NO_CLUSTER
 from netlasso.design.design import MAX_ID_BYTES
 from netlasso.design.encoding import Encoding
 from netlasso.design.problem import loss_of, penalty_of
+from netlasso.guards.guards import IS_FAR, LABEL_MEANS, SURROUNDINGS
 from solver.arrays import AnyArray
 
 _TYPES: dict[str, list[type[pl.DataType]]] = {
@@ -27,6 +29,7 @@ def check(contents: Contents) -> None:
     _check_manifest(contents)
     _check_encoding(contents.manifest.encoding)
     _check_rows(contents)
+    _check_guards(contents)
     _check_graph(contents)
     for step in range(len(contents.manifest.path)):
         _check_step(contents, step)
@@ -47,21 +50,50 @@ def _check_manifest(contents: Contents) -> None:
 def _check_encoding(encoding: Encoding) -> None:
     lengths = {len(each) for each in (encoding.features, encoding.fill, encoding.center, encoding.scale)}
     _require(len(lengths) == 1, "the list of features")
-    n_shared, n_outputs = len(encoding.shared_columns), encoding.n_outputs
-    for effect in () if encoding.effects is None else encoding.effects.effects:
+    n_outputs, interval = encoding.n_outputs, encoding.interval
+    _check_effects(encoding.effects, len(encoding.shared_columns), n_outputs)
+    if interval is not None:
+        _require(interval.lower.shape == interval.upper.shape == (n_outputs,), "the interval")
+        _check_effects(interval.spread, 1 + len(interval.usual), 1)
+        _require(interval.spread is None or len(interval.usual) == 3, "the interval")
+
+
+def _check_effects(effects: solver.SharedEffects | None, n_columns: int, n_outputs: int) -> None:
+    for effect in () if effects is None else effects.effects:
         _require(1 <= len(effect.columns) == len(effect.axes) <= 2, "a shared effect")
-        _require(all(0 <= column < n_shared for column in effect.columns), "a shared effect")
+        _require(all(0 <= column < n_columns for column in effect.columns), "a shared effect")
         _require(
             effect.values.shape == (*(axis.n_slots for axis in effect.axes), n_outputs), "a shared effect"
         )
         for knots in (axis.knots for axis in effect.axes):
             _require(knots.ndim == 1 and len(knots) > 0 and (np.diff(knots) > 0).all(), "a shared effect")
             _require(np.isfinite(np.ptp(knots)), "a shared effect")
-    _require(encoding.effects is None or encoding.effects.n_outputs == n_outputs, "the shared effects")
-    if encoding.interval is not None:
+    _require(effects is None or effects.n_outputs == n_outputs, "the shared effects")
+
+
+def _check_guards(contents: Contents) -> None:
+    spec, encoding, guards = contents.manifest.spec, contents.manifest.encoding, contents.manifest.guards
+    spans, overall = guards.spans, guards.global_model
+    columns = [*spans.category_columns, *(span.column for span in spans.spans)]
+    _require(_is_within(np.array(columns), 0, len(encoding.columns)), "the guards")
+    for end in (end for span in spans.spans for end in (span.low, span.high)):
         _require(
-            encoding.interval.lower.shape == encoding.interval.upper.shape == (n_outputs,), "the interval"
+            len(end.doubt) == len(end.doubt if end.slope is None else end.slope) == encoding.n_outputs,
+            "the guards",
         )
+    if overall is not None:
+        own = overall.encoding
+        _check_encoding(own)
+        _require(
+            own.columns == encoding.columns and len(overall.parameters) == own.n_parameters, "the guards"
+        )
+        _require(
+            (own.n_outputs, own.n_coefficients) == (encoding.n_outputs, encoding.n_coefficients), "the guards"
+        )
+    n_responses = loss_of(spec, encoding).response(np.zeros((1, encoding.n_outputs))).shape[1]
+    for name, kind, width in ((IS_FAR, bool, 1), (SURROUNDINGS, float, 2), (LABEL_MEANS, float, n_responses)):
+        if (array := contents.of_nodes(name)) is not None:
+            _require(array.dtype == kind and array.shape[1] == width, name)
 
 
 def _check_rows(contents: Contents) -> None:

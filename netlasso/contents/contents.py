@@ -14,7 +14,7 @@ from netlasso.design.design import Design
 from netlasso.errors import Invalid
 from netlasso.graphs.base import Built, Edges, GraphKind, Locator
 from netlasso.graphs.edge_list import EdgeList
-from solver.arrays import Floats
+from solver.arrays import AnyArray, Floats
 
 EDGES, INDEX, STEPS = "edges", "index/", "steps/"
 
@@ -22,7 +22,9 @@ _Loaded = TypeVar("_Loaded")
 _GIVEN_EDGES = EdgeList()
 
 
-def parts_of(design: Design, places: Floats, built: Built) -> dict[str, Part]:
+def parts_of(
+    design: Design, places: Floats, built: Built, of_nodes: Mapping[str, AnyArray]
+) -> dict[str, Part]:
     """Those that all steps share."""
     arrays = {
         "row_nodes": design.row_nodes,
@@ -32,6 +34,7 @@ def parts_of(design: Design, places: Floats, built: Built) -> dict[str, Part]:
     }
     arrays |= {
         "in_graph": design.in_graph,
+        **of_nodes,
         **{INDEX + name: array for name, array in built.search_index.items()},
     }
     return {
@@ -70,6 +73,12 @@ class Contents:
     def places(self) -> Floats:
         shape = len(self.nodes()), len(self.graph.place_columns)
         return self.keep("places", lambda: as_array(self.parts["places"]).reshape(shape))
+
+    def of_nodes(self, name: str) -> AnyArray | None:
+        """A part with a row per node, if the model has it."""
+        if name not in self.parts:
+            return None
+        return self.keep(name, lambda: as_array(self.parts[name]).reshape(len(self.nodes()), -1))
 
     def edges(self) -> Edges:
         """Their ends index `nodes`."""

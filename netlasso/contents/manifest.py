@@ -4,6 +4,7 @@ from pydantic import BaseModel, ConfigDict
 
 from netlasso.design.encoding import Encoding
 from netlasso.graphs.kinds import Recipe
+from netlasso.guards.guards import Guards
 from netlasso.report import PathStep, Result
 from netlasso.spec import ResolvedSpec
 from netlasso.tables.schemas import StoredType
@@ -20,6 +21,7 @@ class Manifest(BaseModel):
     # None where the edges were given.
     graph: Recipe | None
     encoding: Encoding
+    guards: Guards
     result: Result
     path: list[PathStep]
     # Of the columns in the roles `node` and `target`, where the table had types.

@@ -1,7 +1,7 @@
 """A column's cells as numbers, alike from a table and from JSON values.
 
 A number is itself, a boolean 0 or 1, a date its days since 1970, and a category its place among the column's.
-NaN stands for an empty cell, and for a category that the labeled rows did not have.
+NaN stands for an empty cell, and `UNSEEN` for a category that the labeled rows did not have.
 """
 
 import unicodedata
@@ -21,12 +21,13 @@ from netlasso.errors import Invalid, quoted
 from netlasso.spec import MAX_MAGNITUDE
 from netlasso.tables import dates
 from netlasso.tables.schemas import DateOrder, DecimalMark
-from netlasso.tables.table import Notation, Table, is_missing_number
+from netlasso.tables.table import Notation, Table, is_missing_number, is_missing_word
 from solver.arrays import Floats
 
 # The commonest categories are kept: as many as a shared effect can have, and so many with a coefficient.
 MAX_CATEGORIES, MAX_FEATURE_CATEGORIES = 300, 64
 MAX_CATEGORY_BYTES = 1000
+UNSEEN = float(MAX_CATEGORIES)
 
 # Codes are categories that are written as numbers, so that `1.0` is `1`.
 Kind = Literal["number", "boolean", "date", "category", "code"]
@@ -93,7 +94,7 @@ class Column:
 
     def read(self, table: Table) -> Floats:
         if self.kind == "number":
-            return _read_numbers(table, self.name, Notation(self.unit, self.decimal, self.has_own_decimal))
+            return table.numbers(self.name, Notation(self.unit, self.decimal, self.has_own_decimal))
         if self.kind == "date":
             return table.days(self.name, self.date_form, self.date_order, self.first_year)
         cells = table.text(self.name)
@@ -107,7 +108,21 @@ class Column:
         return values
 
     def _place(self, cell: str | None) -> float | None:
-        return None if cell is None else self._places.get(_identity(self.kind, cell))
+        if cell is None:
+            return None
+        identity = _identity(self.kind, cell)
+        if (place := self._places.get(identity)) is not None or self.kind == "boolean":
+            return place
+        return None if is_missing_word(cell) else self._caseless_places.get(str(identity).casefold(), UNSEEN)
+
+    @cached_property
+    def _caseless_places(self) -> Mapping[str, float]:
+        """Where case alone tells two categories apart, a third spelling is neither."""
+        places: dict[str, float] = {}
+        for identity, place in self._places.items():
+            key = str(identity).casefold()
+            places[key] = UNSEEN if key in places else place
+        return places
 
     @cached_property
     def _places(self) -> Mapping[Hashable, float]:
@@ -116,12 +131,16 @@ class Column:
         return {_identity(self.kind, name): float(place) for place, name in enumerate(self.categories)}
 
 
-def read_columns(table: Table, columns: Sequence[Column]) -> Floats:
-    """A row per row and a column per column."""
+def read_columns(table: Table, columns: Sequence[Column], *, is_new: bool = False) -> Floats:
+    """A row per row and a column per column. In new rows, a number too large to fit is just a large one."""
     values = np.empty((table.n_rows, len(columns)))
     for place, column in enumerate(columns):
         values[:, place] = column.read(table)
-    return values
+    if not is_new and (too_large := np.abs(values) > MAX_MAGNITUDE).any():
+        row, place = divmod(int(too_large.argmax()), len(columns))
+        reason = f"Numbers beyond {MAX_MAGNITUDE:g} cannot be fitted. Rescale the column, or empty the cell."
+        raise table.refusal(columns[place].name, row, reason)
+    return np.clip(values, -2 * MAX_MAGNITUDE, 2 * MAX_MAGNITUDE, out=values)
 
 
 def read_numbers(table: Table, names: Sequence[str]) -> Floats:
@@ -139,14 +158,6 @@ def _identity(kind: Kind, cell: str) -> Hashable:
     except InvalidOperation:
         return cell
     return number if number.is_finite() else cell
-
-
-def _read_numbers(table: Table, name: str, learned: Notation) -> Floats:
-    values = table.numbers(name, learned)
-    if (too_large := np.abs(values) > MAX_MAGNITUDE).any():
-        reason = f"Numbers beyond {MAX_MAGNITUDE:g} cannot be fitted. Rescale the column, or empty the cell."
-        raise table.refusal(name, int(too_large.argmax()), reason)
-    return values
 
 
 def _codes(table: Table, name: str) -> pl.Series:

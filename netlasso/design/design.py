@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from netlasso.design import node_ids
 from netlasso.design.classes import read_classes
-from netlasso.design.columns import Column, read_columns, read_numbers
+from netlasso.design.columns import UNSEEN, Column, read_columns, read_numbers
 from netlasso.design.encoding import Encoding
 from netlasso.design.node_ids import EXAMPLES, UNKNOWN, Positions
 from netlasso.errors import Invalid, quoted
-from netlasso.spec import IdMatch, LabelKind, ResolvedSpec, Transform, target_columns
+from netlasso.spec import AUTO, IdMatch, LabelKind, ResolvedSpec, Transform, target_columns
 from netlasso.tables.rounded_ids import refuse_rounded_ids
 from netlasso.tables.table import Table
 from solver.arrays import Flags, Floats, Ints
@@ -39,7 +39,8 @@ class Design:
 
     @cached_property
     def labeled_rows(self) -> Flags:
-        return ~np.isnan(self.targets[:, 0])
+        labels, (low, high) = self.targets[:, 0], self.encoding.label_range or (None, None)
+        return (labels >= (-np.inf if low is None else low)) & (labels <= (np.inf if high is None else high))
 
     @cached_property
     def labeled_nodes(self) -> Flags:
@@ -67,6 +68,10 @@ def build_design(
     names = list(dict.fromkeys([*spec.features, *spec.shared_columns]))
     columns = [Column.learn(table, name, labeled_rows, name in spec.categorical) for name in names]
     values = read_columns(table, columns)
+    # A category that is too rare to be kept counts as empty.
+    values[
+        (values == UNSEEN) & labeled_rows[:, None] & np.array([each.is_one_hot for each in columns], np.bool_)
+    ] = np.nan
     for name, is_empty in zip(names, np.isnan(values)[labeled_rows].T, strict=True):
         if is_empty.all():
             field = "features" if name in spec.features else "shared"
@@ -82,6 +87,7 @@ def build_design(
         slope_scale=1.0 if spec.slope_scale is None else spec.slope_scale,
         shared=[names.index(name) for name in spec.shared_columns],
         place_columns=place_columns,
+        label_range=None if spec.label_range == AUTO else spec.label_range,
     )
     ids = read_ids(table, spec.node) if spec.node else pl.int_range(table.n_rows, eager=True).cast(pl.String)
     return Design(*_place_rows(ids, graph_ids, id_match), targets, values, encoding)

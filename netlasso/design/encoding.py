@@ -20,6 +20,7 @@ INTERCEPT = "intercept"
 
 # Values that differ by less than this share of their size differ only by rounding.
 _ROUNDING = 4 * np.finfo(np.float64).eps
+_LARGEST_LOG = 700.0
 
 
 class Encoding(BaseModel):
@@ -47,6 +48,8 @@ class Encoding(BaseModel):
     shared: list[int]
     # Those that the graph is built from.
     place_columns: list[Column] = []
+    # Labels outside it are not fitted.
+    label_range: tuple[float | None, float | None] | None = None
     # What the fit adds, in the solver's plain forms.
     plain_effects: Any = None
     plain_interval: Any = None
@@ -156,8 +159,7 @@ class Encoding(BaseModel):
     def decode_targets(self, values: Floats) -> Floats:
         if self.transform == "none":
             return values
-        with np.errstate(over="ignore"):
-            return np.exp(values)
+        return np.exp(np.minimum(values, _LARGEST_LOG))
 
     def coefficients(self, parameters: Floats) -> Floats:
         """The parameters as they apply to the features in the user's units."""

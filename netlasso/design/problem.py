@@ -26,8 +26,13 @@ def loss_of(spec: ResolvedSpec, encoding: Encoding) -> solver.Loss:
 
 def penalties_of(spec: ResolvedSpec) -> list[solver.Penalty]:
     """The fit's penalty, or those that it chooses from."""
-    names = _AUTO_PENALTIES if spec.penalty == AUTO else [spec.penalty]
-    arguments: dict[str, dict[str, Any]] = {"log": {"epsilon": spec.epsilon}}
+    names = _AUTO_PENALTIES if spec.penalty is None or spec.penalty == AUTO else [spec.penalty]
+    if spec.penalty == "elastic" and spec.fusion is None:
+        names = ["laplacian"]  # The fusion is added once the smoothing is chosen.
+    arguments: dict[str, dict[str, Any]] = {
+        "log": {"epsilon": spec.epsilon},
+        "elastic": {"fusion": spec.fusion},
+    }
     return [solver.PENALTIES[name](**arguments.get(name, {})) for name in names]
 
 

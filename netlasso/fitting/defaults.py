@@ -12,6 +12,7 @@ _PARAMETERS = (
     ("quantile", "loss", "quantile", "the share of labels to lie below the fit"),
     ("huber_delta", "loss", "huber", "the residual, in the fitted units, beyond which the loss is linear"),
     ("epsilon", "penalty", "log", "the difference between neighbors beyond which the penalty flattens"),
+    ("fusion", "penalty", "elastic", "the weight of the difference beside its square"),
 )
 
 
@@ -36,6 +37,12 @@ def settle(spec: Spec) -> dict[str, object]:
 def _defaults(spec: Spec) -> dict[str, object]:
     """What has no default here is tuned."""
     defaults: dict[str, object] = {"quantile": _DEFAULT_QUANTILE} if spec.loss == "quantile" else {}
+    if spec.penalty == "elastic":
+        defaults["fusion"] = None if spec.chooses_lambda else 1.0
+    # Cuts solve no penalty that smooths.
+    if not spec.chooses_lambda or spec.method == "cuts":
+        defaults["penalty"] = "l2"
+    defaults["join_pieces"] = spec.chooses_lambda
     if not spec.chooses_lambda:
         return defaults | {"ridge": DEFAULT_RIDGE, "slope_scale": 1.0, "shared": [], "interactions": True}
     return defaults if spec.standardize else defaults | {"slope_scale": 1.0}
@@ -66,6 +73,8 @@ def _check_lambda(spec: Spec) -> None:
     if isinstance(spec.lambda_, list):
         what = "lambda: The list has {:,} numbers"
         limits().check("max_lambdas", len(spec.lambda_), what, "Give fewer", "lambda", Invalid)
+    if spec.blend and spec.chooses_lambda:
+        raise Invalid('blend: "lambda": "auto" chooses it. Leave it out, or give `lambda`.', field="blend")
     if spec.penalty == AUTO and not spec.chooses_lambda:
         raise Invalid(
             'penalty: "auto" is chosen together with lambda. Name a penalty, or set "lambda": "auto".',

@@ -15,6 +15,7 @@ from netlasso.fitting.inputs import Inputs
 from netlasso.fitting.plan import make_plan
 from netlasso.fitting.solving import WarmStart
 from netlasso.graphs.base import GraphKind
+from netlasso.guards.guards import learn_guards
 from netlasso.model import Model
 from netlasso.report import Feature, Notice, Result, Timings, finite
 from netlasso.spec import ResolvedSpec, Spec
@@ -54,19 +55,26 @@ def fit_model(
     else:
         inputs = solving.with_shared_effects(inputs, budget)
         solved = solving.solve_as_asked(inputs, budget, warm_start)
+    edges, is_built = inputs.built.edges.among(inputs.design.in_graph), inputs.built.neighbors is not None
+    guards, of_nodes = learn_guards(
+        inputs.spec, inputs.design, edges, is_built=is_built, should_stop=budget.is_cancelled
+    )
     budget.check()
     timings = Timings(load=loaded - started, solve=time.perf_counter() - loaded, store=0.0)
 
-    notices = list(warnings.about(inputs.spec, inputs.design, inputs.graph, plan.places, choice, solved))
+    notices = list(warnings.about(inputs, plan.places, choice, solved))
     manifest = Manifest(
         spec=inputs.spec,
-        graph=graph if isinstance(graph, BaseModel) else None,
+        graph=inputs.kind if isinstance(inputs.kind, BaseModel) else None,
         encoding=inputs.design.encoding,
+        guards=guards,
         result=_result(inputs, solved, choice, notices, timings),
         path=solved.describe(),
         stored_types=types,
     )
-    return Model(Contents(manifest, parts_of(inputs.design, plan.places, inputs.built) | solved.parts()))
+    return Model(
+        Contents(manifest, parts_of(inputs.design, inputs.places, inputs.built, of_nodes) | solved.parts())
+    )
 
 
 def stored_types(table: Table, spec: ResolvedSpec) -> dict[str, StoredType]:
@@ -88,6 +96,7 @@ def _result(
         step=solved.steps.index(shown),
         n_steps=len(solved.steps),
         lambda_critical=finite(solved.lambda_critical),
+        n_components=inputs.n_components,
         classes=encoding.classes,
         features=[
             Feature(name=name, fill=fill) for name, fill in zip(encoding.features, encoding.fill, strict=True)

@@ -10,10 +10,10 @@ from netlasso.design import node_ids
 from netlasso.design.design import Design, build_design
 from netlasso.design.encoding import INTERCEPT
 from netlasso.errors import Invalid, blaming, quoted
-from netlasso.fitting import defaults, targets
+from netlasso.fitting import defaults, holdout, targets
 from netlasso.graphs import places
 from netlasso.graphs.base import GraphKind
-from netlasso.spec import ResolvedSpec, Spec, target_columns
+from netlasso.spec import AUTO, ResolvedSpec, Spec, target_columns
 from netlasso.tables.table import Table, require_column
 from solver.arrays import Floats
 
@@ -29,6 +29,8 @@ class Plan:
     places: Floats
     # At most, for a graph that is yet to be built.
     n_edges: int
+    # Each row's time or group, if `holdout` names a column.
+    holdout_keys: Floats | None
 
 
 def make_plan(table: Table, graph: GraphKind, spec: Spec) -> Plan:
@@ -47,13 +49,16 @@ def make_plan(table: Table, graph: GraphKind, spec: Spec) -> Plan:
     types = {name: table.type_of(name) for name in target_columns(target)}
     loss = spec.loss or targets.default_loss(target, types)
     settled = {"node": node, "target": target, "loss": loss, "id_match": spec.id_match or "exact"}
+    is_one_quantity = loss == "squared" and isinstance(target, str)
+    if spec.label_range is None and spec.loss is None and spec.chooses_lambda and is_one_quantity:
+        implied["label_range"] = AUTO
     resolved = ResolvedSpec.of(spec, implied | settled)
     targets.check_columns(resolved, types)
     design = build_design(table, graph.node_ids, resolved, spec.id_match, place_columns)
     n_edges = graph.count_edges(len(design.nodes))
-    plan = Plan(resolved, graph, design, places.of_nodes(table, graph, design), n_edges)
+    of_nodes = places.of_nodes(table, graph, design)
     targets.check_labels(spec, resolved, design)
-    return plan
+    return Plan(resolved, graph, design, of_nodes, n_edges, holdout.read_keys(table, resolved, design))
 
 
 def columns_to_read(spec: Spec, graph: GraphKind, names: Sequence[str]) -> list[str]:
@@ -63,7 +68,7 @@ def columns_to_read(spec: Spec, graph: GraphKind, names: Sequence[str]) -> list[
     searches_for_ids = graph.node_ids is not None and not (spec.node or usual or spec.id_match == "row")
     if searches_for_ids or not (spec.target or graph.default_target):
         return list(names)
-    idle = set(free) - {usual}
+    idle = set(free) - {usual, *_named_columns(spec, graph)["holdout"]}
     return [name for name in names if name not in idle]
 
 
@@ -74,11 +79,15 @@ def _named_columns(spec: Spec, graph: GraphKind) -> dict[str, list[str]]:
         "target": [] if spec.target is None else target_columns(spec.target),
         "features": spec.features,
         "shared": spec.shared or [],
+        "holdout": list(spec.holdout.values()) if isinstance(spec.holdout, dict) else [],
     }
 
 
 def _free_columns(spec: Spec, graph: GraphKind, names: Sequence[str]) -> list[str]:
-    named = {column for columns in _named_columns(spec, graph).values() for column in columns}
+    roles = _named_columns(spec, graph)
+    # The nodes themselves may be the groups to hold out.
+    roles["holdout"] = [column for column in roles["holdout"] if column.lower() not in _NODE_COLUMNS]
+    named = {column for columns in roles.values() for column in columns}
     return [name for name in names if name not in named]
 
 

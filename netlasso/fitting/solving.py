@@ -72,7 +72,7 @@ def solve_around(
     The others follow outward from it while there is time. Helpers start on them at once.
     """
     solved, scores = SolvedPath(fuses=inputs.spec.fuses), dict(choice.curve)
-    others = sorted(scores.keys() - {choice.lam}, key=lambda lam: abs(math.log(lam / choice.lam)))
+    others = sorted(scores.keys() - {choice.lam}, key=lambda lam: abs(math.log(lam / (choice.lam or 1e-300))))
     waiting = subtasks.of_steps(inputs, others)
     with solver.Executor(
         subtasks.Subtasks(inputs, budget.threads, budget.is_over).work, 1, helpers

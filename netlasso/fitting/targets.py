@@ -38,6 +38,8 @@ def check_columns(spec: ResolvedSpec, types: Mapping[str, ColumnType]) -> None:
             field="target",
             column=words[0],
         )
+    if spec.label_range is not None and (spec.label_kind == "class" or not isinstance(spec.target, str)):
+        raise Invalid("label_range: It needs one target of numbers. Leave it out.", field="label_range")
     if spec.transform != "none" and spec.label_kind != "quantity":
         reason = (
             "Classes have no logarithm" if spec.label_kind == "class" else "Poisson has a log link already"
@@ -48,6 +50,10 @@ def check_columns(spec: ResolvedSpec, types: Mapping[str, ColumnType]) -> None:
 def check_labels(sent: Spec, spec: ResolvedSpec, design: Design) -> None:
     if not isinstance(spec.target, str):
         return
+    if not design.labeled_rows.any():
+        raise Invalid(
+            "label_range: No label lies within it. Give it in the target's units.", field="label_range"
+        )
     if (classes := design.encoding.classes) is not None:
         few = _FEW_CLASSES if sent.loss is None else _FEW_CLASSES_IF_ASKED
         _check_classes(spec.target, spec.loss, classes, few, int(design.labeled_rows.sum()))

@@ -7,7 +7,7 @@ from netlasso.design.problem import penalties_of, shared_columns
 from netlasso.fitting.budget import Budget
 from netlasso.fitting.inputs import Inputs
 from netlasso.report import Baselines, Validation, finite
-from netlasso.spec import ResolvedSpec
+from netlasso.spec import BLENDED, ResolvedSpec
 
 # The search's share of the progress, and the most that it gets of the time. The rest is for the fit itself.
 _SHARE = 0.75
@@ -19,6 +19,7 @@ def study_of(inputs: Inputs, settings: solver.Settings) -> solver.Study:
         columns=shared_columns(inputs.design),
         neighbors=inputs.built.neighbors,
         sqrt_weights=inputs.spec.sqrt_weights,
+        holdout=inputs.holdout,
         penalties=penalties_of(inputs.spec),
         seed=inputs.spec.seed,
         settings=settings,
@@ -33,6 +34,7 @@ def choose(inputs: Inputs, budget: Budget, helpers: solver.Helpers | None) -> so
         interactions=spec.interactions,
         tune_ridge=spec.ridge is None,
         tune_slope_scale=spec.slope_scale is None,
+        adds_fusion=spec.penalty in (None, "elastic"),
         helpers=helpers,
     )
     budget.check()
@@ -45,6 +47,8 @@ def adopt(inputs: Inputs, choice: solver.Choice) -> Inputs:
     tuned = {
         "lambda": choice.lam,
         "penalty": next(name for name, kind in solver.PENALTIES.items() if kind is type(choice.penalty)),
+        "fusion": choice.penalty.fusion if isinstance(choice.penalty, solver.Elastic) else None,
+        "blend": {name: share for name, share in zip(BLENDED, choice.blend, strict=True) if share},
         "ridge": choice.ridge,
         # A given scale was in the features already.
         "slope_scale": choice.slope_scale if spec.slope_scale is None else spec.slope_scale,
@@ -67,5 +71,6 @@ def validation(choice: solver.Choice) -> Validation:
         score=finite(choice.score),
         baselines=Baselines.model_validate({name: finite(score) for name, score in choice.baselines.items()}),
         scheme=choice.scheme,
+        holdout=choice.holdout,
         n_held_out=choice.n_held_out,
     )

@@ -62,6 +62,9 @@ class Locator(Protocol):
     def around(self, places: Floats) -> tuple[Ints, Floats]:
         """A row of nodes and one of weights for each place. Those of a place that is nowhere weigh 0."""
 
+    def are_apart(self, places: Floats, others: Floats) -> Flags:
+        """Row by row, whether they differ by more than rounding. Nowhere is apart from anywhere."""
+
 
 class Drawing(NamedTuple):
     kind: str
@@ -90,13 +93,28 @@ class GraphKind(ABC):
         """The places of some rows as the graph takes them."""
         return places
 
+    def without_placeholders(self, places: Floats) -> Floats:
+        """The nodes' places, with NaN for any that only stand in for a missing one."""
+        return places
+
+    def tuned(self, places: Floats, labels: Floats, are_classes: bool) -> GraphKind:
+        """The kind that suits these labels, of which there is one for each place."""
+        return self
+
     @abstractmethod
     def count_edges(self, n_nodes: int) -> int:
         """At most, before it is built. Too many are refused."""
 
     @abstractmethod
     def build(
-        self, places: Floats, *, standardize: bool, holds_out: bool, threads: int, check: Callable[[], None]
+        self,
+        places: Floats,
+        *,
+        standardize: bool,
+        holds_out: bool,
+        joins: bool,
+        threads: int,
+        check: Callable[[], None],
     ) -> Built:
         """`check` is called now and then, and may raise."""
 

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from netlasso.graphs.base import Drawing
-from netlasso.graphs.nearest import Nearest
+from netlasso.graphs.maps import OnMap
 from netlasso.tables.table import Refuse
 from solver.arrays import Floats
 
@@ -14,7 +14,7 @@ from solver.arrays import Floats
 _LEAST_DEGREES, _MOST_DEGREES = np.array([-90.0, -180.0]), np.array([90.0, 360.0])
 
 
-class Coordinates(Nearest):
+class Coordinates(OnMap):
     """Join each node to its nearest on the globe."""
 
     is_on_globe: ClassVar[bool] = True
@@ -31,11 +31,10 @@ class Coordinates(Nearest):
         return "great_circle"
 
     def check_places(self, places: Floats, refuse: Refuse) -> Floats:
-        """Half a pair of coordinates is no place at all."""
         if (outside := (places < _LEAST_DEGREES) | (places > _MOST_DEGREES)).any():
             row, axis = divmod(int(outside.argmax()), 2)
             raise refuse(self.place_columns[axis], row, self._why_off_the_globe(places[row], axis))
-        return np.where(np.isnan(places[:, ::-1]), np.nan, places)
+        return super().check_places(places, refuse)
 
     def draw(self, places: Floats) -> Drawing:
         latitude, longitude = places.T
@@ -48,4 +47,4 @@ class Coordinates(Nearest):
         fault = f"A {name} lies from {least:g} to {most:g}, and this is {place[axis]:g}."
         if axis == 0 and _LEAST_DEGREES[1] <= latitude <= _MOST_DEGREES[1] and not abs(longitude) > 90:
             return f"{fault} Are {self.latitude!r} and {self.longitude!r} swapped?"
-        return f'{fault} Give degrees. For projected coordinates, build the graph from "columns".'
+        return f'{fault} Give degrees. For projected coordinates, build the graph from "x" and "y".'

@@ -2,9 +2,9 @@
 
 from typing import get_args
 
-from netlasso.graphs import coordinates, space
+from netlasso.graphs import coordinates, plane, space
 
-Recipe = coordinates.Coordinates | space.Space
+Recipe = coordinates.Coordinates | plane.Plane | space.Space
 
 _KINDS = get_args(Recipe)
 _COMMON_KEYS = set.intersection(*(set(kind.model_fields) for kind in _KINDS))

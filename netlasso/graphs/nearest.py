@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, ClassVar, NamedTuple, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
@@ -12,10 +12,12 @@ import solver
 from netlasso.design.encoding import mean_and_spread
 from netlasso.errors import Invalid
 from netlasso.graphs.base import Built, Edges, GraphKind
-from solver.arrays import AnyArray, Floats, Ints
-from solver.neighbors.metrics import MetricName
+from solver.arrays import AnyArray, Flags, Floats, Ints
+from solver.neighbors.metrics import METRICS, MetricName
 
 MAX_K, MAX_PICKS = 1000, 200_000_000
+# In typical distances between neighbors.
+_SAME_PLACE = 0.1
 
 K = Annotated[int, Field(ge=1, le=MAX_K, strict=True, description="How many neighbors each node picks.")]
 
@@ -51,9 +53,16 @@ class _Locator:
         nodes, distances = self.index.query(self.axes.measure(places), self.k)
         return nodes, solver.closeness(distances, self.scale)
 
+    def are_apart(self, places: Floats, others: Floats) -> Flags:
+        distances = METRICS[self.index.metric].between(self.axes.measure(places), self.axes.measure(others))
+        return ~(distances <= _SAME_PLACE * self.scale)
+
 
 class Nearest(GraphKind, BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
+
+    # Whether scaling its columns apart would distort it.
+    has_one_unit: ClassVar[bool] = False
 
     k: K = 10
 
@@ -71,12 +80,20 @@ class Nearest(GraphKind, BaseModel):
         return n_picks
 
     def build(
-        self, places: Floats, *, standardize: bool, holds_out: bool, threads: int, check: Callable[[], None]
+        self,
+        places: Floats,
+        *,
+        standardize: bool,
+        holds_out: bool,
+        joins: bool,
+        threads: int,
+        check: Callable[[], None],
     ) -> Built:
-        axes = _Axes.learn(places, standardize and self.distance == "euclidean")
+        axes = _Axes.learn(places, standardize and self.distance == "euclidean" and not self.has_one_unit)
         index = solver.NeighborIndex(axes.measure(places), self.distance, threads=threads, check=check)
         # Spare neighbors stand in for those that are held out.
         neighbors = solver.Neighbors.of(index, self.k, self.k * holds_out, threads=threads, check=check)
+        neighbors = neighbors.joined(check) if joins else neighbors
         graph = neighbors.graph()
         arrays = index.to_arrays() | axes._asdict() | {"scale": np.array([neighbors.scale])}
         return Built(Edges(graph.source, graph.target, graph.weight), neighbors, arrays)

@@ -27,8 +27,8 @@ def learn_columns(table: Table, graph: GraphKind) -> list[Column]:
     return [Column.of_numbers(table, name) for name in graph.place_columns]
 
 
-def of_rows(table: Table, graph: GraphKind, columns: Sequence[Column]) -> Floats:
-    return graph.check_places(read_columns(table, columns), table.refusal)
+def of_rows(table: Table, graph: GraphKind, columns: Sequence[Column], *, is_new: bool = False) -> Floats:
+    return graph.check_places(read_columns(table, columns, is_new=is_new), table.refusal)
 
 
 def of_nodes(table: Table, graph: GraphKind, design: Design) -> Floats:

@@ -57,6 +57,9 @@ def json_array(opening: bytes, listing: Listing) -> Pieces:
 
 def _csv(listing: Listing, at: slice) -> memoryview:
     batch, text = flattened(listing.items(at)), BytesIO()
+    if "warnings" in batch:
+        # An empty text would be written in quotes.
+        batch = batch.with_columns(batch["warnings"].list.join(";").replace("", None))
     texts = (column for column in batch if column.dtype == pl.String)
     changed = [
         *(_as_text(column.name) for column in texts if column.str.contains(_FORMULA).any()),

@@ -8,6 +8,7 @@ import polars as pl
 from netlasso.contents.contents import Contents
 from netlasso.contents.local_models import NO_CLUSTER
 from netlasso.errors import Invalid
+from netlasso.guards import flags
 from netlasso.output import LISTS
 from netlasso.results import effects
 from netlasso.results.fields import Integers
@@ -47,7 +48,13 @@ def nodes(contents: Contents, step: int | None, among: Integers | None = None) -
         coefficients = shown.outcomes.coefficients(shown.models.of_nodes(nodes))
         predictions = shown.outcomes.fields(predicted)
         return pl.DataFrame(
-            {"node": shown.design.nodes[nodes], **predictions, **others, "coefficients": coefficients}
+            {
+                "node": shown.design.nodes[nodes],
+                **predictions,
+                **others,
+                "coefficients": coefficients,
+                "warnings": flags.codes(predicted.flags),
+            }
         )
 
     length = len(shown.design.nodes if among is None else among)
@@ -67,12 +74,16 @@ def rows(contents: Contents, step: int | None) -> Listing:
 
     def items(at: slice) -> pl.DataFrame:
         rows = np.arange(at.start, at.stop, dtype=np.int32)
-        target, predictions = (
-            shown.outcomes.target(design.targets[at]),
-            shown.outcomes.fields(shown.rows(rows)),
-        )
+        predicted = shown.rows(rows)
+        target, predictions = shown.outcomes.target(design.targets[at]), shown.outcomes.fields(predicted)
         return pl.DataFrame(
-            {"row": rows, "node": design.nodes[design.row_nodes[at]], "target": target, **predictions}
+            {
+                "row": rows,
+                "node": design.nodes[design.row_nodes[at]],
+                "target": target,
+                **predictions,
+                "warnings": flags.codes(predicted.flags),
+            }
         )
 
     positions = on_map(contents, lambda at: contents.places()[design.row_nodes[at]])

@@ -1,4 +1,4 @@
-"""From linear predictions to what is said of the target, for training rows and new ones alike."""
+"""From scored rows to what is said of the target, for training rows and new ones alike."""
 
 from typing import NamedTuple
 
@@ -6,9 +6,10 @@ import numpy as np
 import polars as pl
 
 from netlasso.contents.manifest import Manifest
-from netlasso.design.problem import loss_of
+from netlasso.guards.flags import Bits
 from netlasso.results import fields
-from solver.arrays import Floats
+from netlasso.scoring.scorer import Scored
+from solver.arrays import Flags, Floats
 
 
 class Predicted(NamedTuple):
@@ -17,25 +18,22 @@ class Predicted(NamedTuple):
     value: Floats
     probabilities: Floats | None
     interval: tuple[Floats, Floats] | None
+    flags: Bits
 
 
 class Outcomes:
     def __init__(self, manifest: Manifest) -> None:
-        self._encoding, self._loss = manifest.encoding, loss_of(manifest.spec, manifest.encoding)
+        self._encoding, self._global_model = manifest.encoding, manifest.guards.global_model
         self._has_probabilities = manifest.spec.loss == "logistic"
 
-    def predict(self, scores: Floats) -> Predicted:
-        encoding, decode = self._encoding, self._encoding.decode_targets
-        with np.errstate(over="ignore", invalid="ignore"):
-            response = self._loss.response(scores)
-        if encoding.classes is not None:
-            likeliest = scores > 0 if scores.shape[1] == 1 else scores.argmax(axis=1, keepdims=True)
-            value = np.where(np.isnan(scores[:, :1]), np.nan, likeliest)
-            return Predicted(value, response if self._has_probabilities else None, None)
-        if encoding.interval is None:
-            return Predicted(decode(response), None, None)
-        lower, upper = encoding.interval.around(response)
-        return Predicted(decode(response), None, (decode(lower), decode(upper)))
+    def predict(self, scored: Scored) -> Predicted:
+        response, decode = scored.response, self._encoding.decode_targets
+        if self._encoding.classes is not None:
+            likeliest = response > 0 if response.shape[1] == 1 else response.argmax(axis=1, keepdims=True)
+            value = np.where(np.isnan(response[:, :1]), np.nan, likeliest)
+            return Predicted(value, response if self._has_probabilities else None, None, scored.flags)
+        interval = scored.interval and (decode(scored.interval[0]), decode(scored.interval[1]))
+        return Predicted(decode(response), None, interval, scored.flags)
 
     def fields(self, predicted: Predicted) -> dict[str, pl.Series]:
         shown = {"prediction": self.target(predicted.value)}
@@ -51,8 +49,9 @@ class Outcomes:
             return fields.numbers(values, self._encoding.target_keys)
         return fields.chosen(pl.Series(self._encoding.classes), np.fmax(values[:, 0], -1).astype(np.int32))
 
-    def coefficients(self, parameters: Floats) -> pl.Series:
+    def coefficients(self, parameters: Floats, is_global: Flags | None = None) -> pl.Series:
         encoding = self._encoding
-        return fields.numbers(
-            encoding.coefficients(parameters), encoding.modeled_classes, encoding.coefficient_keys
-        )
+        found = encoding.coefficients(parameters)
+        if is_global is not None and self._global_model is not None:
+            found = np.where(is_global[:, None], self._global_model.coefficients, found)
+        return fields.numbers(found, encoding.modeled_classes, encoding.coefficient_keys)

@@ -9,6 +9,7 @@ from netlasso.design.design import NO_ROW
 from netlasso.results import fields
 from netlasso.results.fields import Integers
 from netlasso.results.outcomes import Outcomes, Predicted
+from netlasso.scoring.scorer import Scored, Scorer
 from solver.arrays import Floats
 
 SUPPORTS = ("inferred", "labeled", "unreachable")
@@ -20,6 +21,7 @@ class Tabulation:
     def __init__(self, contents: Contents, step: int | None) -> None:
         self.design, self.models = contents.design(), contents.local_models(step)
         self.outcomes, self.fuses = Outcomes(contents.manifest), contents.manifest.spec.fuses
+        self._scorer = Scorer(contents)
 
     @property
     def n_clusters(self) -> int:
@@ -28,21 +30,24 @@ class Tabulation:
     def nodes(self, nodes: Integers) -> tuple[Predicted, dict[str, pl.Series]]:
         """Their predictions, and their `cluster`, `support`, `low` and `high`."""
         design, clusters = self.design, self.models.clusters[nodes]
-        parameters = scores = self.models.of_nodes(nodes)
+        parameters, rows = self.models.of_nodes(nodes), design.only_rows[nodes]
+        scored = self._scorer.score(parameters, design.values[rows], self._scorer.setting_of(nodes))
         if design.encoding.columns:
-            rows = design.only_rows[nodes]
-            scores = design.encoding.scores(parameters, design.values[rows])
-            scores = np.where(rows[:, None] == NO_ROW, np.nan, scores)
+            for array in (scored.response, *(scored.interval or ())):
+                array[rows == NO_ROW] = np.nan
+            scored.flags[rows == NO_ROW] = 0
         support = np.where(clusters == NO_CLUSTER, SUPPORTS.index("unreachable"), design.labeled_nodes[nodes])
-        return self.outcomes.predict(scores), {
+        return self.outcomes.predict(scored), {
             "cluster": fields.whole(clusters if self.fuses else np.full_like(clusters, NO_CLUSTER)),
             "support": pl.Series(SUPPORTS)[support],
-            **{end: fields.numbers(self._end(end, nodes, parameters, scores)) for end in ("low", "high")},
+            **{end: fields.numbers(self._end(end, nodes, parameters, scored)) for end in ("low", "high")},
         }
 
     def rows(self, rows: Integers) -> Predicted:
-        parameters = self.models.of_nodes(self.design.row_nodes[rows])
-        return self.outcomes.predict(self.design.encoding.scores(parameters, self.design.values[rows]))
+        nodes, scorer = self.design.row_nodes[rows], self._scorer
+        return self.outcomes.predict(
+            scorer.score(self.models.of_nodes(nodes), self.design.values[rows], scorer.setting_of(nodes))
+        )
 
     def only_targets(self, nodes: Integers) -> Floats:
         """Of each node's only row."""
@@ -57,11 +62,9 @@ class Tabulation:
         }
         return pl.DataFrame({"cluster": np.arange(self.n_clusters), **counts}).cast(pl.Int32)
 
-    def _end(self, name: str, nodes: Integers, parameters: Floats, scores: Floats) -> Floats:
+    def _end(self, name: str, nodes: Integers, parameters: Floats, scored: Scored) -> Floats:
         """The ends of a range are those of a node's intercept, so they move with what its row adds."""
         if name not in self.models.ranges:
             return np.full(len(nodes), np.nan)
-        end = self.models.ranges[name][nodes]
-        if self.design.encoding.columns:
-            end = scores[:, 0] + (end - parameters[:, 0])
-        return self.design.encoding.decode_targets(end)
+        spread = (self.models.ranges[name][nodes] - parameters[:, 0]) * ~scored.is_global
+        return self.design.encoding.decode_targets(scored.response[:, 0] + spread)

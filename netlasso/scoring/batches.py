@@ -82,10 +82,7 @@ def read(contents: Contents, body: bytes) -> Queries:
     if not contents.graph.place_columns:
         _refuse_strangers(names, (known == UNKNOWN) & ~has_neighbors, is_placed)
     table = _table(contents, [node.get("values") or {} for node in nodes], is_placed)
-    method = batch.get("method", "weber")
-    return Queries(
-        names, known, neighbors, is_placed, method, *queries.read_cells(contents, table, is_placed)
-    )
+    return Queries.of(contents, table, names, known, neighbors, is_placed, batch.get("method", "weber"))
 
 
 def _given_neighbors(contents: Contents, nodes: Sequence[NewNode]) -> Links:

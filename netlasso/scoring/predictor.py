@@ -1,4 +1,4 @@
-"""The one way in which a new row is scored."""
+"""The one way in which a new row gets its local model."""
 
 import numpy as np
 import polars as pl
@@ -8,39 +8,51 @@ from netlasso.contents.contents import Contents
 from netlasso.contents.local_models import NO_CLUSTER
 from netlasso.design.node_ids import UNKNOWN
 from netlasso.design.problem import edge_weights, penalty_of
+from netlasso.guards import flags
 from netlasso.results import fields, lists
 from netlasso.results.listing import Listing
 from netlasso.results.outcomes import Outcomes
 from netlasso.scoring.links import Links
 from netlasso.scoring.queries import Queries
-from solver.arrays import Floats
+from netlasso.scoring.scorer import Scorer, Setting
+from solver.arrays import Flags, Floats
 
 
 def predictions(contents: Contents, queries: Queries, step: int | None) -> Listing:
     """An item for each query, in their order."""
     spec, encoding, outcomes = contents.manifest.spec, contents.manifest.encoding, Outcomes(contents.manifest)
-    nodes, models = contents.nodes(), contents.local_models(step)
+    nodes, models, scorer = contents.nodes(), contents.local_models(step), Scorer(contents)
     locator = contents.locator() if queries.is_placed.any() else None
     place = penalty_of(spec).place if queries.method == "weber" else solver.neighbor_mean
 
-    def links_of(at: slice) -> Links:
-        """Those that were given and those found by place, less any that are unreachable or weigh nothing."""
+    def links_of(at: slice) -> tuple[Links, Flags]:
+        """Those given or found by place, less any that say nothing; and the rows far from all nodes."""
         links, is_placed = queries.neighbors.between(at), queries.is_placed[at]
+        is_far = np.zeros(len(is_placed), np.bool_)
         if locator is not None and is_placed.any():
-            links = links.filled(is_placed, Links.of_grid(*locator.around(queries.places[at][is_placed])))
-        return links.only((models.clusters[links.nodes] != NO_CLUSTER) & (links.weights > 0))
+            found, weights = locator.around(queries.places[at][is_placed])
+            is_remote = weights[:, 0] < scorer.guards.least_weight
+            if scorer.is_far is not None:
+                is_remote |= scorer.is_far[found[:, 0], 0]
+            is_far[is_placed] = is_remote = is_remote & (found[:, 0] >= 0)
+            links = links.filled(is_placed, Links.of_grid(found, weights * ~is_remote[:, None]))
+        return links.only((models.clusters[links.nodes] != NO_CLUSTER) & (links.weights > 0)), is_far
 
     def items(at: slice) -> pl.DataFrame:
-        links, known = links_of(at), queries.known[at]
+        (links, is_far), known = links_of(at), queries.known[at]
+        weighted = links._replace(weights=edge_weights(spec, links.weights))
         parameters, cluster = place(
-            models.parameters, links.indptr, models.clusters[links.nodes], edge_weights(spec, links.weights)
+            models.parameters, links.indptr, models.clusters[links.nodes], weighted.weights
         )
-        is_known = known != UNKNOWN
-        parameters[is_known], cluster[is_known] = (
-            models.of_nodes(known[is_known]),
-            models.clusters[known[is_known]],
-        )
-        shown = outcomes.fields(outcomes.predict(encoding.scores(parameters, queries.values[at])))
+        setting = _setting_among(scorer, weighted, is_far)
+        if (is_known := known != UNKNOWN).any():
+            own = known[is_known]
+            parameters[is_known], cluster[is_known] = models.of_nodes(own), models.clusters[own]
+            for of_rows, of_nodes in zip(setting, scorer.setting_of(own), strict=True):
+                if of_rows is not None:
+                    of_rows[is_known] = of_nodes
+        scored = scorer.score(parameters, queries.values[at], setting)
+        shown = outcomes.fields(outcomes.predict(scored))
         if "interval" not in shown:
             shown["interval"] = fields.numbers(np.full(len(known), np.nan))
         neighbors = {"node": nodes[links.nodes], "weight": pl.Series(links.weights)}
@@ -48,9 +60,10 @@ def predictions(contents: Contents, queries: Queries, step: int | None) -> Listi
             {
                 "node": queries.names[at],
                 **shown,
-                "cluster": fields.whole(cluster if spec.fuses else np.full_like(cluster, NO_CLUSTER)),
-                "coefficients": outcomes.coefficients(parameters),
+                "cluster": fields.whole(np.where(spec.fuses & ~scored.is_global, cluster, NO_CLUSTER)),
+                "coefficients": outcomes.coefficients(parameters, scored.is_global),
                 "neighbors": fields.lists(neighbors, links.indptr),
+                "warnings": flags.codes(scored.flags | flags.Flag.moved_node.where(queries.has_moved[at])),
             }
         )
 
@@ -61,3 +74,14 @@ def predictions(contents: Contents, queries: Queries, step: int | None) -> Listi
     n_neighbors = len(queries.neighbors.nodes) // max(1, len(queries.names)) + (locator.k if locator else 0)
     width = 4 + 2 * encoding.n_coefficients + n_neighbors * (2 + encoding.n_parameters // 2)
     return Listing(len(queries.names), items, width, lists.on_map(contents, places))
+
+
+def _setting_among(scorer: Scorer, links: Links, is_far: Flags) -> Setting:
+    around = links.indptr, links.nodes.astype(np.int32, copy=False), links.weights
+    return Setting(
+        is_far,
+        None
+        if scorer.surroundings is None
+        else solver.seen_from(scorer.surroundings, around, scorer.guards.ruler),
+        None if scorer.label_means is None else solver.neighbor_mean(scorer.label_means, *around)[0],
+    )

@@ -1,4 +1,4 @@
-"""New rows as arrays. A row's given neighbors win, then the id of a known node, then its place."""
+"""New rows as arrays. A row's given neighbors win, then a known id at its own place, then its place."""
 
 from typing import Literal, NamedTuple
 
@@ -32,6 +32,31 @@ class Queries(NamedTuple):
     # Of the encoding's columns, and of the graph's.
     values: Floats
     places: Floats
+    # Whether it has a known node's id, but another place.
+    has_moved: Flags
+
+    @classmethod
+    def of(
+        cls,
+        contents: Contents,
+        table: Table,
+        names: pl.Series,
+        known: Positions,
+        neighbors: Links,
+        is_placed: Flags,
+        method: Method,
+    ) -> "Queries":
+        """A table can do without places that no row needs."""
+        encoding, graph = contents.manifest.encoding, contents.graph
+        found = np.full((table.n_rows, len(graph.place_columns)), np.nan)
+        if is_placed.any() or set(graph.place_columns) <= set(table.columns):
+            found = places.of_rows(table, graph, encoding.place_columns, is_new=True)
+        has_moved = (known != UNKNOWN) & ~np.isnan(found).any(axis=1) & bool(graph.place_columns)
+        if has_moved.any() and (locator := contents.locator()) is not None:
+            has_moved[has_moved] = locator.are_apart(found[has_moved], contents.places()[known[has_moved]])
+        values = read_columns(table, encoding.columns, is_new=True)
+        known = np.where(has_moved, UNKNOWN, known)
+        return cls(names, known, neighbors, is_placed | has_moved, method, values, found, has_moved)
 
 
 def columns_of(manifest: Manifest) -> list[str]:
@@ -47,16 +72,6 @@ def check_size(n_rows: int) -> None:
 def find(contents: Contents, ids: pl.Series) -> Positions:
     """The position of each id among the model's nodes, or `UNKNOWN`."""
     return node_ids.match(ids, contents.nodes(), contents.manifest.spec.id_match)
-
-
-def read_cells(contents: Contents, table: Table, is_placed: Flags) -> tuple[Floats, Floats]:
-    """The rows' values and their places. A table can do without places that no row needs."""
-    encoding, graph = contents.manifest.encoding, contents.graph
-    if is_placed.any() or set(graph.place_columns) <= set(table.columns):
-        found = places.of_rows(table, graph, encoding.place_columns)
-    else:
-        found = np.full((table.n_rows, len(graph.place_columns)), np.nan)
-    return read_columns(table, encoding.columns), found
 
 
 def of_table(contents: Contents, table: Table) -> Queries:
@@ -77,9 +92,7 @@ def of_table(contents: Contents, table: Table) -> Queries:
             f"The job has no node {quoted([names[row]])}. Send new nodes as JSON, with their `neighbors`."
         )
         raise table.refusal(node, row, reason)
-    return Queries(
-        names, known, Links.none(table.n_rows), is_new, "weber", *read_cells(contents, table, is_new)
-    )
+    return Queries.of(contents, table, names, known, Links.none(table.n_rows), is_new, "weber")
 
 
 def _node_column(manifest: Manifest) -> str:

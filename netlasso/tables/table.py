@@ -320,6 +320,10 @@ def is_missing_number(cells: pl.Series) -> pl.Series:
     return _is_missing(cells, _MISSING_NUMBER)
 
 
+def is_missing_word(cell: str) -> bool:
+    return re.fullmatch(_MISSING, cell, re.IGNORECASE) is not None
+
+
 def _parse_amounts(cells: pl.Series, unit: str, decimal: DecimalMark | None) -> pl.Series:
     """Null in another unit. Bare 5000 among acres may be square feet, so only money and 0 can go without."""
     bare, found = units.split(cells)

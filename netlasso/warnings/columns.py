@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from netlasso.design.columns import MAX_CATEGORIES, MAX_FEATURE_CATEGORIES
+from netlasso.design.columns import MAX_CATEGORIES, MAX_FEATURE_CATEGORIES, UNSEEN
 from netlasso.design.design import Design
 from netlasso.design.encoding import Encoding, is_constant
 from netlasso.errors import quoted
@@ -30,14 +30,15 @@ def _about_imputation(design: Design) -> Iterator[Notice]:
     features = design.encoding.feature_columns
     names = [column.name for column in features]
     values = design.values[:, : len(features)]
-    n_empty = dict(zip(names, np.isnan(values).sum(axis=0).tolist(), strict=True))
+    is_empty = np.isnan(values) | ((values == UNSEEN) & [column.is_one_hot for column in features])
+    n_empty = dict(zip(names, is_empty.sum(axis=0).tolist(), strict=True))
     if counts := _listed(n_empty):
         message = f"Empty cells took their column's mean over the labeled rows: {counts}."
         if any(column.is_one_hot and n_empty[column.name] for column in features):
             message += " A category that no labeled row has counts as empty."
         yield Notice(code="imputed_features", message=message)
     n_rare = {
-        column.name: int((cells >= MAX_FEATURE_CATEGORIES).sum())
+        column.name: int(((cells >= MAX_FEATURE_CATEGORIES) & (cells < UNSEEN)).sum())
         for column, cells in zip(features, values.T, strict=True)
         if column.is_one_hot
     }

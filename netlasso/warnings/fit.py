@@ -2,30 +2,22 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 import solver
 from netlasso.contents.steps import SolvedPath
-from netlasso.design.design import Design
-from netlasso.design.node_ids import EXAMPLES
-from netlasso.errors import quoted
+from netlasso.fitting.inputs import Inputs
 from netlasso.report import Notice
 from netlasso.spec import ResolvedSpec
-from netlasso.warnings import columns, labels
-from solver.arrays import Flags, Floats
+from netlasso.warnings import columns, labels, nodes
+from solver.arrays import Floats
 
 
 def about(
-    spec: ResolvedSpec,
-    design: Design,
-    graph: solver.Graph,
-    places: Floats,
-    choice: solver.Choice | None,
-    solved: SolvedPath,
+    inputs: Inputs, given_places: Floats, choice: solver.Choice | None, solved: SolvedPath
 ) -> Iterator[Notice]:
+    spec, design = inputs.spec, inputs.design
     if choice is not None:
         yield from _about_choice(choice, spec)
-    yield from _about_nodes(design, graph, places, solved.unreachable)
+    yield from nodes.about(inputs, given_places, solved.unreachable)
     yield from columns.about(design)
     yield from labels.about(spec, design)
     yield from _about_terms(spec)
@@ -46,9 +38,21 @@ def _about_choice(choice: solver.Choice, spec: ResolvedSpec) -> Iterator[Notice]
             f"is {choice.score:.4g} with it, and {choice.baselines['global']:.4g} with one model for all "
             "nodes. Its clusters may be noise. Check that its edges join nodes that are alike, or add labels."
         )
-        if spec.fuses:
-            message += ' Where many edges join unlike nodes, "penalty": "laplacian" may still gain from it.'
         yield Notice(code="graph_did_not_help", message=message)
+    if spec.blend:
+        names = {"global": "one model for all nodes", "neighbor_mean": "the neighbors' mean"}
+        shares = " and ".join(f"{share:.0%} {names[name]}" for name, share in spec.blend.items())
+        message = (
+            f"A baseline beat the model on held-out labels, so each prediction is {shares}. "
+            "Coefficients and clusters are the model's."
+        )
+        yield Notice(code="blended", message=message)
+    if choice.n_copies:
+        message = (
+            f"{choice.n_copies:,} labeled rows repeat another. Copies were held out together, so the score "
+            "is honest, but each counts in the fit. Drop them unless they are separate observations."
+        )
+        yield Notice(code="repeated_rows", message=message)
     if choice.stop_reason == solver.StopReason.time_limit:
         message = "The search for lambda ran out of time, and took the best so far. Raise `time_limit`."
         yield Notice(code="search_cut_short", message=message)
@@ -91,34 +95,3 @@ def _about_terms(spec: ResolvedSpec) -> Iterator[Notice]:
     elif spec.bounds is not None and not spec.features and spec.fits_logarithms:
         message = "`bounds` holds for the logarithm of the prediction. Give the logarithms of its limits."
         yield Notice(code="bounds_units", message=message)
-
-
-def _about_nodes(design: Design, graph: solver.Graph, places: Floats, unreachable: Flags) -> Iterator[Notice]:
-    empty, is_isolated = np.isnan(places), np.ones(len(design.nodes), np.bool_)
-    is_isolated[graph.source] = is_isolated[graph.target] = False
-    is_nowhere = empty.all(axis=1) & empty.any(axis=1)
-    kinds = {
-        "nodes_without_place": (is_nowhere, "with no value in the graph's columns, and so isolated"),
-        "imputed_places": (
-            empty.any(axis=1) & ~is_nowhere,
-            "with empty cells in the graph's columns, which took the column's mean",
-        ),
-        "nodes_not_in_graph": (
-            ~design.in_graph,
-            "in the dataset but not in the graph, and so isolated",
-        ),
-        "isolated_nodes": (
-            is_isolated,
-            "with no edge, and so fitted alone or not at all",
-        ),
-        "unreachable_nodes": (
-            unreachable,
-            "with no path to a label, and so with no prediction",
-        ),
-    }
-    for code, (mask, description) in kinds.items():
-        if count := int(mask.sum()):
-            examples = quoted(design.nodes.gather(np.flatnonzero(mask)[:EXAMPLES]))
-            subject = "1 node" if count == 1 else f"{count:,} nodes"
-            more = " and others" * (count > EXAMPLES)
-            yield Notice(code=code, message=f"{subject} {description}: {examples}{more}.")

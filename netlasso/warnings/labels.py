@@ -9,6 +9,7 @@ from netlasso.design.node_ids import EXAMPLES
 from netlasso.errors import quoted
 from netlasso.report import Notice
 from netlasso.spec import ResolvedSpec, target_columns
+from solver.arrays import Longs
 
 # Among this many labels per class, a class of one row may well be a typo.
 _USUAL_CLASS_ROWS = 10
@@ -22,6 +23,8 @@ _FEW_LABELS = 50
 def about(spec: ResolvedSpec, design: Design) -> Iterator[Notice]:
     if design.encoding.classes is not None:
         yield from _about_classes(design.encoding.classes, design)
+    elif design.encoding.label_range is not None:
+        yield from _about_labels_left_out(design)
     elif spec.loss == "squared" and isinstance(spec.target, str):
         yield from _about_wild_labels(spec, design)
 
@@ -34,6 +37,21 @@ def _about_classes(classes: list[str], design: Design) -> Iterator[Notice]:
         yield Notice(code="rare_classes", message=message)
 
 
+def _about_labels_left_out(design: Design) -> Iterator[Notice]:
+    if len(rows := np.flatnonzero(~design.labeled_rows & ~np.isnan(design.targets[:, 0]))):
+        message = (
+            f"{len(rows):,} labels lie outside `label_range`, far from the rest, and were not fitted: "
+            f"{_examples(design, rows)}. If they are right, name a `loss` and leave `label_range` out."
+        )
+        yield Notice(code="wild_labels", message=message)
+
+
+def _examples(design: Design, rows: Longs) -> str:
+    rows = rows[:EXAMPLES]
+    pairs = zip(design.targets[rows, 0], design.nodes.gather(design.row_nodes[rows]), strict=True)
+    return ", ".join(f"{label:g} at node {quoted([node])}" for label, node in pairs)
+
+
 def _about_wild_labels(spec: ResolvedSpec, design: Design) -> Iterator[Notice]:
     labels = design.targets[design.labeled_rows]
     if len(labels) < _FEW_LABELS:
@@ -44,10 +62,8 @@ def _about_wild_labels(spec: ResolvedSpec, design: Design) -> Iterator[Notice]:
     wild = np.flatnonzero(distance > _WILD_DISTANCE * usual)
     if not usual or (share := np.square(distance[wild]).sum() / np.square(distance).sum()) < _WILD_SHARE:
         return
-    worst = wild[np.argsort(-distance[wild], kind="stable")[:EXAMPLES]]
-    nodes = design.nodes.gather(design.row_nodes[design.labeled_rows][worst])
-    examples = ", ".join(
-        f"{label:g} at node {quoted([node])}" for label, node in zip(labels[worst, 0], nodes, strict=True)
+    examples = _examples(
+        design, np.flatnonzero(design.labeled_rows)[wild[np.argsort(-distance[wild], kind="stable")]]
     )
     message = (
         f"{len(wild):,} of the {len(labels):,} labels in {quoted(target_columns(spec.target))} lie far from "

@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
+from scipy.sparse import csgraph
 
 from solver import checks
+from solver.arrays import Ints
 from solver.errors import ProblemError
 
 
@@ -36,6 +38,12 @@ class Graph:
         checks.weights("adjacency.data", matrix.data, len(matrix.data))
         upper = sparse.triu(matrix.maximum(matrix.T), k=1, format="coo")
         return cls(matrix.shape[0], upper.row, upper.col, upper.data)
+
+    def components(self) -> Ints:
+        """A number from 0 for each node, which those that listed edges connect share."""
+        edges = np.ones(self.n_edges, np.bool_), (self.source, self.target)
+        found: Ints = csgraph.connected_components(sparse.coo_array(edges, (self.n_nodes,) * 2), False)[1]
+        return found
 
     @property
     def n_edges(self) -> int:

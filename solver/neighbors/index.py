@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from solver.arrays import AnyArray, Floats, Ints, Longs
+from solver.arrays import AnyArray, Flags, Floats, Ints, Longs
 from solver.errors import ProblemError
 from solver.neighbors.metrics import METRICS, MetricName
 from solver.neighbors.search import Check, Search, blocks, build_search, go_on, restore_search
@@ -31,7 +31,7 @@ class NeighborIndex:
     ) -> None:
         if metric not in METRICS:
             raise ProblemError(f"metric is {metric!r}; it must be one of {', '.join(METRICS)}.")
-        rows = _as_rows(points)
+        self.points = rows = _as_rows(points)
         placed = np.flatnonzero(~np.isnan(rows).any(axis=1))
         if not len(placed):
             raise ProblemError("points has no row without a NaN.")
@@ -54,6 +54,14 @@ class NeighborIndex:
         self.n_points, self.n_dimensions = shape
         self._sites, self._members, self._starts, self._counts = sites, members, starts, np.diff(starts)
         self._search = search
+
+    @property
+    def is_placed(self) -> Flags:
+        return np.asarray(~np.isnan(self.points).any(axis=1))
+
+    def only(self, kept: Flags) -> "NeighborIndex":
+        """In which the other points are nowhere. An index that was restored from arrays lacks `points`."""
+        return NeighborIndex(np.where(kept[:, None], self.points, np.nan), self.metric)
 
     @property
     def nbytes(self) -> int:

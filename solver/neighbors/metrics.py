@@ -19,6 +19,10 @@ class Metric(NamedTuple):
     embed: Callable[[Floats], Floats]
     distance: Callable[[Floats], Floats]
 
+    def between(self, one: Floats, other: Floats) -> Floats:
+        """Row by row."""
+        return self.distance(np.linalg.norm(self.embed(one) - self.embed(other), axis=1))
+
 
 def _on_globe(points: Floats) -> Floats:
     if points.shape[1] != 2 or np.count_nonzero(np.abs(points[:, 0]) > 90):

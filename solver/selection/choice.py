@@ -4,8 +4,10 @@ import math
 from dataclasses import dataclass
 
 from solver.kernels.blas import one_blas_thread
-from solver.problems.penalties import Penalty
+from solver.problems.penalties import Laplacian, Penalty
 from solver.problems.solution import StopReason
+from solver.selection.blend import Blend, best_blend
+from solver.selection.fold import Candidate
 from solver.selection.folds import Scheme
 from solver.selection.interval import Interval
 from solver.selection.search import Search, local_baseline
@@ -41,6 +43,11 @@ class Choice:
     curve: list[tuple[float, float]]
     interval: Interval | None
     stop_reason: StopReason
+    # `score` and `interval` are those of this mix of the model and its baselines.
+    blend: Blend
+    # How labels were held out, as `Folding.kind`, and how many of them repeat another.
+    holdout: str
+    n_copies: int
 
 
 @one_blas_thread()
@@ -51,11 +58,12 @@ def select(
     interactions: bool | None = None,
     tune_ridge: bool = True,
     tune_slope_scale: bool = True,
+    adds_fusion: bool = False,
     helpers: Helpers | None = None,
 ) -> Choice:
     """The candidate that predicts held-out labels best. Interrupted, it returns the best so far.
 
-    `helpers` change only the speed.
+    With `adds_fusion`, `Elastic` takes the place of a `Laplacian` that wins. `helpers` change only the speed.
     """
     has_columns, loss = study.columns is not None, study.problem.loss
     doubts_shared = has_columns and len(study.problem.rows.node) < _LABELS_TO_TRUST_SHARED
@@ -70,20 +78,20 @@ def select(
         )
         search = Search(trials.score, study.run.should_stop)
         best = tuner.tune(search)
-        local = trials.score(local_baseline(best))
-        global_models = [trials.predict_globally()]
-        if doubts_shared:
-            global_models.append(trials.predict_globally(uses_shared=False))
-        neighbor_mean = trials.neighbor_mean()
-        uses_columns = (best.uses_shared and trials.effects) or (has_columns and not may_drop_columns)
+        if adds_fusion and isinstance(best.penalty, Laplacian):
+            best = tuner.add_fusion(search, best)
+        lam, local = _no_worse_than_local(search, trials, best)
+        uses_columns = bool((best.uses_shared and trials.effects) or (has_columns and not may_drop_columns))
+        overall, neighbor_mean = trials.predict_globally(uses_shared=uses_columns), trials.neighbor_mean()
         shared = effects_from(trials.whole_effects()) if uses_columns else None
+        own = trials.prediction((best, lam))
+        blend = best_blend(own, overall, neighbor_mean, lambda each: trials.errors(each).mean())
+        prediction = blend.of(own, overall, neighbor_mean)
+        held_out = None if loss.is_classifier else trials.held_out((best, lam), prediction)
 
-    lam = search.best_lambda(best)
-    prediction = trials.predictions[best, lam]
-    overall = min(map(trials.errors, global_models), key=lambda errors: errors.mean())
-    gain = overall - trials.errors(prediction)
+    gain = trials.errors(overall) - trials.errors(prediction)
     baselines = {
-        "global": overall.mean(),
+        "global": trials.errors(overall).mean(),
         "local": local,
         "neighbor_mean": trials.errors(neighbor_mean).mean(),
     }
@@ -97,10 +105,24 @@ def select(
         scheme=study.scheme,
         n_held_out=len(prediction),
         metric=loss.metric,
-        score=search.best_score(best),
+        score=float(trials.errors(prediction).mean()),
         baselines={name: float(score) for name, score in baselines.items()},
         graph_helps=bool(gain.mean() > 2 * gain.std() / math.sqrt(len(gain))),
         curve=search.curve(best),
-        interval=None if loss.is_classifier else Interval.of(prediction, trials.target, loss.is_for_counts),
+        interval=None if held_out is None else Interval.adapted(*held_out, loss.is_for_counts),
         stop_reason=study.run.interruption or StopReason.converged,
+        blend=blend,
+        holdout=study.folding.kind,
+        n_copies=study.folding.n_copies,
     )
+
+
+def _no_worse_than_local(search: Search, trials: Trials, best: Candidate) -> tuple[float, float]:
+    """The lambda to fit, and the score at 0."""
+    local = trials.score(local_baseline(best))
+    if search.best_score(best) <= local or search.is_interrupted():
+        return search.best_lambda(best), local
+    lam, score = min(search.curve(best), key=lambda point: point[1])
+    if local < score:
+        lam, search.scores[local_baseline(best)] = 0.0, local
+    return lam, local

@@ -40,18 +40,18 @@ class Rung(NamedTuple):
 class Search:
     def __init__(self, score: Score, is_interrupted: Callable[[], bool]) -> None:
         self.scores: dict[Trial, float] = {}
-        self._score, self._is_interrupted = score, is_interrupted
+        self._score, self.is_interrupted = score, is_interrupted
 
     def at(self, trial: Trial, expected: Forecast, otherwise: Forecast = list) -> float:
         """The trial's score. `expected` follows its likelier outcome, and `otherwise` the other one."""
         if known := _match(trial, self.scores):
             return self.scores[known]
-        if self.scores and self._is_interrupted():
+        if self.scores and self.is_interrupted():
             return math.inf
         key = _rounded(trial)
         score = self._score(key, partial(self._forecast, key, expected, otherwise))
         score = math.inf if math.isnan(score) else score
-        if not self.scores or not self._is_interrupted():
+        if not self.scores or not self.is_interrupted():
             self.scores[key] = score
         return self.scores.get(key, math.inf)
 

@@ -11,10 +11,10 @@ import numpy as np
 from solver.kernels.blas import one_blas_thread
 from solver.kernels.team import usable_cores
 from solver.neighbors.graph import Neighbors
-from solver.problems.penalties import Penalty
+from solver.problems.penalties import Elastic, Penalty
 from solver.problems.problem import Problem
 from solver.selection.fold import Candidate, Fold
-from solver.selection.folds import choose_scheme, splits
+from solver.selection.folds import Folding, Holdout
 from solver.shared import Columns, SharedEffects, fit_shared
 from solver.solving.executor import Output, Subtask
 from solver.solving.run import Run
@@ -38,6 +38,7 @@ class Study:
         columns: Columns | None = None,
         neighbors: Neighbors | None = None,
         sqrt_weights: bool = False,
+        holdout: Holdout | None = None,
         penalties: Sequence[Penalty] | None = None,
         seed: int = 0,
         settings: Settings | None = None,
@@ -45,18 +46,23 @@ class Study:
     ) -> None:
         self.problem, self.columns, self.penalties = problem, columns, list(penalties or [problem.penalty])
         settings = overridden(settings, overrides)
-        self.scheme = choose_scheme(problem, neighbors)
-        parts = splits(problem, self.scheme, neighbors, sqrt_weights, seed)
+        self.folding = Folding(
+            problem, columns, neighbors, holdout or Holdout(), sqrt_weights=sqrt_weights, seed=seed
+        )
+        self.scheme, parts = self.folding.scheme, self.folding.splits
         # Folds share no memory, so a thread each gains more than two threads on one.
         cores = settings.threads or usable_cores()
         self.subtasks_at_once = min(cores, len(parts))
         tolerance, threads = max(settings.tolerance, TRIAL_TOLERANCE), max(1, cores // len(parts))
         self.run = Run(problem, replace(settings, tolerance=tolerance, threads=threads))
         self.folds = [Fold(problem, split, columns, self.run) for split in parts]
+        # They are numbered after the folds, and serve only the interval.
+        self.probes = [Fold(problem, split, columns, self.run) for split in self.folding.probes]
         self._effects = lru_cache(len(parts))(effects_from)
 
     def shared_fits(self, interactions: bool) -> list[Subtask]:
-        return [Subtask("shared", (fold, interactions)) for fold in range(len(self.folds))]
+        """Of the folds, then of the probes."""
+        return [Subtask("shared", (fold, interactions)) for fold in range(len(self.folds + self.probes))]
 
     def whole_shared_fit(self, interactions: bool) -> Subtask:
         return Subtask("shared", (None, interactions))
@@ -68,12 +74,19 @@ class Study:
         return [Subtask("neighbor_mean", (fold,)) for fold in range(len(self.folds))]
 
     def trials(self, candidate: Candidate, lam: float, effects: Sequence[str | None]) -> list[Subtask]:
-        """`effects` are the folds' own, as text."""
-        plain = self.penalties.index(candidate.penalty), candidate.slope_scale, candidate.ridge, lam
+        """`effects` are the folds' own, as text, and perhaps then the probes'."""
+        penalty = candidate.penalty
+        named = (
+            (None, penalty.fusion) if isinstance(penalty, Elastic) else (self.penalties.index(penalty), None)
+        )
+        plain = *named, candidate.slope_scale, candidate.ridge, lam
         return [
             Subtask("trial", (fold, *plain, text if candidate.uses_shared else None))
             for fold, text in enumerate(effects)
         ]
+
+    def circumstances(self, effects: Sequence[str | None]) -> list[Subtask]:
+        return [Subtask("circumstances", each) for each in enumerate(effects)]
 
     @one_blas_thread()
     def work(self, subtask: Subtask, is_abandoned: Callable[[], bool]) -> Output:
@@ -89,19 +102,21 @@ class Study:
             return self.run.should_stop() and (number is not None or self.run.interruption == "cancelled")
 
         if subtask.name == "shared":
-            fold = None if number is None else self.folds[number]
+            fold = None if number is None else [*self.folds, *self.probes][number]
             problem, columns = (fold.plain, fold.columns) if fold else (self.problem, self.columns)
             assert columns is not None
             effects = fit_shared(problem, columns, interactions=arguments[0], should_stop=should_stop)
             return {"effects": np.array(json.dumps(effects.to_plain()))}
-        fold = self.folds[number]
+        fold = [*self.folds, *self.probes][number]
         if subtask.name == "global":
             uses_shared, interactions = arguments
             return {"prediction": fold.predict_globally(uses_shared, interactions, should_stop)}
         if subtask.name == "neighbor_mean":
             return {"prediction": fold.neighbor_mean()}
-        penalty, slope_scale, ridge, lam, text = arguments
-        candidate = Candidate(self.penalties[penalty], slope_scale, ridge)
+        if subtask.name == "circumstances":
+            return {"prediction": fold.circumstances(self._effects(arguments[0]), self.folding.ruler)}
+        place, fusion, slope_scale, ridge, lam, text = arguments
+        candidate = Candidate(Elastic(fusion) if place is None else self.penalties[place], slope_scale, ridge)
         return {"prediction": fold.predict(candidate, self._effects(text), lam, is_abandoned)}
 
 

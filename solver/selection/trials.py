@@ -7,12 +7,13 @@ from functools import cache
 import numpy as np
 
 from solver.arrays import Floats
+from solver.selection.interval import HeldOut
 from solver.selection.search import Forecast, Trial
 from solver.selection.study import Study, effects_from
 from solver.solving.executor import Executor, Output, Subtask
 
 # About how many scores a search takes, for its progress.
-_USUAL_TRIALS = 16
+_USUAL_TRIALS = 22
 
 
 class Trials:
@@ -26,10 +27,12 @@ class Trials:
         # The report needs these, whatever is chosen.
         self._later = [*self._global_fits, *study.neighbor_means()]
         self._effects: Sequence[str | None] = [None] * len(study.folds)
+        self._probe_fits: list[Subtask] = []
         if study.columns is not None:
-            self._effects = [
-                str(each["effects"]) for each in self._once(study.shared_fits(self._may_interact))
-            ]
+            fits = study.shared_fits(self._may_interact)
+            self._probe_fits = fits[len(study.folds) :]
+            self._later += self._probe_fits
+            self._effects = self._texts(fits[: len(study.folds)])
         self.shared = [effects_from(text) for text in self._effects]
         self.effects = [effect for shared in self.shared if shared for effect in shared.effects]
         found_pairs = any(len(effect.columns) > 1 for effect in self.effects)
@@ -46,7 +49,26 @@ class Trials:
         return _stacked(self._once(self._study.neighbor_means()))
 
     def whole_effects(self) -> str:
-        return str(self._once([self._whole_fit])[0]["effects"])
+        return self._texts([self._whole_fit])[0]
+
+    def held_out(self, trial: Trial, prediction: Floats) -> tuple[HeldOut, list[HeldOut]]:
+        """The folds' rows with this `prediction`, and each probe's rows as the trial predicts them."""
+        study, n_folds = self._study, len(self._study.folds)
+        effects: Sequence[str | None] = [None] * (n_folds + len(study.probes))
+        if trial[0].uses_shared and study.columns is not None:
+            effects = [*self._effects, *self._texts(self._probe_fits)]
+        outputs = self._once([*study.trials(*trial, effects)[n_folds:], *study.circumstances(effects)])
+        predictions, around = outputs[: len(study.probes)], outputs[len(study.probes) :]
+        probes = []
+        for probe, predicted, others in zip(study.probes, predictions, around[n_folds:], strict=True):
+            rows = predicted["prediction"], study.problem.rows.target[probe.held], others["prediction"]
+            probes.append(HeldOut(*(each[~np.isnan(rows[0][:, 0])] for each in rows)))
+        return HeldOut(prediction, self.target, _stacked(around[:n_folds])), probes
+
+    def prediction(self, trial: Trial) -> Floats:
+        if trial not in self.predictions:
+            self.score(trial)
+        return self.predictions[trial]
 
     def errors(self, prediction: Floats) -> Floats:
         return self._study.problem.loss.error(prediction, self.target)
@@ -68,6 +90,9 @@ class Trials:
             prediction = np.where(unreachable, self.predict_globally(), prediction)
         self.predictions[trial] = prediction
         return float(self.errors(prediction).mean())
+
+    def _texts(self, shared_fits: list[Subtask]) -> list[str]:
+        return [str(each["effects"]) for each in self._once(shared_fits)]
 
     def _once(self, subtasks: list[Subtask]) -> list[Output]:
         if new := [subtask for subtask in subtasks if subtask not in self._outputs]:

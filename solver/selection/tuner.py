@@ -3,10 +3,12 @@
 import math
 from collections.abc import Sequence
 from functools import cache, partial
+from itertools import takewhile
 
 import numpy as np
 
 from solver.methods.stiffness import StiffnessLimits
+from solver.problems.penalties import L2, Elastic, Penalty
 from solver.problems.problem import Problem
 from solver.selection.fold import Candidate
 from solver.selection.folds import Scheme
@@ -23,6 +25,10 @@ _FIRST_RIDGE, _LARGER_RIDGES = 0.05, (0.4, 3.0)
 _MOST_SLOPES_PER_ROW = 64
 # From this many edges times features, trials of slopes take minutes, so the labels must first call for them.
 _COSTLY_SLOPES = 4_000_000
+# The fusion to add to smoothing, in typical differences between neighbors: the first, then more or less.
+_FIRST_FUSION, _MORE_FUSION, _LESS_FUSION = 0.05, (0.25, 1.0), (0.01, 0.001)
+# Fusion that raises the score by less than this share, which is the trials' own noise, is free.
+_FREE = 3e-4
 
 
 class Tuner:
@@ -55,32 +61,66 @@ class Tuner:
         self._tunes_slopes = bool(self._n_features) and self._tune_slope_scale
 
     def tune(self, search: Search) -> Candidate:
-        """Tune each penalty with and perhaps without shared effects, and refine the best."""
+        """Tune the penalty that leads with intercepts alone, try the others at its settings, and refine."""
         for_new_nodes = self._study.scheme is Scheme.new_nodes
+        lead, *others = self._ranked_penalties(search)
         flats = [
-            Candidate(penalty, 0.0, self._ridge, uses_shared)
-            for penalty in self._study.penalties
-            for uses_shared in ((True, False) if self._may_drop_shared else (True,))
+            Candidate(lead, 0.0, self._ridge, shared) for shared in (True, False)[: 1 + self._may_drop_shared]
         ]
         winners: list[Candidate] = []
 
         def next_stage(winner: Candidate) -> list[Trial]:
             if waiting := flats[len(winners) + 1 :]:
                 return first_steps(*self._first_trial(waiting[0]))
-            return search.refinements(self._best_of(search, [*winners, winner]), for_new_nodes)
+            return search.refinements(winner, for_new_nodes)
 
         tune_one = self._tune_with_slopes if self._tunes_slopes else self._tune_at_fixed_scale
         for flat in flats:
             winners.append(tune_one(search, flat, next_stage))
-        best = self._best_of(search, winners)
+        best = winners[0] if search.is_better(winners[0], winners[-1]) else winners[-1]
+        for rival in [best._replace(penalty=penalty) for penalty in others]:
+            search.walk(rival, self._like_lead(search, best, rival), next_stage)
+            best = min(best, rival, key=search.best_score)
         search.refine(best, for_new_nodes)
         return best
 
-    def _best_of(self, search: Search, winners: list[Candidate]) -> Candidate:
-        if self._may_drop_shared:
-            pairs = zip(winners[::2], winners[1::2], strict=True)
-            winners = [shared if search.is_better(shared, plain) else plain for shared, plain in pairs]
-        return min(winners, key=search.best_score)
+    def add_fusion(self, search: Search, smooth: Candidate) -> Candidate:
+        """As much as costs no score. The least of them costs next to none, and still gives clusters."""
+        lam, score = search.best_lambda(smooth), search.best_score(smooth)
+        difference = StiffnessLimits.of(self._fold_problem(smooth)).flow_per_capacity / 2
+        # Strong smoothing leaves far smaller differences than the labels have.
+        typical = min(difference, self._first_lambda(smooth._replace(penalty=L2())) / lam)
+
+        def elastic(share: float) -> Candidate:
+            return smooth._replace(penalty=Elastic(_short(share * typical) or share))
+
+        def is_free(share: float) -> bool:
+            return search.at((elastic(share), lam), list) <= (1 + _FREE) * score
+
+        if is_free(_FIRST_FUSION):
+            share = [_FIRST_FUSION, *takewhile(is_free, _MORE_FUSION)][-1]
+        else:
+            share = next(filter(is_free, _LESS_FUSION), _LESS_FUSION[-1])
+        # The steps of the path.
+        for trial in (steps := first_steps(elastic(share), lam)):
+            search.at(trial, lambda: steps)
+        # Interrupted, the search knows only the score without it.
+        search.scores.setdefault((elastic(share), lam), score)
+        return elastic(share)
+
+    def _ranked_penalties(self, search: Search) -> list[Penalty]:
+        if len(self._study.penalties) == 1:
+            return self._study.penalties
+        firsts = [self._first_trial(Candidate(each, 0.0, self._ridge)) for each in self._study.penalties]
+        for number, trial in enumerate(firsts):
+            search.walk(*trial, partial(_starts_of, firsts[number + 1 :]))
+        return [first.penalty for first, _ in sorted(firsts, key=lambda trial: search.best_score(trial[0]))]
+
+    def _like_lead(self, search: Search, lead: Candidate, rival: Candidate) -> float:
+        """The lambda at which the rival's edges pull as hard as the lead's."""
+        if search.curve(rival):
+            return search.best_lambda(rival)
+        return search.best_lambda(lead) * self._first_lambda(rival) / self._first_lambda(lead)
 
     def _first_trial(self, flat: Candidate) -> Trial:
         """Intercepts alone come first, since they solve far sooner and give the scale of lambda."""
@@ -157,6 +197,10 @@ class Tuner:
 
     def _fold_problem(self, candidate: Candidate) -> Problem:
         return self._study.folds[0].problem(candidate, self._shared if candidate.uses_shared else None)
+
+
+def _starts_of(trials: list[Trial], _: Candidate) -> list[Trial]:
+    return [step for trial in trials for step in first_steps(*trial)]
 
 
 def _short(value: float) -> float:

@@ -12,7 +12,7 @@ _LEAST_FREEDOM = 0.02
 _MOST_SIGNAL = 1e9
 
 
-def shrunk_fit(gram: Floats, group: Longs, n_rows: int) -> Floats:
+def shrunk_fit(gram: Floats, group: Longs, n_rows: int, least_noise: float = 0.0) -> Floats:
     """The coefficients, from the Gram matrix of the columns with the response as the last of them."""
     products, moments, total = gram[:-1, :-1], gram[:-1, -1], gram[-1, -1]
     n_groups = int(group.max()) + 1
@@ -32,7 +32,7 @@ def shrunk_fit(gram: Floats, group: Longs, n_rows: int) -> Floats:
         coefficients[kept] = spread * scaled
         freedom = group_sums(1 - np.einsum("ij,ij->j", root, root), group[kept], n_groups)
         misfit = max(total - coefficients @ moments - scaled @ scaled, 1e-14 * total)
-        noise = misfit / max(n_rows - freedom.sum(), 1.0)
+        noise = max(misfit / max(n_rows - freedom.sum(), 1.0), least_noise)
         change = group_sums(scaled**2, group[kept], n_groups) / (noise * np.maximum(freedom, 1e-300))
         signal = np.where(
             (freedom > _LEAST_FREEDOM) | (change > 1), np.minimum(signal * change, _MOST_SIGNAL), 0.0

@@ -29,6 +29,8 @@ _ROWS_AT_ONCE = 2048
 _MOST_SIDES = 24
 # The fit takes time with the square of this.
 _MOST_SLOTS = 3000
+# With fewer classified rows for each effect, they cannot tell which columns matter, and share one ridge.
+_ROWS_TO_SINGLE_OUT = 10
 
 
 @one_blas_thread()
@@ -77,6 +79,7 @@ class _Model:
 
     def __init__(self, problem: Problem, values: Floats, ignore_graph: bool) -> None:
         self._loss, self._values = problem.loss, values
+        self._given = 0.0 if problem.rows.offset is None else problem.rows.offset
         self._target = problem.loss.encode(problem.rows.target)
         n_rows, self.n_outputs = self._target.shape
         self.rows: Longs = np.arange(n_rows)
@@ -86,6 +89,7 @@ class _Model:
         self._nearest = no_labels if ignore_graph else find_nearest_labels(problem.graph, problem.rows.node)
         self.shared = SharedEffects((), self.n_outputs)
         self._level = self._loss.intercept_for(self._target.mean(axis=0, keepdims=True))[0]
+        self._level = self._level - np.mean(np.atleast_2d(self._given), axis=0)
         self._z = np.tile(self._level, (n_rows, 1))
         self._linearize(np.zeros_like(self._z))
 
@@ -103,14 +107,18 @@ class _Model:
         # The level and the response are two more slots, which pass through as they are.
         basis = sparse.block_diag([*blocks, np.eye(2)], format="csr")
         sizes = [basis.shape[1] for shape in forms for basis in shape.bases]
-        group, places = np.repeat(np.arange(len(sizes)), sizes), positions(grid, self._values)
+        is_classifier, owner = self._loss.is_classifier, np.arange(len(sizes))
+        if is_classifier and len(self.rows) < _ROWS_TO_SINGLE_OUT * len(forms):
+            owner = np.unique(sizes, return_inverse=True)[1]
+        group, places = np.repeat(owner, sizes), positions(grid, self._values)
         table = np.empty((grid.n_slots + 1, self.n_outputs))
         for c in range(self.n_outputs):
             gram = basis.T @ (basis.T @ self._gram(grid, places, c)).T
             # The level is not shrunk, so it is eliminated first.
             others, level = np.delete(np.arange(len(gram)), -2), gram[-2] / max(gram[-2, -2], 1e-300)
             reduced = (gram - np.outer(gram[-2], level))[np.ix_(others, others)]
-            coefficients = shrunk_fit(reduced, group, len(self.rows))
+            # The noise of classes is known. Left free, it would shrink as the effects overfit.
+            coefficients = shrunk_fit(reduced, group, len(self.rows), float(is_classifier))
             table[:, c] = (basis @ np.append(coefficients, [level[-1] - level[:-2] @ coefficients, 0]))[:-1]
         parts = np.split(table[:-1], grid.effects[1:, 0])
         effects = (
@@ -136,7 +144,7 @@ class _Model:
 
     def _linearize(self, offset: Floats) -> None:
         """Take the working response less the level, and the best share of the neighbors' residuals."""
-        slope, self._weight = self._loss.newton_terms(self._z, self._target)
+        slope, self._weight = self._loss.newton_terms(self._z + self._given, self._target)
         self._response = self._z - self._level - slope / self._weight
         self._shares = np.ones(self.n_outputs)
         left = self._response - offset

@@ -57,7 +57,7 @@ function subtitle(job) {
   const { transform, loss, penalty } = job.resolved;
   const parts = [
     `Predicts ${targetsOf(job).join(", ")}${transform === "log" ? " on a log scale" : ""}`,
-    `${loss} loss, ${penalty} penalty`,
+    `${loss} loss, ${penalty ?? "tuned"} penalty`,
     format.moment(job.created_at),
     job.result && `took ${elapsed(job)}`,
   ];

@@ -13,7 +13,7 @@ const PLACEHOLDERS = { date: "2024-10-31", boolean: "true or false" };
 export function predictCard(job, dataset, signal) {
   const { graph, features, shared } = job.resolved;
   const isUploaded = graph === null || typeof graph === "string";
-  const axes = isUploaded ? [] : (graph.columns ?? [graph.latitude, graph.longitude]);
+  const axes = isUploaded ? [] : (graph.columns ?? [graph.latitude ?? graph.x, graph.longitude ?? graph.y]);
   const inputs = new Map(
     [...axes, ...features, ...(shared ?? [])].map((name) => [name, inputFor(name, dataset)]),
   );
@@ -64,12 +64,20 @@ export function predictCard(job, dataset, signal) {
   return Object.assign(card("Score a new node", { note }, element, answer), { show, pick });
 }
 
+const WARNINGS = {
+  outside_range: "A value lies outside the range of the labeled rows.",
+  far_from_data: "This place is far from the data, so one model for all nodes scored it.",
+  unseen_category: "No labeled row has this category, so it counts as empty.",
+  moved_node: "The job has this id at another place. It was scored by the place given here.",
+  no_neighbors: "No label reaches this node, so one model for all nodes scored it.",
+};
+
 function inputFor(name, dataset) {
   const { type, min, max } = dataset?.columns.find((column) => column.name === name) ?? {};
   return input({ placeholder: type === "number" ? format.range(min, max) : PLACEHOLDERS[type] });
 }
 
-function describe(job, { prediction, interval, probabilities, cluster, neighbors }) {
+function describe(job, { prediction, interval, probabilities, cluster, neighbors, warnings }) {
   if (prediction === null)
     return el("p", {}, "No prediction: the node has no place, or no neighbor with a model.");
   const figure = (target) => {
@@ -94,5 +102,6 @@ function describe(job, { prediction, interval, probabilities, cluster, neighbors
       `From ${format.count(neighbors.length, "neighbor")}`,
       cluster !== null && `, in cluster ${cluster}`,
     ),
+    warnings.map((code) => el("p", { role: "note" }, WARNINGS[code] ?? code)),
   ];
 }

@@ -13,8 +13,10 @@ const LOSSES = [
   ["hinge", "Two classes, by margin"],
 ];
 const PENALTIES = [
+  ["", "Tuned with lambda, else l2"],
   ["l2", "l2: fuse whole models"],
   ["l1", "l1: fuse each parameter"],
+  ["elastic", "elastic: smooth and fuse"],
   ["laplacian", "laplacian: smooth only"],
   ["auto", "Choose l2 or laplacian"],
 ];

@@ -1,0 +1,1 @@
+"""What keeps a prediction sane where the data ends."""

@@ -1,0 +1,93 @@
+"""From a local model and a row's values to its prediction, for fitted rows and new ones alike."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+import solver
+from netlasso.contents.contents import Contents
+from netlasso.design.problem import loss_of
+from netlasso.guards.flags import Bits, Flag
+from netlasso.guards.guards import IS_FAR, LABEL_MEANS, SURROUNDINGS
+from netlasso.spec import BLENDED
+from solver.arrays import Flags, Floats
+
+# Of the normal distribution, at 95%.
+_QUANTILE = 1.645
+# Of a logarithm: the largest whose `exp` leaves room for an interval, and the most that doubt adds to it.
+_LARGEST_LOG, _MOST_LOG_DRIFT = 600.0, 1.0
+
+
+class Scored(NamedTuple):
+    """On the scale of the loss's `response`, with NaN where there is no prediction."""
+
+    response: Floats
+    interval: tuple[Floats, Floats] | None
+    flags: Bits
+    is_global: Flags
+
+
+class Setting(NamedTuple):
+    """What the graph says of each row, as far as the model asks."""
+
+    is_far: Flags
+    surroundings: Floats | None
+    label_means: Floats | None
+
+
+class Scorer:
+    def __init__(self, contents: Contents) -> None:
+        manifest = contents.manifest
+        self._spec, self._encoding, self.guards = manifest.spec, manifest.encoding, manifest.guards
+        self._loss = loss_of(manifest.spec, manifest.encoding)
+        self._blend = solver.Blend(*(self._spec.blend.get(name, 0.0) for name in BLENDED))
+        self.is_far, self.surroundings, self.label_means = map(
+            contents.of_nodes, (IS_FAR, SURROUNDINGS, LABEL_MEANS)
+        )
+
+    def setting_of(self, nodes: NDArray[np.integer]) -> Setting:
+        is_far = np.zeros(len(nodes), np.bool_) if self.is_far is None else self.is_far[nodes, 0]
+        return Setting(
+            is_far, *(None if each is None else each[nodes] for each in (self.surroundings, self.label_means))
+        )
+
+    def score(self, parameters: Floats, values: Floats, setting: Setting) -> Scored:
+        """A row of `parameters` is NaN where no label reaches."""
+        encoding, overall = self._encoding, self.guards.global_model
+        values, extension, drift, flags = self.guards.spans.guard(values)
+        is_alone = np.isnan(parameters[:, 0]) & ~setting.is_far
+        flags |= Flag.far_from_data.where(setting.is_far) | Flag.no_neighbors.where(is_alone)
+        is_global = setting.is_far | (is_alone & bool(encoding.columns))
+        offset = encoding.offsets(values)
+        response = self._response(
+            solver.linear_predictions(parameters, encoding.encode_features(values), offset) + extension
+        )
+        if overall is not None and (any(self._blend) or is_global.any()):
+            of_all = self._response(overall.scores(values) + extension)
+            response = self._blend.of(
+                response, of_all, 0.0 if setting.label_means is None else setting.label_means
+            )
+            response[is_global] = of_all[is_global]
+        if encoding.interval is None:
+            return Scored(response, None, flags, is_global)
+        others = None if setting.surroundings is None else solver.circumstances(setting.surroundings, offset)
+        lower, upper = encoding.interval.around(response, others)
+        if overall is not None and overall.encoding.interval is not None and is_global.any():
+            lower[is_global], upper[is_global] = overall.encoding.interval.around(response[is_global])
+        return Scored(response, self._widened(response, lower, upper, drift), flags, is_global)
+
+    def _response(self, scores: Floats) -> Floats:
+        with np.errstate(over="ignore", invalid="ignore"):
+            return self._loss.response(
+                np.minimum(scores, _LARGEST_LOG) if self._spec.fits_logarithms else scores
+            )
+
+    def _widened(
+        self, response: Floats, lower: Floats, upper: Floats, drift: Floats | float
+    ) -> tuple[Floats, Floats]:
+        if self._spec.fits_logarithms:
+            drift = np.minimum(drift, _MOST_LOG_DRIFT)
+        is_count, half = self._loss.is_for_counts, (upper - lower) / 2
+        more = np.hypot(half, _QUANTILE * (drift * response if is_count else drift)) - half
+        return np.maximum(lower - more, 0.0) if is_count else lower - more, upper + more
