@@ -1,4 +1,4 @@
-"""Time netlasso and its peers. The methods are in docs/performance.md, accuracy.md and capacity.md."""
+"""Time netlasso and its peers. See docs/performance.md, accuracy.md, scenarios.md and capacity.md."""
 
 import argparse
 import signal
@@ -20,6 +20,7 @@ from benchmarks.process import ROOT
 from benchmarks.race import time_netlasso, time_peers
 from benchmarks.results import Record
 from benchmarks.scaling import STARTUP, scaling_name, time_alone, time_startup
+from benchmarks.scenarios import command as scenarios
 from benchmarks.service import command as service
 
 CASES = {
@@ -37,8 +38,10 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--threads", type=int, default=hardware.usable_cores(), help="for every solver")
     parser.add_argument("--results", type=Path, default=ROOT / ".bench/results.json", help="the results file")
     parser.add_argument("--splits", type=int, default=accuracy.SPLITS, help="of each accuracy case")
+    parser.add_argument("--url", help="a running service for the scenarios, in place of their own stack")
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--no-peers", action="store_true", help="time netlasso against the stored peer times")
+    mode.add_argument("--as-released", action="store_true", help="store the errors of --url as the yardstick")
     mode.add_argument("--list", action="store_true", help="print the names")
     mode.add_argument("--report", action="store_true", help="print the stored results")
     mode.add_argument("--docs", action="store_true", help="write the stored results to their pages in docs/")
@@ -92,12 +95,16 @@ def main(arguments: list[str] | None = None) -> None:
     parser = _parser()
     options = parser.parse_args(arguments)
     patterns = [f"{pattern}*" for pattern in options.patterns or [""]]
-    names, accuracy_names, service_names, interface_names = groups = [
+    names, accuracy_names, scenario_names, service_names, interface_names = groups = [
         [name for name in group if any(fnmatch(name, pattern) for pattern in patterns)]
-        for group in (NAMES, accuracy.NAMES, service.NAMES, interfaces.NAMES)
+        for group in (NAMES, accuracy.NAMES, scenarios.NAMES, service.NAMES, interfaces.NAMES)
     ]
     if not any(groups):
         parser.error("no name begins like that; --list prints them")
+    if options.as_released and not options.url:
+        parser.error("--as-released needs the --url of a service of the released version")
+    if options.url and any(group for group in groups if group is not scenario_names):
+        parser.error("--url is only for names that begin with scenarios")
     if options.list:
         print("\n".join(name for group in groups for name in group))
         return
@@ -110,6 +117,8 @@ def main(arguments: list[str] | None = None) -> None:
         print(f"\n{tables.report({name: records[name] for name in names if name in records})}")
     if accuracy_names:
         accuracy.main(accuracy_names, options)
+    if scenario_names:
+        scenarios.main(scenario_names, options)
     if service_names:
         service.main(service_names, options)
     if interface_names:

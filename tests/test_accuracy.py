@@ -81,9 +81,9 @@ def test_new_listings_are_scored_through_the_api(stack):
 
 @pytest.mark.parametrize("has_classes", [False, True])
 def test_hidden_labels_are_scored_through_the_api(stack, has_classes):
-    case = Case("", "", network, propagation, labeled_percent=50, tunes_penalty=True)
+    case = Case("", "", network, propagation, labeled_percent=50)
     [trial] = measure(case, network(has_classes), stack.url, 0, 1, [])
-    for error in (trial.error, trial.default_penalty_error, trial.peer_errors["harmonic"]):
+    for error in (trial.error, trial.peer_errors["harmonic"]):
         assert 0.005 < error < 0.12
     assert (trial.coverage is None) == has_classes
 
@@ -121,6 +121,13 @@ def test_verdicts_follow_from_the_stored_figures(tmp_path, change, misses):
     assert CASES[0].name in text  # As not run.
     with pytest.raises(SystemExit, match="5 splits"):
         report.write({KING_COUNTY.name: Record(0, "a machine", [trial])}, docs)
+
+
+def test_labels_only_cases_judge_the_default_job_and_count_its_penalties():
+    assert {case.labeled_percent for case in CASES if case.has_only_labels} == {2, 10, 50}
+    trials = [Trial(0.2, None, {"penalty": name}, 1, 1, {"harmonic": 0.2}) for name in ("l2", "elastic")]
+    row = report.tables({"accuracy-cora-2": Record(0, "a machine", trials)}).splitlines()[-1]
+    assert [cell.strip() for cell in row.split("|")[-3:-1]] == ["met", "1 of 2"]
 
 
 def test_each_case_can_be_named_alone_and_is_skipped_without_data(tmp_path, monkeypatch, capsys):

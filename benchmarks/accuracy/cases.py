@@ -34,8 +34,11 @@ class Case:
     peers: Peers = ensembles
     margin: float = 0.0
     labeled_percent: int = 80
-    tunes_penalty: bool = False
     variant_of: "Case | None" = None
+
+    @property
+    def has_only_labels(self) -> bool:
+        return self.peers is propagation
 
 
 KING_COUNTY = Case("accuracy-kingcounty-default", "King County", tasks.king_county, margin=0.08)
@@ -57,14 +60,13 @@ CASES = (
             load,
             propagation,
             labeled_percent=percent,
-            tunes_penalty=True,
         )
         for name, title, load in (
             ("counties", "County votes", tasks.county_votes),
             ("chameleon", "Chameleon", tasks.chameleon),
             ("cora", "Cora", tasks.cora),
         )
-        for percent in (10, 50)
+        for percent in (2, 10, 50)
     ),
 )
 NAMES = [*(case.name for case in CASES), SEARCH]

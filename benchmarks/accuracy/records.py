@@ -1,14 +1,15 @@
 """The raw measurements and their file. Means and verdicts are derived when they are read."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
+from typing import Any
 
 from benchmarks.results import read_entries
 
 
 @dataclass
 class Trial:
-    """One split. `coverage` is None for classes, and the last three figures where they are not measured.
+    """One split. `coverage` is None for classes, and the last two figures where they are not measured.
 
     Seconds are of the whole job and of its solving. `single_` is the job again, with nothing to tune.
     """
@@ -21,7 +22,6 @@ class Trial:
     peer_errors: dict[str, float] = field(default_factory=dict)
     single_job_seconds: float | None = None
     single_solve_seconds: float | None = None
-    default_penalty_error: float | None = None
 
 
 @dataclass
@@ -39,8 +39,13 @@ def beside(results: Path) -> Path:
     return results.with_suffix(".accuracy.json")
 
 
+def _trial(entry: dict[str, Any]) -> Trial:
+    """A file outlives the code that wrote it, so figures that are not known here are passed over."""
+    return Trial(**{figure.name: entry[figure.name] for figure in fields(Trial) if figure.name in entry})
+
+
 def load(path: Path) -> dict[str, Record]:
     return {
-        name: Record(**entry | {"trials": [Trial(**trial) for trial in entry["trials"]]})
+        name: Record(**entry | {"trials": [_trial(trial) for trial in entry["trials"]]})
         for name, entry in read_entries(path).items()
     }

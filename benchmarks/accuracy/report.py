@@ -21,7 +21,7 @@ from benchmarks.tables import markdown
 Records = dict[str, Record]
 
 
-def _verdict(is_met: bool) -> str:
+def verdict(is_met: bool) -> str:
     return "met" if is_met else "**missed**"
 
 
@@ -40,7 +40,7 @@ def _against_peers(case: Case, record: Record, records: Records) -> list[str]:
     best, peer = _best_peer(rivals.trials)
     pairs = zip(record.trials, rivals.trials, strict=True)
     changes = [ours.error / theirs.peer_errors[peer] - 1 for ours, theirs in pairs]
-    target = [f"{-case.margin:.0%}" if case.margin else "0%", _verdict(error <= (1 - case.margin) * best)]
+    target = [f"{-case.margin:.0%}" if case.margin else "0%", verdict(error <= (1 - case.margin) * best)]
     return [
         f"{error:#.4g}",
         f"{best:#.4g} ({peer})",
@@ -50,16 +50,14 @@ def _against_peers(case: Case, record: Record, records: Records) -> list[str]:
     ]
 
 
-def _default_penalty(trials: list[Trial]) -> list[str]:
-    errors = [trial.default_penalty_error for trial in trials if trial.default_penalty_error is not None]
-    smooth = sum(trial.chosen["penalty"] == "laplacian" for trial in trials)
-    return [f"{smooth} of {len(trials)}", f"{fmean(errors):#.4g}"]
+def _chose_elastic(trials: list[Trial]) -> str:
+    return f"{sum(trial.chosen['penalty'] == 'elastic' for trial in trials)} of {len(trials)}"
 
 
 def _coverage(case: Case, trials: list[Trial]) -> Iterator[list[str]]:
     if shares := [trial.coverage for trial in trials if trial.coverage is not None]:
-        verdict = "" if case.variant_of else _verdict(COVERAGE[0] <= fmean(shares) <= COVERAGE[1])
-        yield [case.title, f"{fmean(shares):.1%}", f"{min(shares):.1%} to {max(shares):.1%}", verdict]
+        judged = "" if case.variant_of else verdict(COVERAGE[0] <= fmean(shares) <= COVERAGE[1])
+        yield [case.title, f"{fmean(shares):.1%}", f"{min(shares):.1%} to {max(shares):.1%}", judged]
 
 
 def _job_seconds(trials: list[Trial]) -> float:
@@ -71,7 +69,7 @@ def _cost(case: Case, trials: list[Trial]) -> Iterator[list[str]]:
         ratio = median(trial.job_seconds / single for trial, single in zip(trials, singles, strict=True))
         solving = median(t.solve_seconds / t.single_solve_seconds for t in trials if t.single_solve_seconds)
         seconds = [f"{_job_seconds(trials):.2f}", f"{median(singles):.2f}"]
-        yield [case.title, *seconds, f"{ratio:.1f}", _verdict(ratio <= MOST_SINGLE_SOLVES), f"{solving:.1f}"]
+        yield [case.title, *seconds, f"{ratio:.1f}", verdict(ratio <= MOST_SINGLE_SOLVES), f"{solving:.1f}"]
 
 
 def progress(record: Record) -> str:
@@ -90,16 +88,16 @@ def tables(records: Records) -> str:
             [
                 [case.title, *_against_peers(case, record, records)]
                 for case, record in ran
-                if not case.tunes_penalty
+                if not case.has_only_labels
             ],
         ),
         (
             "Labels only",
-            ["", '`"penalty": "auto"`', *comparison, "Chose `laplacian`", "Default penalty"],
+            ["", "netlasso", *comparison, "Chose `elastic`"],
             [
-                [case.title, *_against_peers(case, record, records), *_default_penalty(record.trials)]
+                [case.title, *_against_peers(case, record, records), _chose_elastic(record.trials)]
                 for case, record in ran
-                if case.tunes_penalty
+                if case.has_only_labels
             ],
         ),
         (
@@ -125,9 +123,21 @@ def tables(records: Records) -> str:
         line = f"The search of the boosted model on King County takes {search.seconds:.1f} s."
         if (ours := records.get(KING_COUNTY.name)) and ours.hardware == search.hardware:
             share = _job_seconds(ours.trials) / search.seconds
-            line += f" The tuned job takes {share:.0%} of that, and may take 100%: {_verdict(share <= 1)}."
+            line += f" The tuned job takes {share:.0%} of that, and may take 100%: {verdict(share <= 1)}."
         parts.append(line)
     return "\n\n".join(parts)
+
+
+def preface(conditions: dict[str, tuple[int, str]], names: list[str]) -> list[str]:
+    """What a page says above its tables, given the seed and machine of each result that it has."""
+    distinct = set(conditions.values())
+    if len(distinct) != 1:
+        raise SystemExit(f"The page needs results of one seed and machine, not {len(distinct)}.")
+    seed, hardware = distinct.pop()
+    parts = [f"Measured on {hardware}, with seed {seed}."]
+    if missing := [f"`{name}`" for name in names if name not in conditions]:
+        parts.append(f"These were not run, or failed: {', '.join(missing)}.")
+    return parts
 
 
 def write(records: Records, page: Path) -> None:
@@ -137,11 +147,5 @@ def write(records: Records, page: Path) -> None:
         return
     if short := [name for name, record in records.items() if len(record.trials) not in (0, SPLITS)]:
         raise SystemExit(f"The page needs {SPLITS} splits; run these again: {' '.join(short)}")
-    conditions = {(record.seed, record.hardware) for record in records.values()}
-    if len(conditions) != 1:
-        raise SystemExit(f"The page needs accuracy results of one seed and machine, not {len(conditions)}.")
-    seed, hardware = conditions.pop()
-    parts = [f"Measured on {hardware}, with seed {seed}."]
-    if missing := [f"`{name}`" for name in NAMES if name not in records]:
-        parts.append(f"These were not run, or failed: {', '.join(missing)}.")
-    replace_results(page, [*parts, tables(records)])
+    conditions = {name: (record.seed, record.hardware) for name, record in records.items()}
+    replace_results(page, [*preface(conditions, NAMES), tables(records)])

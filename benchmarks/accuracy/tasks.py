@@ -1,5 +1,6 @@
 """What is to be predicted: public tables with their cells as published, and the request for each."""
 
+import gzip
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -48,6 +49,22 @@ class Task:
         values = targets.cast(float).to_numpy()
         return np.log(values) if self.spec.get("transform") == "log" else values
 
+    def numbers(self) -> pl.DataFrame:
+        """`columns` for a peer: dates as days, and categories as codes from 0."""
+
+        def number(name: str) -> pl.Expr:
+            if name in self.dates:
+                return pl.col(name).str.to_datetime(self.dates[name]).dt.epoch("d")
+            if name in self.categories:
+                return pl.col(name).rank("dense") - 1
+            return pl.col(name).str.replace_all(",", "").cast(float)
+
+        return self.table.select(map(number, self.columns))
+
+    def hiding(self, labeled: Mask) -> pl.DataFrame:
+        """The table with an empty target in the other rows."""
+        return self.table.with_columns(pl.when(pl.Series(labeled)).then(pl.col(self.spec["target"])))
+
     def split(self, labeled_percent: int, seed: int, number: int) -> Mask:
         """Which rows keep their label."""
         rank = np.random.default_rng([seed, number]).permutation(len(self.table))
@@ -62,22 +79,25 @@ class Task:
         return float(np.mean((np.nan_to_num(predictions, nan=known.mean()) - wanted) ** 2))
 
 
-def _text(name: str) -> pl.DataFrame:
-    return pl.read_csv(locate(name).read_text().encode(), infer_schema=False)  # Mends CR line ends.
+def read_text(name: str) -> pl.DataFrame:
+    path = locate(name)
+    with gzip.open(path, "rt") if path.suffix == ".gz" else path.open() as file:  # Mends CR line ends.
+        return pl.read_csv(file.read().encode(), infer_schema=False)
 
 
-def _house_prices(sales: pl.DataFrame, latitude: str, longitude: str) -> Spec:
+def house_prices(sales: pl.DataFrame, price: str, **graph: str) -> Spec:
     return {
-        "graph": {"latitude": latitude, "longitude": longitude},
-        "target": "price",
+        "graph": graph,
+        "target": price,
         "transform": "log",
-        "features": [name for name in sales.columns if name not in ("id", "price", latitude, longitude)],
+        "features": [name for name in sales.columns if name not in ("id", price, *graph.values())],
     }
 
 
 def king_county() -> Task:
-    sales = _text("king_county/kc_house_data.csv")
-    return Task(sales, _house_prices(sales, "lat", "long"), dates={"date": "%Y%m%dT%H%M%S"})
+    sales = read_text("king_county/kc_house_data.csv")
+    spec = house_prices(sales, "price", latitude="lat", longitude="long")
+    return Task(sales, spec, dates={"date": "%Y%m%dT%H%M%S"})
 
 
 def king_county_sharing_coordinates() -> Task:
@@ -86,10 +106,10 @@ def king_county_sharing_coordinates() -> Task:
 
 
 def sacramento() -> Task:
-    sales = _text("sacramento/sales_raw.csv")
+    sales = read_text("sacramento/sales_raw.csv")
     return Task(
         sales,
-        _house_prices(sales, "latitude", "longitude"),
+        house_prices(sales, "price", latitude="latitude", longitude="longitude"),
         dates={"sale_date": "%a %b %d %H:%M:%S EDT %Y"},
         categories=("city", "state", "type"),
     )
@@ -97,12 +117,12 @@ def sacramento() -> Task:
 
 def county_votes() -> Task:
     share = pl.col("dem_2016").cast(int) / pl.col("total_2016").cast(int)
-    votes = _text("us_counties/election.csv").select(id="fips_code", share=share.cast(str))
-    return Task(votes, {"target": "share"}, _text("us_counties/adjacency.csv"))
+    votes = read_text("us_counties/election.csv").select(id="fips_code", share=share.cast(str))
+    return Task(votes, {"target": "share"}, read_text("us_counties/adjacency.csv"))
 
 
 def county_votes_with_incomes() -> Task:
-    task, incomes = county_votes(), _text("us_counties/income.csv")
+    task, incomes = county_votes(), read_text("us_counties/income.csv")
     county = pl.col("FIPS").str.zfill(5)  # This file has lost the leading zeros.
     incomes = incomes.select(county.alias("id"), pl.exclude("FIPS"))
     table = task.table.join(incomes, on="id", how="left", maintain_order="left")
@@ -110,9 +130,11 @@ def county_votes_with_incomes() -> Task:
 
 
 def chameleon() -> Task:
-    pages, links = _text("chameleon/chameleon_target.csv"), _text("chameleon/chameleon_edges.csv")
+    pages, links = read_text("chameleon/chameleon_target.csv"), read_text("chameleon/chameleon_edges.csv")
     return Task(pages, {"target": "target", "transform": "log"}, links)
 
 
 def cora() -> Task:
-    return Task(_text("cora/nodes.csv"), {"target": "label", "loss": "logistic"}, _text("cora/edges.csv"))
+    return Task(
+        read_text("cora/nodes.csv"), {"target": "label", "loss": "logistic"}, read_text("cora/edges.csv")
+    )

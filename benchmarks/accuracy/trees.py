@@ -3,7 +3,6 @@
 import time
 
 import numpy as np
-import polars as pl
 from sklearn.base import BaseEstimator
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.model_selection import GridSearchCV, KFold
@@ -15,17 +14,6 @@ from benchmarks.instance import Floats
 LEARNING_RATES = (0.05, 0.1)
 LEAF_COUNTS = (15, 31, 63)
 COLUMNS_PER_SPLIT = {"all columns": 1.0, "a third of the columns": 1 / 3}
-
-
-def _numbers(task: Task) -> pl.DataFrame:
-    def number(name: str) -> pl.Expr:
-        if name in task.dates:
-            return pl.col(name).str.to_datetime(task.dates[name]).dt.epoch("d")
-        if name in task.categories:
-            return pl.col(name).rank("dense") - 1
-        return pl.col(name).str.replace_all(",", "").cast(float)
-
-    return task.table.select(map(number, task.columns))
 
 
 def _boosting(task: Task) -> HistGradientBoostingRegressor:
@@ -41,7 +29,7 @@ def _fit_and_predict(model: BaseEstimator, known: Floats, labels: Floats, wanted
 
 def predict(task: Task, labeled: Mask) -> dict[str, Floats]:
     """The test rows' predictions by each model."""
-    coded = _numbers(task)
+    coded = task.numbers()
     one_hot = coded.to_dummies(task.categories) if task.categories else coded
     models = {
         f"forest, {name}": (RandomForestRegressor(max_features=share, random_state=0), one_hot.to_numpy())
@@ -62,7 +50,7 @@ def time_search(task: Task, labeled: Mask) -> float:
     """Seconds to choose the boosted model among six settings by five folds, and to fit the choice."""
     grid = {"learning_rate": LEARNING_RATES, "max_leaf_nodes": LEAF_COUNTS}
     search = GridSearchCV(_boosting(task), grid, cv=KFold(5, shuffle=True, random_state=0), n_jobs=-1)
-    values, truth = _numbers(task).to_numpy()[labeled], task.truth[labeled]
+    values, truth = task.numbers().to_numpy()[labeled], task.truth[labeled]
     start = time.perf_counter()
     search.fit(values, truth)
     return time.perf_counter() - start
