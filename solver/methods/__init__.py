@@ -1,11 +1,13 @@
 """Methods: ways to minimize the objective. One file each, beside the parts that they share."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from solver.errors import ProblemError
 from solver.methods import admm, best_iterate, consensus, cuts, primal_dual, reweighting
 from solver.methods.base import Answer, Task
+from solver.methods.certificate import ROUNDING_GAP
 from solver.problems.penalties import L2
 from solver.problems.problem import Problem
 
@@ -47,13 +49,23 @@ def _run_convex(method: str, task: Task) -> Answer:
         return answer
     method = choose_method(method, task.problem)
     answer = _METHODS[method](task)
-    if (
-        method != "cuts"
-        and not cuts.obstacle(task.problem)
-        and answer.certificate.gap <= task.monitor.tolerance
-    ):
+    tolerance = task.monitor.tolerance
+    if method == "cuts":
+        return _mended(task, answer)
+    if not cuts.obstacle(task.problem) and answer.certificate.gap <= tolerance:
         # The optimum need not be unique. From this flow, cuts quickly find the one that every method reports.
+        answer = replace(answer, flow=answer.flow.copy())
         task.level.flow[:] = answer.flow
         exact = cuts.run(task)
-        return exact if exact.low is not None else answer
+        return exact if exact.low is not None and exact.certificate.gap <= tolerance else answer
     return answer
+
+
+def _mended(task: Task, cut: Answer) -> Answer:
+    """Cuts resolve values only to the last digits of the largest label. Steps work at each node's scale."""
+    proof, enough = cut.certificate, max(task.monitor.tolerance, ROUNDING_GAP)
+    if proof.gap <= enough or proof.is_out_of_digits(enough) or task.monitor.interruption:
+        return cut
+    cut = replace(cut, flow=cut.flow.copy())
+    task.level.x[:] = cut.x
+    return min(cut, primal_dual.run(task), key=lambda answer: answer.certificate.gap)

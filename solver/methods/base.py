@@ -69,4 +69,4 @@ class Task:
         return Task.of(problem, capacity, start, self.team, self.monitor.part(tolerance))
 
     def starting_point(self) -> Answer:
-        return Answer(self.level.x.copy(), self.level.flow.copy(), Certificate(np.inf, np.inf, 0.0))
+        return Answer(self.level.x.copy(), self.level.flow.copy(), Certificate(np.inf, np.inf))

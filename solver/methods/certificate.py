@@ -11,17 +11,21 @@ higher; bounds on the optimal differences `d*` turn that into a number.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from solver.arrays import Flags, Floats
+import numpy as np
+
+from solver.arrays import Flags, Floats, pad
 from solver.graphs import forest
 from solver.graphs.layout import Layout
 from solver.methods.level import Level
 from solver.problems.problem import Problem
 
-# The gap's divisor is at least this share of the consensus objective.
-_OBJECTIVE_FLOOR = 1e-9
+# A gap that stays below this is put down to floating point.
+ROUNDING_GAP = 1e-9
 _ROUNDING = 1e-14
+# An objective below this share of that at zero may be nothing but rounding.
+_SUSPECT = 1e-9
 
 
 @dataclass(frozen=True)
@@ -29,18 +33,23 @@ class Certificate:
     objective: float
     # A proven bound on the objective less the optimum.
     excess: float
-    least_divisor: float
+    # The part of the excess that comes from adding the origin back, which no further step removes.
+    lost: float = 0.0
 
     @property
     def gap(self) -> float:
         if not math.isfinite(self.objective):
             return math.inf
-        return self.excess / max(self.objective, self.least_divisor) if self.objective > 0 else 0.0
+        return self.excess / self.objective if self.objective > 0 else 0.0
+
+    def is_out_of_digits(self, tolerance: float) -> bool:
+        """Whether the answer is proven, but the numbers that are returned are too coarse to hold it."""
+        return self.excess - self.lost <= tolerance * self.objective < self.lost
 
     def for_objective(self, objective: float) -> "Certificate":
         """The same proof, applied to another answer."""
         excess = max(self.excess + (objective - self.objective), 0.0) + _ROUNDING * objective
-        return Certificate(objective, min(excess, objective), self.least_divisor)
+        return Certificate(objective, min(excess, objective))
 
 
 @dataclass
@@ -69,14 +78,37 @@ def certify(problem: Problem, level: Level, x: Floats, flow: Floats) -> Certific
         gap = min(by_objective, _pay(gap, nodes.leftover + edges.overflow, *spread))
     # F* is not negative, which also bounds a gap that came out as NaN.
     excess = gap if gap < objective else objective
-    if excess > objective / 2 and objective <= level.cost.value(x * (1 + _ROUNDING)) - objective < math.inf:
-        # An exact fit: moving the parameters in their last digits more than doubles the objective.
-        excess = 0.0
-    return Certificate(objective, excess, least_divisor(problem)).for_objective(objective)
+    returned = objective_of(problem, level, x) if problem.origin.any() else objective
+    certificate = Certificate(objective, excess).for_objective(returned)
+    if returned < _SUSPECT * problem.objective_at_zero and _is_exact_fit(problem, x, returned, edges.value):
+        return Certificate(returned, 0.0)
+    return replace(certificate, lost=returned - objective)
 
 
-def least_divisor(problem: Problem) -> float:
-    return _OBJECTIVE_FLOOR * problem.consensus_objective
+def objective_of(problem: Problem, level: Level, x: Floats) -> float:
+    """The objective of the numbers that the caller gets for `x`."""
+    x = problem.as_returned(x)
+    return level.cost.value(x) + problem.penalty.evaluate(level.network, x, level.flow).value
+
+
+def _is_exact_fit(problem: Problem, x: Floats, objective: float, edge_value: float) -> bool:
+    """Whether the objective is 0 but for the parameters' last digits.
+
+    Each node is judged at its own scale, or the rounding of one huge label would excuse all the others.
+    """
+    cost = problem.cost
+    nudge = _ROUNDING * np.abs(x) + np.spacing(np.abs(pad(problem.origin[None])))
+    values = cost.node_values(x)
+    # A nudge that breaks a constraint tells nothing.
+    up, down = (np.nan_to_num(cost.node_values(x + move), posinf=0.0) for move in (nudge, -nudge))
+    noise = np.maximum(np.maximum(up, down) - values, 0.0)
+    if objective > noise.sum():
+        return False
+    # Edges, and nodes whose labels are 0, have no scale of their own. They get the finest of the others.
+    at_zero = np.nan_to_num(cost.node_values(np.zeros_like(x)), posinf=0.0)
+    scales = np.maximum(noise, _ROUNDING**2 * at_zero)[at_zero > 0]
+    allowance = len(x) * scales.min() if len(scales) else noise.sum()
+    return bool(edge_value + np.maximum(values - noise, 0.0).sum() <= allowance)
 
 
 def _pay(gap: float, imbalance: float, diameter: float, growth: float) -> float:

@@ -12,9 +12,10 @@ from solver.graphs import forest
 from solver.graphs.clusters import equal_sets
 from solver.graphs.network import group_means
 from solver.methods.base import Answer, Task
-from solver.methods.certificate import certify
+from solver.methods.certificate import ROUNDING_GAP, certify, objective_of
 from solver.methods.level import Level
 from solver.methods.smoother import Smoother, halpern
+from solver.methods.stiffness import StiffnessLimits
 from solver.problems.problem import Problem
 from solver.problems.solution import Memory
 
@@ -23,7 +24,11 @@ _GROWTH = 1.12
 # The rounds grow, so this many without progress take thirty times as long as all before them.
 _ROUNDS_TO_STALL = 30
 # Badly scaled features need very many steps. Those are granted while a round takes no time to speak of.
-_PATIENT_WORK, _ROUNDING_GAP = 100_000_000, 1e-9
+_PATIENT_WORK = 100_000_000
+# Their objective swings meanwhile. Once it stays within this share, rounds get no more steps than this.
+_SETTLED, _SETTLED_STEPS = 0.01, 10_000
+# Ordinary solves are over before this round, or end above this share of the consensus objective.
+_ROUNDS_TO_DOUBT_SCALE, _FAR_BELOW = 8, 1e-5
 # Below this much work per step, sharper clusters cost nothing that anyone would notice.
 _SMALL_WORK = 30_000
 # A split that gains less than this share of the consensus objective is not worth a second cluster.
@@ -42,7 +47,7 @@ def iterate(task: Task, smoother: Smoother, advance: Callable[[int], None]) -> A
     """Call `advance(steps)` in ever longer rounds until the answer is proven, or the monitor says stop."""
     monitor = task.monitor
     steps, round_, next_check = float(_FIRST_STEPS), 0, 1 if task.is_warm else 2
-    best, last_gap, last_round = _Best(), 1.0, 0
+    best, last_gap, last_round, last_objective = _Best(), 1.0, 0, math.inf
     while True:
         advance(round(steps))
         round_ += 1
@@ -56,13 +61,30 @@ def iterate(task: Task, smoother: Smoother, advance: Callable[[int], None]) -> A
             best = _updated(best, gap, objective, round_)
             if gap <= monitor.tolerance:
                 return _sharpen(task, smoother, answer, round(steps))
-            if monitor.should_stop() or _has_stalled(round_ - best.round, gap, steps * task.level.work):
+            is_settled = math.isclose(answer.certificate.objective, last_objective, rel_tol=_SETTLED)
+            last_objective = answer.certificate.objective
+            if (
+                monitor.should_stop()
+                or answer.certificate.is_out_of_digits(monitor.tolerance)
+                or _has_stalled(round_ - best.round, gap, is_settled, steps, task.level.work)
+            ):
                 return _at_least_consensus(task, answer)
+            if round_ >= _ROUNDS_TO_DOUBT_SCALE:
+                smoother.limits = _finer(smoother.limits, last_objective, task.problem)
             del answer
             fall = (last_gap / gap) ** (1 / (round_ - last_round))
             next_check = round_ + _rounds_to_wait(gap / monitor.tolerance, fall, steps)
             last_gap, last_round = gap, round_
         steps *= _GROWTH
+
+
+def _finer(limits: StiffnessLimits, objective: float, problem: Problem) -> StiffnessLimits:
+    """Let edges stiffen further if consensus, which sets their limits, is far above the objective."""
+    if not 0 < objective < _FAR_BELOW * problem.consensus_objective:
+        return limits
+    return limits._replace(
+        detail=max(limits.detail / 3, limits.distance * objective / problem.consensus_objective)
+    )
 
 
 def _updated(best: _Best, gap: float, objective: float, round_: int) -> _Best:
@@ -71,8 +93,10 @@ def _updated(best: _Best, gap: float, objective: float, round_: int) -> _Best:
     return _Best(min(gap, best.gap), objective, round_) if has_fallen else best
 
 
-def _has_stalled(rounds_without_progress: int, gap: float, work_per_round: float) -> bool:
-    is_patient = gap > _ROUNDING_GAP and work_per_round < _PATIENT_WORK
+def _has_stalled(rounds_without_progress: int, gap: float, is_settled: bool, steps: float, work: int) -> bool:
+    is_patient = (
+        gap > ROUNDING_GAP and steps * work < _PATIENT_WORK and not (is_settled and steps > _SETTLED_STEPS)
+    )
     return rounds_without_progress >= _ROUNDS_TO_STALL and not is_patient
 
 
@@ -116,8 +140,7 @@ def _sharpen(task: Task, smoother: Smoother, proven: Answer, steps: int) -> Answ
         x = snap(problem, coarse).take(cluster, axis=0)
     else:
         return proven
-    objective = level.cost.value(x) + problem.penalty.evaluate(level.network, x, level.flow).value
-    certificate = proven.certificate.for_objective(objective)
+    certificate = proven.certificate.for_objective(objective_of(problem, level, x))
     return (
         replace(proven, x=x, certificate=certificate) if certificate.gap <= task.monitor.tolerance else proven
     )

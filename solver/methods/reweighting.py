@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from solver.arrays import Floats
 from solver.methods.base import Answer, Task
-from solver.methods.certificate import Certificate
+from solver.methods.certificate import Certificate, objective_of
 from solver.problems.penalties import Log
 from solver.problems.problem import Problem
 
@@ -49,11 +49,8 @@ def run(task: Task, convex: Problem, solve_convex: Callable[[Task], Answer]) -> 
 
 def scored(task: Task, answer: Answer) -> Answer:
     """The answer under the task's own penalty, for which nothing is proven."""
-    level = task.level
-    objective = (
-        level.cost.value(answer.x) + task.problem.penalty.evaluate(level.network, answer.x, answer.flow).value
-    )
-    return Answer(answer.x, answer.flow, Certificate(objective, objective, 0.0), memory=answer.memory)
+    objective = objective_of(task.problem, task.level, answer.x)
+    return Answer(answer.x, answer.flow, Certificate(objective, objective), memory=answer.memory)
 
 
 def _objective(answer: Answer) -> float:

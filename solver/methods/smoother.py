@@ -35,6 +35,7 @@ class Smoother:
         self._flow = aligned_zeros(*task.level.flow.shape)
         self._pull = task.level.x[:0].copy()
         self._projection = task.problem.penalty.projection()
+        self.limits = task.limits
         self.should_stop = task.monitor.should_stop
 
     def spare_copy(self, flow: Floats) -> Floats:
@@ -58,7 +59,7 @@ class Smoother:
         cost = level.cost.proximal(level.firmness)
         sweep = Sweep(
             network, parts, projection, stiffness, level.firmness, blend,
-            level.x, self._x, level.flow, self._flow, self._pull, level.slack, self._task.limits,
+            level.x, self._x, level.flow, self._flow, self._pull, level.slack, self.limits,
         )  # fmt: skip
         deferred = level.cost if isinstance(level.cost, Supplied) else None
         stride = 1 if deferred else max(1, _WORK_BETWEEN_CHECKS // work)

@@ -29,6 +29,8 @@ class StiffnessLimits(NamedTuple):
     usual_flow: float
     # What an edge of capacity 1 typically carries.
     flow_per_capacity: float
+    # The finest differences that matter. A few wild labels make `distance` far larger.
+    detail: float
 
     @classmethod
     def of(cls, problem: Problem) -> "StiffnessLimits":
@@ -36,7 +38,8 @@ class StiffnessLimits(NamedTuple):
         curvature = float(problem.cost.curvature().sum())
         distance = float(np.sqrt(2 * objective / curvature)) or 1.0
         flow = curvature * distance
-        return cls(distance, flow, 5 * flow / max(n_edges, 1), problem.penalty.flow_per_capacity(distance))
+        usual_flow = 5 * flow / max(n_edges, 1)
+        return cls(distance, flow, usual_flow, problem.penalty.flow_per_capacity(distance), distance)
 
     def initial(self, capacity: Floats) -> Floats:
         return np.minimum(capacity * self.flow_per_capacity, self.usual_flow) / self.distance
@@ -52,5 +55,5 @@ def tuned(
     capacity *= limits.flow_per_capacity
     # The flow of a full scalar edge never moves. Left to soften, it would fling unlabeled nodes far away.
     softest = _SOFTEST * min(capacity, limits.usual_flow) / (np.sqrt(squared_length) + limits.distance)
-    stiffest = min(capacity, limits.most_flow) * (_STIFFEST / limits.distance)
+    stiffest = min(capacity, limits.most_flow) * (_STIFFEST / limits.detail)
     return float(min(max(stiffness * change, softest), stiffest))

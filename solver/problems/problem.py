@@ -87,6 +87,13 @@ class Problem:
         rows[position[known], : len(self.origin)] = x[known] - self.origin
         return rows
 
+    def as_returned(self, x: Floats) -> Floats:
+        """Laid-out parameters less the digits that are lost when the origin is added back."""
+        if not self.origin.any():
+            return x
+        origin = pad(self.origin[None])
+        return (x + origin) - origin
+
     @cached_property
     def origin(self) -> Floats:
         return self.loss.origin(self)
@@ -107,6 +114,11 @@ class Problem:
         x = self.cost.contract(component, count).minimizer().take(component, axis=0)
         self.cost.respect_kinks(x, x, component, count)
         return x
+
+    @cached_property
+    def objective_at_zero(self) -> float:
+        """A measure of the labels' size, and so of their rounding."""
+        return self.cost.value(np.zeros_like(self.consensus) - pad(self.origin[None]))
 
     @cached_property
     def consensus_objective(self) -> float:

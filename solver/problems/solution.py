@@ -11,7 +11,7 @@ class StopReason(StrEnum):
     converged = "converged"
     time_limit = "time_limit"
     cancelled = "cancelled"
-    # Floating point cannot reach the tolerance.
+    # Floating point or bad scaling keeps the gap above the tolerance.
     stalled = "stalled"
 
 

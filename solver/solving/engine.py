@@ -74,7 +74,7 @@ def _in_callers_order(
 ) -> Solution:
     renumbering, size = problem.layout.renumbering, len(problem.origin)
     position = renumbering.group
-    cluster, n_clusters = clusters.equal_sets(renumbering.coarse, answer.x)
+    cluster, n_clusters = clusters.equal_sets(renumbering.coarse, problem.as_returned(answer.x))
     x = answer.x.take(position, axis=0)[:, :size] + problem.origin
     x[position < 0] = np.nan
     flow = renumbering.share_flow(answer.flow, problem.graph.weight, size)

@@ -10,7 +10,7 @@ from solver.arrays import Floats, Longs, pad
 from solver.graphs.graph import Graph
 from solver.methods import cuts
 from solver.methods.base import Answer
-from solver.methods.certificate import Certificate, least_divisor
+from solver.methods.certificate import Certificate
 from solver.problems.penalties import L2
 from solver.problems.problem import Problem
 from solver.problems.rows import Rows
@@ -48,8 +48,7 @@ def local_answer(problem: Problem, solve: Callable[[Problem, float], Solution]) 
     if cuts.obstacle(problem):
         low = high = None
     x = pad(x if problem.bounds is None else np.clip(x, *problem.bounds))
-    excess = (alone.gap or 0.0) * max(alone.objective, least_divisor(edgeless))
-    certificate = Certificate(alone.objective, excess, least_divisor(problem))
+    certificate = Certificate(alone.objective, (alone.gap or 0.0) * alone.objective)
     return Answer(x, np.zeros((len(network.source), x.shape[1])), certificate, low, high)
 
 

@@ -34,6 +34,7 @@ class NodeCost(ABC):
 
     # Whether `minimizer` is exact, or only a good start.
     has_closed_form = True
+    constant = 0.0
 
     @property
     @abstractmethod
@@ -44,7 +45,8 @@ class NodeCost(ABC):
         """The sums over groups of nodes, up to a constant."""
 
     @abstractmethod
-    def value(self, x: Floats) -> float: ...
+    def node_values(self, x: Floats) -> Floats:
+        """Each `f_i(x_i)`, without its share of the `constant`."""
 
     @abstractmethod
     def residual(self, x: Floats, outflow: Floats) -> Floats:
@@ -69,6 +71,9 @@ class NodeCost(ABC):
     @abstractmethod
     def spread(self, x: Floats, objective: float) -> tuple[float, float]:
         """`(a, b)` such that an optimum has diameter at most `a + b * sqrt(F(x) - F*)`."""
+
+    def value(self, x: Floats) -> float:
+        return float(self.node_values(x).sum()) + self.constant
 
     @property
     def work(self) -> int:

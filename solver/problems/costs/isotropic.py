@@ -48,8 +48,8 @@ class Isotropic(NodeCost):
     def contract(self, group: Ints, n_groups: int) -> "Isotropic":
         return Isotropic(*group_means(self.center, self.hessian, group, n_groups))
 
-    def value(self, x: Floats) -> float:
-        return _weighted_distance(x, self.center, self.hessian) / 2 + self.constant
+    def node_values(self, x: Floats) -> Floats:
+        return _node_values(x, self.center, self.hessian)
 
     def residual(self, x: Floats, outflow: Floats) -> Floats:
         outflow += self.hessian[:, None] * (x - self.center)
@@ -91,12 +91,14 @@ def bounding_diameter(points: Floats, included: Flags) -> float:
 
 
 @kernel
-def _weighted_distance(x: Floats, center: Floats, hessian: Floats) -> float:
-    summed = 0.0
+def _node_values(x: Floats, center: Floats, hessian: Floats) -> Floats:
+    values = np.empty(len(x))
     for i in range(len(x)):
+        squares = 0.0
         for j in range(x.shape[1]):
-            summed += hessian[i] * (x[i, j] - center[i, j]) ** 2
-    return summed
+            squares += hessian[i] * (x[i, j] - center[i, j]) ** 2
+        values[i] = squares / 2
+    return values
 
 
 @kernel

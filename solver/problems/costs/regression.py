@@ -70,8 +70,8 @@ class Regression(NodeCost):
         factors, _ = triangularize(rows, targets, intercept, np.repeat(group, np.diff(starts)), n_groups)
         return Regression(factors, group_sums(self.ridge, group, n_groups))
 
-    def value(self, x: Floats) -> float:
-        return _evaluate(self.factors, self.ridge, x, 1.0, x[:0]) + self.constant
+    def node_values(self, x: Floats) -> Floats:
+        return _evaluate(self.factors, self.ridge, x, 1.0, x[:0])
 
     def residual(self, x: Floats, outflow: Floats) -> Floats:
         _evaluate(self.factors, self.ridge, x, 1.0, outflow)
@@ -118,9 +118,10 @@ class Regression(NodeCost):
             leftover = abs(float(np.vdot(imbalance, pooled.newton_step(imbalance))))
         step = x - point
         return NodeGap(
-            _evaluate(self.factors, self.ridge, step, 0.0, step[:0])
+            float(_evaluate(self.factors, self.ridge, step, 0.0, step[:0]).sum())
             + float(np.vdot(residual, step))
             + leftover
+            + self._blur
         )
 
     def spread(self, x: Floats, objective: float) -> tuple[float, float]:
@@ -135,6 +136,11 @@ class Regression(NodeCost):
     @property
     def _mean_rows(self) -> Floats:
         return self.factors.rows[self.factors.starts[:-1][self.labeled]]
+
+    @cached_property
+    def _blur(self) -> float:
+        """The cost of misfits in the targets' last digit, which rounding may hide."""
+        return float(np.square(np.spacing(self.factors.targets)).sum())
 
     @cached_property
     def _curvature(self) -> Floats:
@@ -162,11 +168,12 @@ def _inverse_diagonal(factors: Factors, ridge: Floats, weight: Floats) -> Floats
 
 
 @kernel
-def _evaluate(factors: Factors, ridge: Floats, x: Floats, fitted: float, gradient: Floats) -> float:
-    """The cost with its targets times `fitted`. Adds its gradient to `gradient`, unless that is empty."""
+def _evaluate(factors: Factors, ridge: Floats, x: Floats, fitted: float, gradient: Floats) -> Floats:
+    """Each node's cost with its targets times `fitted`. Adds to `gradient`, unless that is empty."""
     starts, rows, targets, intercept = factors
-    squares = 0.0
+    values = np.empty(len(x))
     for i in range(len(x)):
+        squares = 0.0
         for k in range(starts[i], starts[i + 1]):
             misfit = -fitted * targets[k]
             for j in range(x.shape[1]):
@@ -180,7 +187,8 @@ def _evaluate(factors: Factors, ridge: Floats, x: Floats, fitted: float, gradien
                 squares += ridge[i] * x[i, j] ** 2
                 if len(gradient):
                     gradient[i, j] += ridge[i] * x[i, j]
-    return squares / 2
+        values[i] = squares / 2
+    return values
 
 
 @kernel

@@ -42,7 +42,7 @@ def duality_gap(cost: RowSum, x: Floats, outflow: Floats, repair: Repair) -> Nod
     is_curved = terms.ridge > 0
     gap += float((residual * residual).sum(axis=0)[is_curved] @ (0.5 / terms.ridge[is_curved]))
     if terms.has_kinks:
-        gap += terms.value(x, cost.count) - terms.value(near, cost.count)
+        gap += float((terms.values(x, cost.count) - terms.values(near, cost.count)).sum())
         gap += float(np.vdot(residual * is_curved - slope, x - near))
     return NodeGap(gap, max(float(np.abs(residual).sum(axis=0) @ ~is_curved) - rounding, 0.0))
 

@@ -62,9 +62,9 @@ class RowSum(NodeCost):
     def by_node(self, values: Floats) -> Floats:
         return group_sums(values, self.owner, len(self.count))
 
-    def value(self, x: Floats) -> float:
+    def node_values(self, x: Floats) -> Floats:
         losses = self.loss.encoded_value(self.predictions(x), self.table.target)
-        return self.table.weight * float(losses.sum()) + self.terms.value(x, self.count)
+        return self.table.weight * self.by_node(losses) + self.terms.values(x, self.count)
 
     def residual(self, x: Floats, outflow: Floats) -> Floats:
         return self.linearize(x, outflow)[1]

@@ -31,13 +31,13 @@ class Terms(NamedTuple):
         low, high = (-np.inf, np.inf) if problem.bounds is None else problem.bounds
         return cls(ridge, l1, float(problem.group), float(low), float(high), len(is_slope), problem.has_kinks)
 
-    def value(self, x: Floats, count: Floats) -> float:
-        """The sum over nodes that each stand for `count` labeled ones."""
+    def values(self, x: Floats, count: Floats) -> Floats:
+        """For nodes that each stand for `count` labeled ones."""
         squares = x * x
-        each = squares @ (self.ridge / 2)
+        each: Floats = squares @ (self.ridge / 2)
         if self.has_kinks:
             each += np.abs(x) @ self.l1 + self.group * np.sqrt(squares.sum(axis=1))
-        return float(count @ each)
+        return count * each
 
     def inverse(self, count: Floats, weight: Floats) -> Floats:
         """The inverse curvature of `count * h + weight |x|^2 / 2`, away from the kinks."""

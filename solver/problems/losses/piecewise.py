@@ -55,6 +55,12 @@ class Piecewise(Loss):
     def fenchel_gap(self, z: Floats, table: RowTable) -> Floats:
         tangent = table.dual * (z - table.target - self.pieces.rounding / 2 * table.dual)
         gap: Floats = self.encoded_value(z, table.target) - tangent.sum(axis=1)
+        if not self.is_smooth and (table.block > 1 or table.offset.any()):
+            # A prediction that is a sum has been rounded, which may hide its distance from the kink.
+            blur = np.spacing(np.abs(z))
+            gap += (self.pieces.high - self.pieces.low) * (blur * (np.abs(z - table.target) <= blur)).sum(
+                axis=1
+            )
         return gap
 
     def curvature(self, table: RowTable) -> Floats:
