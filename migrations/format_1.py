@@ -74,7 +74,11 @@ def _convert(connection: sa.Connection, job: sa.Row[Any]) -> None:
     table = _table(connection, job, [*used, *graph.place_columns])
     design = _design(table, graph, spec, encoding)
     guards, of_nodes = learn_guards(
-        spec, design, _edges(connection, job).among(design.in_graph), is_built=not job.graph_id
+        spec,
+        design,
+        _edges(connection, job).among(design.in_graph),
+        is_built=not job.graph_id,
+        is_tuned=job.result["validation"] is not None,
     )
     built = Built(Edges.none(), None, _index(connection, job))
     parts = parts_of(design, places.of_nodes(table, graph, design), built, of_nodes)

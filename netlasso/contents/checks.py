@@ -12,6 +12,7 @@ from netlasso.design.problem import loss_of, penalty_of
 from netlasso.guards.guards import IS_FAR, LABEL_MEANS, SURROUNDINGS
 from solver.arrays import AnyArray
 
+_SITUATION_COLUMNS = 4
 _TYPES: dict[str, list[type[pl.DataType]]] = {
     "nodes": [pl.String],
     "in_graph": [pl.Boolean],
@@ -54,8 +55,9 @@ def _check_encoding(encoding: Encoding) -> None:
     _check_effects(encoding.effects, len(encoding.shared_columns), n_outputs)
     if interval is not None:
         _require(interval.lower.shape == interval.upper.shape == (n_outputs,), "the interval")
-        _check_effects(interval.spread, 1 + len(interval.usual), 1)
-        _require(interval.spread is None or len(interval.usual) == 3, "the interval")
+        if interval.spread is not None:
+            _check_effects(interval.spread.curves, _SITUATION_COLUMNS, 1)
+            _require(interval.spread.lower.shape == (n_outputs,), "the interval")
 
 
 def _check_effects(effects: solver.SharedEffects | None, n_columns: int, n_outputs: int) -> None:

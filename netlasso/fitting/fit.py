@@ -57,7 +57,12 @@ def fit_model(
         solved = solving.solve_as_asked(inputs, budget, warm_start)
     edges, is_built = inputs.built.edges.among(inputs.design.in_graph), inputs.built.neighbors is not None
     guards, of_nodes = learn_guards(
-        inputs.spec, inputs.design, edges, is_built=is_built, should_stop=budget.is_cancelled
+        inputs.spec,
+        inputs.design,
+        edges,
+        is_built=is_built,
+        is_tuned=choice is not None,
+        should_stop=budget.is_cancelled,
     )
     budget.check()
     timings = Timings(load=loaded - started, solve=time.perf_counter() - loaded, store=0.0)

@@ -55,7 +55,7 @@ class Space(Nearest):
                 np.mean(near != own if are_classes else (near.mean(axis=1, keepdims=True) - own) ** 2)
             )
 
-        spread = np.nanstd(places, axis=0)
+        spread = places[known].std(axis=0)
         is_named = any(_EAST.search(one) and _NORTH.search(other) for one, other in ((x, y), (y, x)))
         scaled = error(places[known] / np.where(spread > 0, spread, 1.0))
         return plane if error(places[known]) < (_IF_NAMED if is_named else _IF_NOT) * scaled else self

@@ -40,6 +40,7 @@ def learn_guards(
     edges: Edges,
     *,
     is_built: bool,
+    is_tuned: bool,
     should_stop: Callable[[], bool] = lambda: False,
 ) -> tuple[Guards, dict[str, AnyArray]]:
     """With the arrays that they need. The ends of `edges` index the design's nodes."""
@@ -52,7 +53,7 @@ def learn_guards(
             sample = np.sort(np.random.default_rng(0).choice(sample, _MOST_ROWS, replace=False))
         overall = GlobalModel.fit(spec, design, sample, should_stop)
         found = Guards(
-            spans=learn_spans(spec, design, graph, overall, sample),
+            spans=learn_spans(spec, design, graph, overall, sample, is_tuned=is_tuned),
             global_model=overall,
             least_weight=_least_weight(edges.weight) if is_built else 0.0,
         )

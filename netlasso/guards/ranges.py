@@ -9,7 +9,7 @@ from netlasso.design.problem import loss_of
 from netlasso.guards import trends
 from netlasso.guards.global_model import GlobalModel
 from netlasso.guards.spans import End, Span, Spans
-from netlasso.spec import ResolvedSpec
+from netlasso.spec import MAX_MAGNITUDE, ResolvedSpec
 from solver.arrays import Floats, Longs
 
 # In spans. A node's own slope that nothing bears out goes on only a little, and not at all in time.
@@ -20,7 +20,13 @@ _TAMEST = 5.0
 
 
 def learn_spans(
-    spec: ResolvedSpec, design: Design, graph: solver.Graph, overall: GlobalModel, sample: Longs
+    spec: ResolvedSpec,
+    design: Design,
+    graph: solver.Graph,
+    overall: GlobalModel,
+    sample: Longs,
+    *,
+    is_tuned: bool,
 ) -> Spans:
     """Trends come from the labeled rows `sample`."""
     columns, values = design.encoding.columns, design.values[sample]
@@ -35,7 +41,13 @@ def learn_spans(
         partial = None if residuals is None else residuals + _effect_of(place, overall, values)
         spans.append(
             _span(
-                spec, design.encoding, place, (np.nanmin(cells), np.nanmax(cells)), values[:, place], partial
+                spec,
+                design.encoding,
+                place,
+                (np.nanmin(cells), np.nanmax(cells)),
+                values[:, place],
+                partial,
+                is_tuned,
             )
         )
     return Spans(spans=spans, category_columns=[at for at, column in enumerate(columns) if column.is_one_hot])
@@ -48,6 +60,7 @@ def _span(
     ends: tuple[float, float],
     cells: Floats,
     partial: Floats | None,
+    is_tuned: bool,
 ) -> Span:
     is_date, is_shared = encoding.columns[place].kind == "date", place in encoding.shared
     levels_off, length, known = spec.fits_logarithms and not is_date, ends[1] - ends[0], ~np.isnan(cells)
@@ -60,6 +73,9 @@ def _span(
             found = np.array([trends.beyond_last(x, y, least) for y in partial[known].T]) / length
         goes_far = is_shared or (found[:, 0].any() and not levels_off)
         reach = length * (_FAR_REACH if goes_far else 0.0 if is_date else _NEAR_REACH)
+        if not (is_tuned or is_shared or is_date or levels_off):
+            # The user asked for just this line.
+            reach = 4 * MAX_MAGNITUDE
         if outward < 0 < length and is_shared and not is_date and value >= 0:
             # A size or a count has no trend below zero.
             reach = min(reach, value)

@@ -4,7 +4,7 @@ Held-out residuals are divided by a spread that is fitted to each row's *situati
 offset and its `surroundings`. The interval is their quantiles, times a new row's spread.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,17 +40,23 @@ def circumstances(surroundings: Floats, offset: Floats | None) -> Floats:
     return np.column_stack([np.log1p(np.minimum(surroundings[:, 0], _FARTHEST)), surroundings[:, 1], added])
 
 
+class Spread(NamedTuple):
+    """The logarithm of a situation's spread, and the interval's ends in spreads."""
+
+    curves: SharedEffects
+    lower: Floats
+    upper: Floats
+
+
 @dataclass(frozen=True, eq=False)
 class Interval:
-    """What to add to a prediction, per output, in spreads. For counts, also in roots of the prediction."""
+    """What to add to a prediction, per output. For counts, in units of the root of the expected count."""
 
+    # For a row whose circumstances are not known.
     lower: Floats
     upper: Floats
     is_for_counts: bool
-    # The logarithm of the spread. Without it, all rows have the same.
-    spread: SharedEffects | None = None
-    # The circumstances of a typical held-out row.
-    usual: tuple[float, ...] = ()
+    spread: Spread | None = None
 
     @classmethod
     def of(cls, prediction: Floats, target: Floats, is_for_counts: bool) -> "Interval":
@@ -60,41 +66,44 @@ class Interval:
     @classmethod
     def adapted(cls, held: HeldOut, probes: list[HeldOut], is_for_counts: bool) -> "Interval":
         """It covers 90% of rows like `held`. The `probes` only help to fit the spread."""
+        plain = cls.of(held.prediction, held.target, is_for_counts)
         prediction, target, others = (np.vstack(each) for each in zip(held, *probes, strict=True))
         residuals, situations = _residuals(prediction, target, is_for_counts), _situations(prediction, others)
         sizes = (np.abs(residuals) / (np.abs(residuals).mean(axis=0) + 1e-300)).mean(axis=1)
         if (n_held := len(held.target)) < _LEAST_FOR_SPREAD or not np.median(sizes) > 0:
-            return cls.of(held.prediction, held.target, is_for_counts)
+            return plain
         sizes = np.minimum(sizes, np.quantile(sizes, _TAME_SHARE))
         # A residual is divided by a spread that was fitted without it, as a new one will be.
         part, scaled = np.arange(len(sizes)) % _PARTS, residuals.copy()
         for own in (part == number for number in range(_PARTS)):
             scaled[own] /= np.exp(_fit_spread(situations[~own], sizes[~own]).offset(situations[own]))
-        usual = tuple(np.nan_to_num(np.median(held.circumstances, axis=0)).tolist())
-        return cls(*_ends(scaled[:n_held]), is_for_counts, _fit_spread(situations, sizes), usual)
+        return replace(plain, spread=Spread(_fit_spread(situations, sizes), *_ends(scaled[:n_held])))
 
     def around(self, prediction: Floats, circumstances: Floats | None = None) -> tuple[Floats, Floats]:
-        unit = _unit(prediction, self.is_for_counts)
-        if self.spread is not None:
-            others = np.tile(self.usual, (len(prediction), 1)) if circumstances is None else circumstances
-            unit = unit * np.exp(self.spread.offset(_situations(prediction, others)))
-        lower, upper = prediction + unit * self.lower, prediction + unit * self.upper
+        unit, below, above = _unit(prediction, self.is_for_counts), self.lower, self.upper
+        if self.spread is not None and circumstances is not None:
+            curves, below, above = self.spread
+            unit = unit * np.exp(curves.offset(_situations(prediction, circumstances)))
+        lower, upper = prediction + unit * below, prediction + unit * above
         return (np.maximum(lower, 0.0), np.maximum(upper, 0.0)) if self.is_for_counts else (lower, upper)
 
     def to_plain(self) -> dict[str, Any]:
+        spread = self.spread
         return {
             "lower": self.lower.tolist(),
             "upper": self.upper.tolist(),
             "is_for_counts": self.is_for_counts,
-            "spread": self.spread and self.spread.to_plain(),
-            "usual": list(self.usual),
+            "spread": spread and [spread.curves.to_plain(), spread.lower.tolist(), spread.upper.tolist()],
         }
 
     @classmethod
     def from_plain(cls, data: dict[str, Any]) -> "Interval":
-        ends = (np.array(data[end], np.float64) for end in ("lower", "upper"))
-        spread = SharedEffects.from_plain(data["spread"]) if data.get("spread") else None
-        return cls(next(ends), next(ends), data["is_for_counts"], spread, tuple(data.get("usual", ())))
+        spread = None
+        if data.get("spread"):
+            curves, *ends = data["spread"]
+            spread = Spread(SharedEffects.from_plain(curves), *np.array(ends, np.float64))
+        lower, upper = np.array([data["lower"], data["upper"]], np.float64)
+        return cls(lower, upper, data["is_for_counts"], spread)
 
 
 def _situations(prediction: Floats, circumstances: Floats) -> Floats:

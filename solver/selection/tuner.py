@@ -72,13 +72,18 @@ class Tuner:
         def next_stage(winner: Candidate) -> list[Trial]:
             if waiting := flats[len(winners) + 1 :]:
                 return first_steps(*self._first_trial(waiting[0]))
+            if untried := [each for each in rivals_of(winner) if not search.curve(each)]:
+                return first_steps(untried[0], self._like_lead(search, winner, untried[0]))
             return search.refinements(winner, for_new_nodes)
+
+        def rivals_of(winner: Candidate) -> list[Candidate]:
+            return [winner._replace(penalty=penalty) for penalty in others]
 
         tune_one = self._tune_with_slopes if self._tunes_slopes else self._tune_at_fixed_scale
         for flat in flats:
             winners.append(tune_one(search, flat, next_stage))
         best = winners[0] if search.is_better(winners[0], winners[-1]) else winners[-1]
-        for rival in [best._replace(penalty=penalty) for penalty in others]:
+        for rival in rivals_of(best):
             search.walk(rival, self._like_lead(search, best, rival), next_stage)
             best = min(best, rival, key=search.best_score)
         search.refine(best, for_new_nodes)

@@ -71,9 +71,9 @@ def test_the_holdout_is_by_time_or_by_group():
 
 def test_the_interval_follows_the_noise():
     def noisy(n, seed):
-        noise = np.random.default_rng(seed).normal(size=n) * pl.when(pl.col("long") > -122.3).then(
-            4
-        ).otherwise(1)
+        noise = pl.when(pl.col("long") > -122.3).then(4).otherwise(1) * np.random.default_rng(seed).normal(
+            size=n
+        )
         return town(n, seed).with_columns(price=pl.col("sqft") / 100 + noise)
 
     new = noisy(4000, 1)

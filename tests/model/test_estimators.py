@@ -141,12 +141,12 @@ def test_the_hinge_loss_has_no_probabilities():
     assert not hasattr(estimator, "predict_proba")
 
 
-def test_a_row_without_a_place_has_no_prediction():
+def test_a_row_without_a_place_gets_the_global_model():
     X, y = towns()
     lost = X[:2].assign(x=[0, np.nan], y=[0, np.nan])
-    assert np.isnan(regressor().fit(X, y).predict(lost)).tolist() == [False, True]
+    assert np.isnan(regressor().fit(X, y).predict(lost)).tolist() == [False, False]
     with pytest.raises(Invalid, match="Row 1 of X has no place"):
-        NetworkLassoClassifier(graph=PLACE, lambda_=1.0).fit(X, y > 0).predict(lost)
+        NetworkLassoClassifier(graph=PLACE, features=[], lambda_=1.0).fit(X, y > 0).predict(lost)
 
 
 def test_clusters_follow_the_rows():

@@ -16,7 +16,7 @@ import pytest
 from pytest import approx  # noqa: PT013
 
 from netlasso.design.classes import read_classes
-from netlasso.design.columns import Column, read_columns, read_numbers
+from netlasso.design.columns import UNSEEN, Column, read_columns, read_numbers
 from netlasso.errors import Invalid
 from netlasso.tables import sources
 from netlasso.tables.schemas import Reading
@@ -92,7 +92,7 @@ def test_whole_numbers_teach_no_decimal_mark():
         (["0,5"], {"1.234": 1234, "2.5": 2.5, "3.5": 3.5, "1,234": 1.234, 7.125: 7.125}),
         (["5%"], {"10%": 0.1, "20 %": 0.2, "30%": 0.3, "0.4": 0.4, 0.5: 0.5}),
         (["2 km"], {"3 km": 3, "4": 4, "5": 5, 6: 6}),
-        (["a", "b", "7"], {"b": 2, 7.0: 0, 2**70: np.nan, False: np.nan}),
+        (["a", "b", "7"], {"b": 2, 7.0: 0, 2**70: UNSEEN, False: UNSEEN}),
         (
             ["2020-01-01"],
             {

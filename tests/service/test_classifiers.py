@@ -38,7 +38,11 @@ def test_text_is_classified_with_probabilities(client, pets):
     # The cut edge pulls with lambda, and a row pulls back with one minus its probability.
     assert nodes[1]["probabilities"] == approx({"cat": 0.1, "dog": 0.9}, abs=1e-3)
     assert nodes[1]["coefficients"] == approx({"intercept": np.log(9)}, abs=1e-2)
-    assert nodes[4] == dict.fromkeys(nodes[0]) | {"node": "e", "support": "unreachable"}
+    assert nodes[4] == dict.fromkeys(nodes[0]) | {
+        "node": "e",
+        "support": "unreachable",
+        "warnings": ["no_neighbors"],
+    }
     assert ok(client.get(f"/v1/jobs/{pets['id']}/nodes/b")) == nodes[1]
     rows = items(client, pets, "rows")
     assert [(row["target"], row["prediction"]) for row in rows] == [

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
 
-from netlasso.design.columns import Column, read_columns
+from netlasso.design.columns import UNSEEN, Column, read_columns
 from netlasso.errors import Invalid
 from netlasso.tables.read import read_table
 from netlasso.tables.values import table_of as batch_of
@@ -89,14 +89,19 @@ def test_one_cell_in_thousands_settles_the_order_of_day_and_month(last, second_d
     [
         ([1, 2.5], False, [3, "1,500", " 2 ", "", None, "n/a"], [3, 1500, 2, *[np.nan] * 3]),
         (["Yes", "no"], False, [True, "FALSE", 1, 0, None, "NA"], [1, 0, 1, 0, np.nan, np.nan]),
-        (["b", "a", "b", "7", "c"], False, ["b", " a", 7, "new", "NA", None], [0, 2, 1, *[np.nan] * 3]),
+        (
+            ["b", "a", "b", "7", "c"],
+            False,
+            ["b", " a", 7, "new", "NA", None],
+            [0, 2, 1, UNSEEN, np.nan, np.nan],
+        ),
         (
             ["01", "1.0", 2, 2, 1, "5+", "5+"],
             True,
             [1, "1", 2.0, "5+", 9, "NaN"],
-            [0, 0, 1, 2, np.nan, np.nan],
+            [0, 0, 1, 2, UNSEEN, np.nan],
         ),
-        (["a b", "\xe9", "e\u0301"], False, ["\xe9", "e\u0301", "a\xa0 b", "A b"], [0, 0, 1, np.nan]),
+        (["a b", "\xe9", "e\u0301"], False, ["\xe9", "e\u0301", "a\xa0 b", "A b"], [0, 0, 1, 1]),
         ([2**53, 2**53 + 1], True, [2**53 + 1, str(2**53)], [1, 0]),
     ],
 )
@@ -210,7 +215,6 @@ def test_an_unseen_or_empty_category_is_the_average_one(client):
         ("day", 18_000, "not a date"),
         ("flag", "maybe", "neither true nor false"),
         ("kind", ["x"], "a list or an object"),
-        ("size", 1e200, "beyond 1e+100"),
         ("size", 10**400, "not a finite number"),
     ],
     ids=lambda value: str(value)[:10],

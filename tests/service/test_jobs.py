@@ -161,7 +161,8 @@ def test_warnings_count_what_an_analyst_should_know(client):
     assert warnings == {
         "nodes_not_in_graph": "1 node in the dataset but not in the graph, and so isolated: 'z'.",
         "isolated_nodes": "2 nodes with no edge, and so fitted alone or not at all: 'g', 'z'.",
-        "unreachable_nodes": "3 nodes with no path to a label, and so with no prediction: 'e', 'f', 'g'.",
+        "unreachable_nodes": "3 nodes with no path to a label, and so scored by one model for all nodes: "
+        "'e', 'f', 'g'.",
         "imputed_features": "Empty cells took their column's mean over the labeled rows: 1 in 'u'.",
         "constant_features": "The same in every labeled row, so they explain nothing: 'one'.",
     }

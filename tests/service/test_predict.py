@@ -51,6 +51,7 @@ def test_mean_averages(client, levels):
         "cluster": None,
         "coefficients": {"intercept": approx(15)},
         "neighbors": [{"node": "a", "weight": 1}, {"node": "e", "weight": 3}],
+        "warnings": [],
     }
 
 

@@ -91,7 +91,7 @@ def test_neighbors_win_then_a_known_node_then_the_place(client, houses):
     nodes = [
         place | {"node": "h1"} | near("h2"),
         place | {"node": "new"},
-        place | {"node": "h1"},
+        at(*PLACES[1]) | {"node": "h1"},
         place,
         at(None, -122.5),
         {"node": "h2", "values": {"size": 2}},
@@ -230,6 +230,7 @@ def test_geojson_needs_points_on_a_map(client, houses):
 def test_parquet_holds_what_csv_does(client, houses, kind):
     found = pl.read_parquet(get(client, houses, kind, format="parquet").content)
     assert len(found) == len(items(client, houses, kind))
+    found = found.with_columns(pl.selectors.list().list.join(";").replace("", None))
     assert found.equals(pl.read_csv(get(client, houses, kind, format="csv").content, schema=found.schema))
 
 
@@ -269,7 +270,7 @@ def test_few_rows_and_many_are_written_alike_in_every_format(client, options):
             json.loads(each.text, parse_float=lambda text: round(float(text), 8)) for each in (few, many)
         ]
         assert rounded[1]["predictions"] == rounded[0]["predictions"] * 100
-        assert rounded[0]["predictions"][-1]["prediction"] is None
+        assert rounded[0]["predictions"][-1]["warnings"] == ["no_neighbors"]
         columns = list(csv_rows(send(client, job, header + body, format="csv"))[0])
         assert pl.read_parquet(send(client, job, header + body, format="parquet").content).columns == columns
         last = features(send(client, job, header + body, format="geojson"))[-1]

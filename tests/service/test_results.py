@@ -30,7 +30,11 @@ def test_nodes(client, two_pairs):
     ]
     assert [node["prediction"] for node in nodes] == approx([0.05, 0.05, 0.95, 0.95, None, None], abs=1e-4)
     assert nodes[0]["coefficients"] == {"intercept": nodes[0]["prediction"]}
-    assert nodes[4] == dict.fromkeys(nodes[0]) | {"node": "e", "support": "unreachable"}
+    assert nodes[4] == dict.fromkeys(nodes[0]) | {
+        "node": "e",
+        "support": "unreachable",
+        "warnings": ["no_neighbors"],
+    }
     assert [ok(client.get(f"/v1/jobs/{two_pairs['id']}/nodes/{name}")) for name in "abcdef"] == nodes
     assert items(client, two_pairs, "nodes", cluster=1, limit=1) == nodes[2:4]
     assert (
@@ -49,10 +53,10 @@ def test_nodes_between_two_labels_have_a_range_and_its_midpoint(client, method):
 def test_rows_clusters_and_edges(client, two_pairs):
     low, high = approx(0.05, abs=1e-4), approx(0.95, abs=1e-4)
     assert items(client, two_pairs, "rows") == [
-        {"row": 0, "node": "d", "target": 1, "prediction": high},
-        {"row": 1, "node": "a", "target": 0, "prediction": low},
-        {"row": 2, "node": "b", "target": None, "prediction": low},
-        {"row": 3, "node": "e", "target": None, "prediction": None},
+        {"row": 0, "node": "d", "target": 1, "prediction": high, "warnings": []},
+        {"row": 1, "node": "a", "target": 0, "prediction": low, "warnings": []},
+        {"row": 2, "node": "b", "target": None, "prediction": low, "warnings": []},
+        {"row": 3, "node": "e", "target": None, "prediction": None, "warnings": ["no_neighbors"]},
     ]
     assert items(client, two_pairs, "clusters") == [
         {"cluster": 0, "size": 2, "n_labeled": 1, "coefficients": {"intercept": low}},
@@ -71,6 +75,8 @@ def test_pages_and_csv_agree(client, two_pairs, kind):
     whole = items(client, two_pairs, kind)
     assert items(client, two_pairs, kind, limit=1) == items(client, two_pairs, kind, limit=2) == whole
     for item, row in zip(whole, download(client, two_pairs, kind), strict=True):
+        if "warnings" in item:
+            item["warnings"] = ";".join(item["warnings"])
         if "coefficients" in item:
             item["coefficients.intercept"] = (item.pop("coefficients") or {}).get("intercept")
         assert row == {key: "" if value is None else str(value).lower() for key, value in item.items()}
@@ -113,7 +119,7 @@ def test_a_list_of_targets_is_keyed_by_column(client):
     assert e["prediction"] is None
     assert [row["target"] for row in items(client, job, "rows")] == [{"x": 0, "y": 0}, {"x": 3, "y": 4}, None]
     header = ["row", "node", "target.x", "target.y", "prediction.x", "prediction.y"]
-    assert list(download(client, job, "rows")[0]) == header
+    assert list(download(client, job, "rows")[0]) == [*header, "warnings"]
 
 
 @pytest.mark.parametrize("standardize", [True, False])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from scipy.spatial.distance import cdist
 
 from solver import NeighborIndex, Neighbors, ProblemError
@@ -179,3 +179,13 @@ def test_a_check_can_end_the_work():
 def test_bad_points_are_refused(points, metric, words):
     with pytest.raises(ProblemError, match=words):
         NeighborIndex(points, metric)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_pieces_of_a_graph_of_nearest_points_join_into_the_least_tree(seed):
+    points = np.random.default_rng(seed).normal(size=(200, 2))
+    neighbors = Neighbors.of(NeighborIndex(np.vstack([points, [np.nan, 0]])), 1)
+    graph = neighbors.joined().graph()
+    least = minimum_spanning_tree(np.linalg.norm(points[:, None] - points, axis=2)).sum()
+    assert graph.n_edges == 199
+    assert np.linalg.norm(points[graph.source] - points[graph.target], axis=1).sum() == pytest.approx(least)

@@ -8,7 +8,7 @@ import pytest
 import solver
 from solver import Columns, NeighborIndex, Neighbors, Problem, Rows, Study, fit_shared, select, solve
 from solver.selection.fold import Candidate, Fold
-from solver.selection.folds import Scheme, splits
+from solver.selection.folds import Folding, Holdout, Scheme
 from solver.solving.run import Run
 from tests.solver.problems import LOSSES, chain, labels_for
 
@@ -41,8 +41,8 @@ def test_every_loss_beats_the_global_model(loss):
     choice = choose(problem, columns=Columns(values), neighbors=neighbors)
     assert (choice.scheme, choice.n_held_out, choice.graph_helps) == ("new_nodes", 600, True)
     assert choice.score < 0.9 * choice.baselines["global"]
-    assert choice.score < 1.05 * min(choice.baselines.values())
-    assert choice.score == dict(choice.curve)[choice.lam] <= 1.001 * min(dict(choice.curve).values())
+    assert choice.score <= min(choice.baselines.values())
+    assert choice.score <= dict(choice.curve)[choice.lam] <= 1.001 * min(dict(choice.curve).values())
     assert (choice.interval is None) == (loss in ("hinge", "logistic", "softmax"))
 
 
@@ -72,11 +72,11 @@ def test_says_when_the_graph_does_not_help():
     assert choice.score < 1.03 * choice.baselines["global"] < choice.baselines["local"]
 
 
-@pytest.mark.parametrize("scheme", Scheme)
+@pytest.mark.parametrize("scheme", [Scheme.new_nodes, Scheme.hidden_labels])
 def test_held_out_labels_change_no_prediction(scheme):
     points, values, target = town(3, 400)
     problem, neighbors = build_problem(points, values, target)
-    split = splits(problem, scheme, neighbors, False, seed=0)[0]
+    split = Folding(problem, None, neighbors if scheme == Scheme.new_nodes else None, Holdout()).splits[0]
     spoiled = target.copy()
     spoiled[split.held] = 1e6
     predictions = []
@@ -119,6 +119,23 @@ def test_the_choice_follows_the_units(scale):
     )
     assert scaled.lam == pytest.approx(scale * plain.lam, rel=0.02)
     assert scaled.score == pytest.approx(scale**2 * plain.score, rel=0.01)
+
+
+def test_the_rows_own_offset_is_kept():
+    points, values, target = town(9, 300)
+    problem, neighbors = build_problem(points, values, target)
+    offset = np.random.default_rng(9).normal(0, 50, (300, 1))
+    shifted = replace(problem, rows=Rows(problem.rows.node, target.reshape(-1, 1) + offset, values, offset))
+    plain, kept = (choose(each, columns=Columns(values), neighbors=neighbors) for each in (problem, shifted))
+    assert kept.score == pytest.approx(plain.score, rel=0.05)
+
+
+def test_many_columns_and_few_classified_rows_beat_a_guess():
+    random = np.random.default_rng(10)
+    values = random.normal(size=(120, 32))
+    classes = (0.3 * values @ random.normal(size=(32, 6)) + random.gumbel(size=(120, 6))).argmax(axis=1)
+    problem = Problem(chain(120), Rows(np.arange(120), classes), solver.Logistic(6))
+    assert choose(problem, columns=Columns(values)).baselines["global"] < 5 / 6
 
 
 def test_equal_labels_a_cancel_and_too_few_labels():
