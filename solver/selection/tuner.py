@@ -25,6 +25,8 @@ _FIRST_RIDGE, _LARGER_RIDGES = 0.05, (0.4, 3.0)
 _MOST_SLOPES_PER_ROW = 64
 # From this many edges times features, trials of slopes take minutes, so the labels must first call for them.
 _COSTLY_SLOPES = 4_000_000
+# From this many, smoothed slopes take ten times as long as all else. Their first trial must gain this share.
+_SLOW_TO_SMOOTH, _PROMISING = 1_000_000, 0.01
 # The fusion to add to smoothing, in typical differences between neighbors: the first, then more or less.
 _FIRST_FUSION, _MORE_FUSION, _LESS_FUSION = 0.05, (0.25, 1.0), (0.01, 0.001)
 # Fusion that raises the score by less than this share, which is the trials' own noise, is free.
@@ -52,8 +54,11 @@ class Tuner:
         self._variance = 1.0 if rows.features is None else float(rows.features.var(axis=0).sum()) or 1.0
         n_slopes = rows.n_features * len(np.unique(rows.node))
         is_costly = len(problem.graph.weight) * rows.n_features >= _COSTLY_SLOPES
+        self._is_large = shared is not None and len(problem.graph.weight) * rows.n_features >= _SLOW_TO_SMOOTH
         self._skips_slopes = shared is not None and (
             n_slopes > _MOST_SLOPES_PER_ROW * len(rows.node)
+            # Across whole patches, slopes converge slowly and carry little.
+            or (self._is_large and study.folding.kind == "patches")
             or (is_costly and self._tune_slope_scale and not study.folds[0].shows_local_slopes(shared))
         )
         # Forecasts ask for these many times over.
@@ -77,14 +82,19 @@ class Tuner:
             return search.refinements(winner, for_new_nodes)
 
         def rivals_of(winner: Candidate) -> list[Candidate]:
+            if self._is_large and winner.slope_scale:
+                return []
             return [winner._replace(penalty=penalty) for penalty in others]
+
+        def after_rival(leader: Candidate, rival: Candidate) -> list[Trial]:
+            return search.refinements(min(leader, rival, key=search.best_score), for_new_nodes)
 
         tune_one = self._tune_with_slopes if self._tunes_slopes else self._tune_at_fixed_scale
         for flat in flats:
             winners.append(tune_one(search, flat, next_stage))
         best = winners[0] if search.is_better(winners[0], winners[-1]) else winners[-1]
         for rival in rivals_of(best):
-            search.walk(rival, self._like_lead(search, best, rival), next_stage)
+            search.walk(rival, self._like_lead(search, best, rival), partial(after_rival, best))
             best = min(best, rival, key=search.best_score)
         search.refine(best, for_new_nodes)
         return best
@@ -161,6 +171,10 @@ class Tuner:
             return [*search.first_rung(best, smaller if best == first else []), *after_scales(best)]
 
         search.walk(*self._first_trial(flat), lambda _: first_steps(first, slopes_lambda()))
+        if self._is_large and not flat.penalty.fuses:
+            score = search.at((first, slopes_lambda()), partial(then, flat))
+            if score > (1 - _PROMISING) * search.best_score(flat):
+                return flat
         search.walk(
             first, slopes_lambda(), lambda _: [*search.first_rung(first, larger), *after_larger(first)]
         )

@@ -103,7 +103,7 @@ def test_neighbors_win_then_a_known_node_then_the_place(client, houses):
     ]
     assert named == placed | {"node": "new"}
     assert [len(answer["neighbors"]) for answer in answers] == [1, 5, 0, 5, 0, 0]
-    assert (placed["prediction"], nowhere["prediction"]) == (approx(4, abs=0.3), None)
+    assert (placed["prediction"], nowhere["warnings"]) == (approx(4, abs=0.3), ["no_neighbors"])
     assert [predictions(client, houses, node)[0] for node in nodes] == answers
     many = predictions(client, houses, *nodes * 10_000)
     assert many[:6] == many[-6:]

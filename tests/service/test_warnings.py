@@ -9,12 +9,8 @@ from tests.service.jobs import csv_rows, download, fit, items, ok
 def test_warnings_reach_json_csv_and_sql(client, stack):
     sales = town(80).drop("id").write_csv() + ",,9000,igloo,\n"
     spec = {"graph": {"x": "long", "y": "lat"}, "target": "price", "features": ["sqft", "kind"]}
-    job = fit(
-        client,
-        {"dataset": ok(client.post("/v1/datasets", content=sales), 201)["id"]}
-        | spec
-        | {"holdout": {"group": "kind"}},
-    )
+    dataset = ok(client.post("/v1/datasets", content=sales), 201)["id"]
+    job = fit(client, spec | {"dataset": dataset, "lambda": "auto", "holdout": {"group": "kind"}})
     assert job["result"]["validation"]["holdout"] == "group"
     expected = ["outside_range", "unseen_category", "no_neighbors"]
     rows = items(client, job, "rows")
