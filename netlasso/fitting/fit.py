@@ -14,6 +14,7 @@ from netlasso.fitting.budget import Budget, Callback
 from netlasso.fitting.inputs import Inputs
 from netlasso.fitting.plan import make_plan
 from netlasso.fitting.solving import WarmStart
+from netlasso.fitting.warnings import fit as warnings
 from netlasso.graphs.base import GraphKind
 from netlasso.guards.guards import learn_guards
 from netlasso.model import Model
@@ -21,7 +22,6 @@ from netlasso.report import Feature, Notice, Result, Timings, finite
 from netlasso.spec import ResolvedSpec, Spec
 from netlasso.tables.schemas import StoredType
 from netlasso.tables.table import Table
-from netlasso.warnings import fit as warnings
 
 
 def fit_model(

@@ -8,7 +8,7 @@ import polars as pl
 from netlasso.contents.manifest import Manifest
 from netlasso.guards.flags import Bits
 from netlasso.results import fields
-from netlasso.scoring.scorer import Scored
+from netlasso.results.scorer import Scored
 from solver.arrays import Flags, Floats
 
 

@@ -9,7 +9,7 @@ from netlasso.design.design import NO_ROW
 from netlasso.results import fields
 from netlasso.results.fields import Integers
 from netlasso.results.outcomes import Outcomes, Predicted
-from netlasso.scoring.scorer import Scored, Scorer
+from netlasso.results.scorer import Scored, Scorer
 from solver.arrays import Floats
 
 SUPPORTS = ("inferred", "labeled", "unreachable")

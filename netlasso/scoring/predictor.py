@@ -12,9 +12,9 @@ from netlasso.guards import flags
 from netlasso.results import fields, lists
 from netlasso.results.listing import Listing
 from netlasso.results.outcomes import Outcomes
+from netlasso.results.scorer import Scorer, Setting
 from netlasso.scoring.links import Links
 from netlasso.scoring.queries import Queries
-from netlasso.scoring.scorer import Scorer, Setting
 from solver.arrays import Flags, Floats
 
 

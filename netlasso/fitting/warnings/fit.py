@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import solver
 from netlasso.contents.steps import SolvedPath
 from netlasso.fitting.inputs import Inputs
+from netlasso.fitting.warnings import columns, labels, nodes
 from netlasso.report import Notice
 from netlasso.spec import ResolvedSpec
-from netlasso.warnings import columns, labels, nodes
 from solver.arrays import Floats
 
 
