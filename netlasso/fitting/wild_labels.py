@@ -6,6 +6,7 @@ import numpy as np
 
 import solver
 from netlasso.design.design import Design
+from solver.arrays import Floats
 
 _FEW_LABELS, _MOST_WILD = 50, 0.05
 # They lie so many times as far from the median as nine in ten do: in logarithms, where labels are positive.
@@ -38,6 +39,21 @@ def tame_range(design: Design, graph: solver.Graph) -> tuple[float, float] | Non
     alike = nearest.sums(is_wild[:, None].astype(float))[is_wild].sum()
     if is_wild.mean() > _MOST_WILD or alike > _MOST_ALIKE * nearest.weights[is_wild].sum():
         return None
+    values = design.values[design.labeled_rows]
+    for column, cells in zip(design.encoding.columns, values.T, strict=True):
+        if _explains(cells[is_wild], cells[~is_wild], is_category=bool(column.categories)):
+            return None
     tame = labels[~is_wild & ((labels > 0) | ~is_log)]
     # A label of 0 is wild only beside others that are nearly so.
     return float((tame if labels[is_wild].min() < tame.min() else labels).min()), float(tame.max())
+
+
+def _explains(wild: Floats, tame: Floats, *, is_category: bool) -> bool:
+    """Whether most wild rows have values of a column that the others hardly have, as towers among houses."""
+    if is_category:
+        is_own = np.isin(
+            wild, [each for each in np.unique(wild) if (wild == each).sum() > max((tame == each).sum(), 1)]
+        )
+    else:
+        is_own = (wild > np.nanmax(tame, initial=-np.inf)) | (wild < np.nanmin(tame, initial=np.inf))
+    return bool(is_own.mean() > 0.5)

@@ -28,7 +28,8 @@ class GlobalModel(BaseModel):
     @classmethod
     def fit(cls, spec: ResolvedSpec, design: Design, sample: Longs, should_stop: Callable[[], bool]) -> Self:
         """To the labeled rows `sample`. For a blend, it is the baseline whose effects ignore the graph."""
-        needs_slopes = not set(spec.features) <= set(spec.shared_columns)
+        is_baseline = bool(spec.blend.get("global") and spec.shared_columns)
+        needs_slopes = not is_baseline and not set(spec.features) <= set(spec.shared_columns)
         encoding = design.encoding.changed(slope_scale=float(needs_slopes), plain_interval=None)
         rows = replace(
             design,
@@ -42,7 +43,7 @@ class GlobalModel(BaseModel):
             stiff = spec.model_copy(update={"ridge": 1.0})
             return solver.as_one_node(build_problem(stiff, replace(rows, encoding=encoding), no_edges))
 
-        if spec.blend.get("global") and (columns := shared_columns(rows)) is not None:
+        if is_baseline and (columns := shared_columns(rows)) is not None:
             effects = solver.fit_shared(
                 problem_of(encoding.changed(plain_effects=None)),
                 columns,

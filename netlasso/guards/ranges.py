@@ -73,9 +73,9 @@ def _span(
             found = np.array([trends.beyond_last(x, y, least) for y in partial[known].T]) / length
         goes_far = is_shared or (found[:, 0].any() and not levels_off)
         reach = length * (_FAR_REACH if goes_far else 0.0 if is_date else _NEAR_REACH)
-        if not (is_tuned or is_shared or is_date or levels_off):
+        if not (is_tuned or is_shared or spec.fits_logarithms):
             # The user asked for just this line.
-            reach = 4 * MAX_MAGNITUDE
+            reach = length * _FAR_REACH if is_date else 4 * MAX_MAGNITUDE
         if outward < 0 < length and is_shared and not is_date and value >= 0:
             # A size or a count has no trend below zero.
             reach = min(reach, value)

@@ -33,7 +33,7 @@ class Neighbors:
     indices: Ints
     distances: Floats
     k: int
-    # The median of the positive distances among the `k` nearest.
+    # The median of the positive distances among the `k` nearest, or without any, between places.
     scale: float
     index: NeighborIndex
     # Further edges, which join the pieces of the graph.
@@ -48,7 +48,7 @@ class Neighbors:
         indices, distances = index.among_themselves(k + spare, threads=threads, check=check)
         nearest = distances[:, :k]
         apart = nearest[(nearest > 0) & (nearest < np.inf)]
-        scale = float(np.median(apart, overwrite_input=True)) if len(apart) else 1.0
+        scale = float(np.median(apart, overwrite_input=True)) if len(apart) else index.spacing()
         return cls(indices, distances, k, scale, index)
 
     def joined(self, check: Check = go_on) -> Self:

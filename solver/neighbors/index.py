@@ -59,6 +59,13 @@ class NeighborIndex:
     def is_placed(self) -> Flags:
         return np.asarray(~np.isnan(self.points).any(axis=1))
 
+    def spacing(self) -> float:
+        """The median distance from a site to the nearest other, or 1 if there is none."""
+        if len(self._sites) < 2:
+            return 1.0
+        chords = self._sites_around(np.arange(len(self._sites)), 2, 1)[1][:, 1]
+        return float(np.median(METRICS[self.metric].distance(chords))) or 1.0
+
     def only(self, kept: Flags) -> "NeighborIndex":
         """In which the other points are nowhere. An index that was restored from arrays lacks `points`."""
         return NeighborIndex(np.where(kept[:, None], self.points, np.nan), self.metric)

@@ -77,18 +77,24 @@ def select(
             tune_slope_scale=tune_slope_scale,
         )
         search = Search(trials.score, study.run.should_stop)
-        best = tuner.tune(search)
+        best = tuned = tuner.tune(search)
         if adds_fusion and isinstance(best.penalty, Laplacian):
             best = tuner.add_fusion(search, best)
         lam, local = _no_worse_than_local(search, trials, best)
         uses_columns = bool((best.uses_shared and trials.effects) or (has_columns and not may_drop_columns))
         overall, neighbor_mean = trials.predict_globally(uses_shared=uses_columns), trials.neighbor_mean()
         shared = effects_from(trials.whole_effects()) if uses_columns else None
-        own = trials.prediction((best, lam))
-        blend = best_blend(own, overall, neighbor_mean, lambda each: trials.errors(each).mean())
+        if search.is_interrupted():
+            # Whatever was solved since is unfinished, so only the search's own best trial counts.
+            own, blend = trials.prediction((tuned, search.best_lambda(tuned))), Blend()
+        else:
+            own = trials.prediction((best, lam))
+            blend = best_blend(own, overall, neighbor_mean, lambda each: trials.errors(each).mean())
         prediction = blend.of(own, overall, neighbor_mean)
         held_out = None if loss.is_classifier else trials.held_out((best, lam), prediction)
 
+    if held_out is not None and study.run.interruption is not None:
+        held_out = held_out[0], []
     gain = trials.errors(overall) - trials.errors(prediction)
     baselines = {
         "global": trials.errors(overall).mean(),

@@ -77,6 +77,9 @@ class Folding:
             )
         self.ruler = Ruler.of(problem.graph, is_built=neighbors is not None)
         self._site = self._node if neighbors is None else neighbors.sites()[self._node]
+        _, first, site = np.unique(self._site, return_index=True, return_inverse=True)
+        # One node stands for all at its site, so that no patch parts them.
+        self._anchor = self._node[first[site]]
         self._original = find_copies(problem.rows, columns, self._site)
         self.n_copies = n_rows - len(np.unique(self._original))
         self.kind, masks = self._hold_out(holdout)
@@ -103,7 +106,7 @@ class Folding:
         part = patches.deal(units, self._random)
         if not holdout.is_random and patches.are_enough(unlabeled, self._node):
             distances = Distances(self._problem.graph, self.ruler)
-            matched = patches.like_unlabeled(distances, self._node, part, unlabeled, self._random)
+            matched = patches.like_unlabeled(distances, self._anchor, part, unlabeled, self._random)
             if matched is not None:
                 # The rows of a patch err alike, so it takes more of them to tell the error.
                 return "patches", self._in_turn(matched, 2 * _ENOUGH_HELD_OUT)
@@ -134,7 +137,7 @@ class Folding:
         if self.scheme is Scheme.new_nodes and not self._problem.loss.is_classifier:
             distances = Distances(self._problem.graph, self.ruler)
             for _ in range(1 if len(self._node) >= _LABELS_FOR_ONE_PROBE else 2):
-                held = patches.of_mixed_sizes(distances, self._node, self._random)
+                held = patches.of_mixed_sizes(distances, self._anchor, self._random)
                 if 0 < held.mean() < 0.5:
                     yield held
 

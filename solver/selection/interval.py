@@ -70,11 +70,13 @@ class Interval:
         prediction, target, others = (np.vstack(each) for each in zip(held, *probes, strict=True))
         residuals, situations = _residuals(prediction, target, is_for_counts), _situations(prediction, others)
         sizes = (np.abs(residuals) / (np.abs(residuals).mean(axis=0) + 1e-300)).mean(axis=1)
-        if (n_held := len(held.target)) < _LEAST_FOR_SPREAD or not np.median(sizes) > 0:
+        # Rows with the same surroundings, as at one place, err alike and count as one.
+        n_held, site = len(held.target), np.unique(others[:, :2], axis=0, return_inverse=True)[1].ravel()
+        if len(np.unique(site[:n_held])) < _LEAST_FOR_SPREAD or not np.median(sizes) > 0:
             return plain
         sizes = np.minimum(sizes, np.quantile(sizes, _TAME_SHARE))
         # A residual is divided by a spread that was fitted without it, as a new one will be.
-        part, scaled = np.arange(len(sizes)) % _PARTS, residuals.copy()
+        part, scaled = site % _PARTS, residuals.copy()
         for own in (part == number for number in range(_PARTS)):
             scaled[own] /= np.exp(_fit_spread(situations[~own], sizes[~own]).offset(situations[own]))
         return replace(plain, spread=Spread(_fit_spread(situations, sizes), *_ends(scaled[:n_held])))

@@ -18,6 +18,7 @@ from solver.shared import SharedEffects
 
 # The variance of all scaled features together, where the intercept's 1 has 1.
 _FIRST_VARIANCE = 1.0
+_ROUNDING = 1e-24
 _LARGER_VARIANCES, _SMALLER_VARIANCES = (4.0, 16.0, 64.0), (0.25,)
 # The ridge, relative to the curvature that a node's rows give a slope.
 _FIRST_RIDGE, _LARGER_RIDGES = 0.05, (0.4, 3.0)
@@ -51,7 +52,13 @@ class Tuner:
         self._tune_ridge, self._tune_slope_scale = tune_ridge, tune_slope_scale and not problem.has_kinks
         self._ridge, rows = problem.ridge, problem.rows
         self._n_features = rows.n_features
-        self._variance = 1.0 if rows.features is None else float(rows.features.var(axis=0).sum()) or 1.0
+        self._variance = 1.0
+        # A constant has a variance of mere rounding, which scaling would blow up.
+        if (
+            rows.features is not None
+            and (variance := rows.features.var(axis=0).sum()) > _ROUNDING * np.square(rows.features).mean()
+        ):
+            self._variance = float(variance)
         n_slopes = rows.n_features * len(np.unique(rows.node))
         is_costly = len(problem.graph.weight) * rows.n_features >= _COSTLY_SLOPES
         self._is_large = shared is not None and len(problem.graph.weight) * rows.n_features >= _SLOW_TO_SMOOTH

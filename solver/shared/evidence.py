@@ -12,7 +12,7 @@ _LEAST_FREEDOM = 0.02
 _MOST_SIGNAL = 1e9
 
 
-def shrunk_fit(gram: Floats, group: Longs, n_rows: int, least_noise: float = 0.0) -> Floats:
+def shrunk_fit(gram: Floats, group: Longs, n_rows: int, least_noise: float) -> Floats:
     """The coefficients, from the Gram matrix of the columns with the response as the last of them."""
     products, moments, total = gram[:-1, :-1], gram[:-1, -1], gram[-1, -1]
     n_groups = int(group.max()) + 1

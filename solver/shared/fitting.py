@@ -107,9 +107,8 @@ class _Model:
         # The level and the response are two more slots, which pass through as they are.
         basis = sparse.block_diag([*blocks, np.eye(2)], format="csr")
         sizes = [basis.shape[1] for shape in forms for basis in shape.bases]
-        is_classifier, owner = self._loss.is_classifier, np.arange(len(sizes))
-        if is_classifier and len(self.rows) < _ROWS_TO_SINGLE_OUT * len(forms):
-            owner = np.unique(sizes, return_inverse=True)[1]
+        is_scarce = self._loss.is_classifier and len(self.rows) < _ROWS_TO_SINGLE_OUT * len(forms)
+        owner = np.unique(sizes, return_inverse=True)[1] if is_scarce else np.arange(len(sizes))
         group, places = np.repeat(owner, sizes), positions(grid, self._values)
         table = np.empty((grid.n_slots + 1, self.n_outputs))
         for c in range(self.n_outputs):
@@ -118,7 +117,7 @@ class _Model:
             others, level = np.delete(np.arange(len(gram)), -2), gram[-2] / max(gram[-2, -2], 1e-300)
             reduced = (gram - np.outer(gram[-2], level))[np.ix_(others, others)]
             # The noise of classes is known. Left free, it would shrink as the effects overfit.
-            coefficients = shrunk_fit(reduced, group, len(self.rows), float(is_classifier))
+            coefficients = shrunk_fit(reduced, group, len(self.rows), float(is_scarce))
             table[:, c] = (basis @ np.append(coefficients, [level[-1] - level[:-2] @ coefficients, 0]))[:-1]
         parts = np.split(table[:-1], grid.effects[1:, 0])
         effects = (

@@ -150,3 +150,20 @@ def test_a_small_region_of_other_labels_is_kept():
     is_marsh = (pl.col("lat") < 47.535) & (pl.col("long") < -122.365)
     model = fit(town(800).with_columns(price=pl.when(is_marsh).then(100).otherwise("price")))
     assert model.resolved["label_range"] is None
+
+
+def test_labels_that_a_column_sets_apart_are_kept():
+    is_tower = pl.int_range(300) % 25 == 0
+    sales = town(300).with_columns(
+        tower=is_tower, price=pl.col("price") * pl.when(is_tower).then(500).otherwise(1)
+    )
+    assert fit(sales, transform="log", features=["sqft", "tower"]).resolved["label_range"] is None
+
+
+def test_rows_at_the_centers_of_postcodes_are_near_their_own():
+    random = np.random.default_rng(0)
+    x, y = random.uniform(0, 10_000, (2, 20)).repeat(15, axis=1)
+    sales = pl.DataFrame({"x": x, "y": y, "price": x / 100 + random.normal(size=300)})
+    found = fit(sales, {"x": "x", "y": "y"}, features=[]).predict(sales.with_columns(pl.col("x") + 10))
+    assert not found["warnings"].list.len().any()
+    assert covers(found, x / 100 + random.normal(size=300)).mean() >= 0.85

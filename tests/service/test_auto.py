@@ -209,7 +209,7 @@ def test_the_interval_is_the_same_everywhere(client, stack, tuned):
     scored = csv_rows(client.post(f"{url}/predict", json=asked, params={"format": "csv"}))
     for rows in (download(client, tuned, "nodes"), download(client, tuned, "rows"), scored):
         assert [float(rows[0][f"interval.{end}"]) for end in ("lower", "upper")] == approx(interval)
-    assert scored[1]["interval.lower"] == ""
+    assert scored[1]["warnings"] == "no_neighbors"
     with psycopg.connect(stack.database_url.replace("+psycopg", "")) as connection:
         summary = connection.execute(
             "SELECT metric, score FROM job_summaries WHERE job_id = %s", [tuned["id"]]
