@@ -165,5 +165,5 @@ def test_rows_at_the_centers_of_postcodes_are_near_their_own():
     x, y = random.uniform(0, 10_000, (2, 20)).repeat(15, axis=1)
     sales = pl.DataFrame({"x": x, "y": y, "price": x / 100 + random.normal(size=300)})
     found = fit(sales, {"x": "x", "y": "y"}, features=[]).predict(sales.with_columns(pl.col("x") + 10))
-    assert not found["warnings"].list.len().any()
+    assert found["warnings"].list.len().sum() == 0
     assert covers(found, x / 100 + random.normal(size=300)).mean() >= 0.85
