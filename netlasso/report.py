@@ -48,6 +48,12 @@ class Validation(BaseModel):
     holdout: str = Field("random", description="How: `random`, `patches`, `time` or `group`.")
     n_held_out: int
 
+    def scaled(self, factor: float) -> "Validation":
+        baselines = self.baselines.model_copy(
+            update={name: score and factor * score for name, score in self.baselines}
+        )
+        return self.model_copy(update={"score": self.score and factor * self.score, "baselines": baselines})
+
 
 class Result(BaseModel):
     """`lambda`, `objective`, `gap` and `n_clusters` are those of `step`. The rest cover the whole path."""

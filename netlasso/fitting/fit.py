@@ -9,7 +9,7 @@ from netlasso.contents.contents import Contents, parts_of
 from netlasso.contents.manifest import Manifest
 from netlasso.contents.steps import SolvedPath
 from netlasso.design import problem
-from netlasso.fitting import solving, tuning
+from netlasso.fitting import claim, solving, tuning
 from netlasso.fitting.budget import Budget, Callback
 from netlasso.fitting.inputs import Inputs
 from netlasso.fitting.plan import make_plan
@@ -77,9 +77,9 @@ def fit_model(
         path=solved.describe(),
         stored_types=types,
     )
-    return Model(
-        Contents(manifest, parts_of(inputs.design, inputs.places, inputs.built, of_nodes) | solved.parts())
-    )
+    parts = parts_of(inputs.design, inputs.places, inputs.built, of_nodes) | solved.parts()
+    contents = Contents(manifest, parts)
+    return Model(contents if choice is None else claim.scaled_to_unlabeled_rows(contents, choice))
 
 
 def stored_types(table: Table, spec: ResolvedSpec) -> dict[str, StoredType]:

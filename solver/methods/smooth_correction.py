@@ -55,11 +55,10 @@ def correct(penalty: Penalty, level: Level, cycle: Callable[[Level], None]) -> N
     def objective(x: Floats) -> float:
         return level.cost.value(x) + penalty.evaluate(network, x, level.flow).value
 
-    # The model knows nothing of kinks, nor of directions in which the cost is steeper than usual.
-    shift, is_exact = coarse.x[group], isinstance(level.cost, Isotropic) and not penalty.fuses
-    before = np.inf if is_exact else objective(level.x)
+    # The softer edges can overshoot, and the model knows nothing of kinks or of unusually steep directions.
+    shift, before = coarse.x[group], objective(level.x)
     for share in (1.0, 0.5):
-        if is_exact or objective(level.x + share * shift) < before:
+        if objective(level.x + share * shift) < before:
             level.x += share * shift
             level.flow += share * contraction.share_flow(coarse.flow - lag, network.capacity, width)
             balance_groups(level, group, n_groups, tree)

@@ -48,6 +48,8 @@ class Choice:
     # How labels were held out, as `Folding.kind`, and how many of them repeat another.
     holdout: str
     n_copies: int
+    # The root mean square of the held-out rows' interval widths.
+    width: float | None
 
 
 @one_blas_thread()
@@ -95,6 +97,7 @@ def select(
 
     if held_out is not None and study.run.interruption is not None:
         held_out = held_out[0], []
+    interval = None if held_out is None else Interval.adapted(*held_out, loss.is_for_counts)
     gain = trials.errors(overall) - trials.errors(prediction)
     baselines = {
         "global": trials.errors(overall).mean(),
@@ -115,11 +118,12 @@ def select(
         baselines={name: float(score) for name, score in baselines.items()},
         graph_helps=bool(gain.mean() > 2 * gain.std() / math.sqrt(len(gain))),
         curve=search.curve(best),
-        interval=None if held_out is None else Interval.adapted(*held_out, loss.is_for_counts),
+        interval=interval,
         stop_reason=study.run.interruption or StopReason.converged,
         blend=blend,
         holdout=study.folding.kind,
         n_copies=study.folding.n_copies,
+        width=interval and held_out and interval.width(held_out[0]),
     )
 
 

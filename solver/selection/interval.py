@@ -89,6 +89,11 @@ class Interval:
         lower, upper = prediction + unit * below, prediction + unit * above
         return (np.maximum(lower, 0.0), np.maximum(upper, 0.0)) if self.is_for_counts else (lower, upper)
 
+    def width(self, rows: HeldOut) -> float:
+        """The root mean square over `rows`."""
+        lower, upper = self.around(rows.prediction, rows.circumstances)
+        return float(np.sqrt(np.square(upper - lower).mean()))
+
     def to_plain(self) -> dict[str, Any]:
         spread = self.spread
         return {

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from solver import METHODS, Graph, Problem, Rows, solve
+from solver import METHODS, Graph, Laplacian, NeighborIndex, Neighbors, Problem, Rows, solve
 from tests.solver.oracle import optimum
 from tests.solver.problems import SHAPES, chain, random_graph, random_problem
 
@@ -131,3 +131,17 @@ def test_the_order_of_rows_and_edges_does_not_matter(shape):
         ridge=problem.ridge,
     )
     assert solve(shuffled, lam).objective == pytest.approx(solve(problem, lam).objective, rel=1e-6)
+
+
+def test_smoothing_crosses_streets_without_labels():
+    random = np.random.default_rng(0)
+    streets = (
+        random.uniform(0, 60, (60, 1, 2)) + random.normal(size=(60, 1, 2)) * np.linspace(0, 9, 80)[:, None]
+    )
+    points = streets.reshape(-1, 2) + random.normal(scale=0.02, size=(4800, 2))
+    graph = Neighbors.of(NeighborIndex(points), 10).joined().graph()
+    labeled = np.flatnonzero((points // 25).sum(axis=1) % 2 == 0)
+    labels = np.sin(points[labeled, 0] / 9) + random.normal(size=len(labeled))
+    problem = Problem(graph, Rows(labeled, labels), penalty=Laplacian())
+    solution = solve(problem, 0.1, callback=lambda progress: progress.iterations > 5000)
+    assert solution.gap <= 1e-6
