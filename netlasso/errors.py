@@ -34,6 +34,10 @@ class Cancelled(NetlassoError):
     """A fit's callback asked it to stop."""
 
 
+class OutOfTime(NetlassoError):
+    """The time limit ended a fit before it had anything to show."""
+
+
 class UnconvergedWarning(UserWarning):
     """A limit stopped a fit short of its tolerance. Its results can be read."""
 

@@ -180,7 +180,7 @@ class Spec(BaseModel):
     method: Method = "auto"
     tolerance: Positive = Field(1e-6, lt=1, description="The relative duality gap at which to stop.")
     time_limit: Positive = Field(
-        3600.0, description="Seconds of tuning and solving, all told, before the job ends `unconverged`."
+        3600.0, description="Seconds of loading, tuning and solving, before the job ends `unconverged`."
     )
     seed: int = Field(0, ge=0, lt=2**32, strict=True, description="Picks the labels that are held out.")
     name: Label | None = Field(None, description="A label to filter jobs by.")

@@ -49,6 +49,7 @@ from solver.selection import (
 from solver.selection.fold import as_one_node
 from solver.selection.interval import circumstances
 from solver.selection.surroundings import label_means, seen_from, surroundings
+from solver.selection.tuner import typical_lambda
 from solver.shared import Axis, Columns, Effect, SharedEffects, fit_shared
 from solver.solving.engine import solve
 from solver.solving.executor import Executor, Helpers, News, Output, Subtask
@@ -126,6 +127,7 @@ __all__ = [
     "solve_for_clusters",
     "suggest_labels",
     "surroundings",
+    "typical_lambda",
     "usable_cores",
     "warm_up",
     "warm_up_scoring",

@@ -2,6 +2,7 @@
 
 import errno
 import logging
+import time
 from collections.abc import Callable
 from functools import partial
 from uuid import UUID
@@ -12,11 +13,13 @@ from app.diagnostics.schemas import KIND as DIAGNOSTICS
 from app.tasks.store import SUBTASK
 from app.work.states import State
 from app.work.store import WorkTable
-from netlasso.errors import Cancelled, Invalid
+from netlasso.errors import Cancelled, Invalid, OutOfTime
 from netlasso.report import Notice
 from worker import diagnosis, jobs, subtasks
 from worker.lease import Lease, LeaseLostError
+from worker.machine import memory_bytes
 
+_SECONDS_BETWEEN_TRIES = 0.2
 # By kind of work. Each ends with `Lease.finish`, in the transaction that stores what it found.
 _HANDLERS: dict[str, Callable[[Lease], None]] = {
     "job": jobs.run,
@@ -27,11 +30,23 @@ _HANDLERS: dict[str, Callable[[Lease], None]] = {
 logger = logging.getLogger(__name__)
 
 
-def run(work_table: WorkTable, work_id: UUID, worker: str) -> None:
-    """If the database stays away this raises; the lease then runs out, and the work is tried again."""
+def run_once_there_is_room(work_table: WorkTable, work_id: UUID, worker: str) -> None:
+    """Wait while the worker's other work holds the memory that this needs. Another worker may take it."""
+    while not run(work_table, work_id, worker):
+        with db.autocommit() as connection:
+            if not work_table.is_waiting(connection, work_id, memory_bytes()):
+                return
+        time.sleep(_SECONDS_BETWEEN_TRIES)
+
+
+def run(work_table: WorkTable, work_id: UUID, worker: str) -> bool:
+    """False if it could not be claimed.
+
+    If the database stays away this raises; the lease then runs out, and the work is tried again.
+    """
     lease = Lease.acquire(work_table, work_id, worker)
     if lease is None:
-        return
+        return False
     if lease.claim.kind != SUBTASK:
         subtasks.free_memory()
     with logs.about_job(lease.claim.job_id, attempt=lease.claim.attempt):
@@ -41,6 +56,7 @@ def run(work_table: WorkTable, work_id: UUID, worker: str) -> None:
             logger.info("The %s has ended", lease.claim)
         except (LeaseLostError, Cancelled):
             logger.info("The %s was cancelled, deleted or taken over", lease.claim)
+    return True
 
 
 def _do_or_fail(lease: Lease) -> None:
@@ -57,6 +73,8 @@ def _do_or_fail(lease: Lease) -> None:
 def _explain(error: Exception) -> Notice:
     if isinstance(error, Invalid | solver.ProblemError):
         return Notice(code="invalid_problem", message=str(error))
+    if isinstance(error, OutOfTime):
+        return Notice(code="time_limit", message=str(error))
     if isinstance(error, MemoryError):
         message = "The job does not fit in the worker's memory. Give it more, or lower NETLASSO_CONCURRENCY."
         return Notice(code="out_of_memory", message=message)

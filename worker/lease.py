@@ -16,6 +16,7 @@ from app.work import store
 from app.work.states import State
 from netlasso.report import Progress
 from worker.machine import memory_bytes
+from worker.recovery import WORK_TABLES
 
 # A cancel, or a subtask that is no longer needed, is noticed at the next beat.
 _BEAT_SECONDS = 0.1
@@ -43,13 +44,13 @@ class Lease:
 
     @classmethod
     def acquire(cls, work_table: store.WorkTable, work_id: UUID, worker: str) -> Self | None:
-        """Claim work, unless it is no longer queued or needs a larger worker."""
+        """Claim work, unless it is no longer queued or needs more memory than the worker has free."""
         duration = timedelta(seconds=settings().lease_seconds)
         progress = Progress(fraction=0.0, phase="loading")
-        with db.autocommit() as connection:
-            claim = work_table.claim(
-                connection, work_id, worker, memory_bytes(), duration, progress.model_dump()
-            )
+        with db.transaction() as connection:
+            store.take_turn(connection, worker, duration)
+            free = memory_bytes() - sum(each.bytes_held(connection, worker) for each in WORK_TABLES.values())
+            claim = work_table.claim(connection, work_id, worker, free, duration, progress.model_dump())
         return None if claim is None else cls(claim, progress)
 
     def __enter__(self) -> Self:

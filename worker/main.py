@@ -51,7 +51,7 @@ def run_work(task: Any, work_table: str, work_id: str) -> None:
     handler = signal.signal(signal.SIGTERM, signal.SIG_DFL)
     try:
         with _short_work(worker):
-            attempts.run(WORK_TABLES[work_table], UUID(work_id), worker)
+            attempts.run_once_there_is_room(WORK_TABLES[work_table], UUID(work_id), worker)
     finally:
         signal.signal(signal.SIGTERM, handler)
 

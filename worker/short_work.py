@@ -47,7 +47,6 @@ class ShortWork:
         for work_table in WORK_TABLES.values():
             with db.autocommit() as connection:
                 work_id = work_table.shortest(connection, _SHORT_SECONDS, memory_bytes() // _PARTS_OF_MEMORY)
-            if work_id is not None:
-                attempts.run(work_table, work_id, self._worker)
+            if work_id is not None and attempts.run(work_table, work_id, self._worker):
                 return True
         return False

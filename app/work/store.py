@@ -24,6 +24,9 @@ _now = sa.func.clock_timestamp(type_=_Moment)
 _LIMIT_LOCK_TIME = sa.func.set_config(
     "idle_in_transaction_session_timeout", sa.bindparam("milliseconds"), True
 )
+_TAKE_TURN = sa.select(
+    _LIMIT_LOCK_TIME, sa.func.pg_advisory_xact_lock(sa.func.hashtext(sa.bindparam("worker", type_=sa.Text)))
+)
 _WAITING = {"fraction": 0.0, "phase": "queued", "gap": None}
 
 
@@ -96,6 +99,9 @@ class WorkTable:
             .values(state=State.RUNNING, attempt=row.attempt + 1, lease_expires_at=until, started_at=_now)
             .returning(row.attempt, row.get("kind", sa.literal("job")), self._job_id, row.resolved)
         )
+        self._bytes_held = sa.select(sa.func.sum(row.expected_bytes)).where(
+            row.state == State.RUNNING, row.worker == sa.bindparam("worker")
+        )
         self._renew = sa.update(self.table).where(held).values(lease_expires_at=until)
         self._end = (
             sa.update(self.table)
@@ -117,6 +123,18 @@ class WorkTable:
         values = {"work": work_id, "memory": memory, "lease": lease, "worker": worker, "progress": progress}
         claimed = connection.execute(self._claim, values).one_or_none()
         return None if claimed is None else Claim(self, work_id, lease, *claimed)
+
+    def bytes_held(self, connection: sa.Connection, worker: str) -> int:
+        """What the work that a worker runs is expected to need."""
+        return int(connection.scalar(self._bytes_held, {"worker": worker}) or 0)
+
+    def is_waiting(self, connection: sa.Connection, work_id: UUID, memory: int) -> bool:
+        """Whether it is queued, and would fit in `memory`."""
+        row = self._row
+        query = sa.select(row.id).where(
+            row.id == work_id, row.state == State.QUEUED, row.expected_bytes <= memory
+        )
+        return connection.scalar(query) is not None
 
     def renew(self, connection: sa.Connection, claim: Claim, progress: Json) -> bool:
         """Extend a lease. False once the work is cancelled, deleted or given to another attempt."""
@@ -218,6 +236,11 @@ async def listen_for_endings() -> AsyncIterator[AsyncIterator[psycopg.Notify]]:
 def limit_lock_time(connection: sa.Connection, limit: timedelta) -> None:
     """Have Postgres end this transaction if its client freezes, which would keep a row locked."""
     connection.execute(sa.select(_LIMIT_LOCK_TIME), _lock_time(limit))
+
+
+def take_turn(connection: sa.Connection, worker: str, limit: timedelta) -> None:
+    """Until the transaction ends, or has been frozen for `limit`, the worker's other slots claim nothing."""
+    connection.execute(_TAKE_TURN, {"worker": worker, **_lock_time(limit)})
 
 
 def _lock_time(limit: timedelta) -> dict[str, str]:

@@ -23,6 +23,8 @@ from netlasso.spec import ResolvedSpec, Spec
 from netlasso.tables.schemas import StoredType
 from netlasso.tables.table import Table
 
+_LOADING_SHARE = 0.05
+
 
 def fit_model(
     table: Table,
@@ -39,21 +41,21 @@ def fit_model(
 
     `started` is the `perf_counter` at which the caller began to load the inputs.
     """
-    started, budget = started or time.perf_counter(), Budget(spec, threads, callback)
+    started = started or time.perf_counter()
+    budget = Budget(spec, threads, callback, time.perf_counter() - started)
     plan = make_plan(table, graph, spec)
     types = stored_types(table, plan.spec)
     del table  # The text is often the largest thing in memory.
     problem.check(plan.spec, plan.design)
-    inputs = Inputs.of(plan, threads, budget.check)
+    inputs = Inputs.of(plan, threads, budget.needed_step("the graph was built", _LOADING_SHARE))
 
-    loaded, choice = time.perf_counter(), None
-    budget.start_clock()
-    if spec.chooses_lambda:
-        choice = tuning.choose(inputs, budget, helpers)
+    loaded = time.perf_counter()
+    if spec.chooses_lambda and (choice := tuning.choose(inputs, budget, helpers)):
         inputs = tuning.adopt(inputs, choice)
         solved = solving.solve_around(choice, inputs, budget, warm_start, helpers)
     else:
-        inputs = solving.with_shared_effects(inputs, budget)
+        choice = None
+        inputs = solving.with_shared_effects(tuning.guess(inputs) if spec.chooses_lambda else inputs, budget)
         solved = solving.solve_as_asked(inputs, budget, warm_start)
     edges, is_built = inputs.built.edges.among(inputs.design.in_graph), inputs.built.neighbors is not None
     guards, of_nodes = learn_guards(
@@ -62,9 +64,11 @@ def fit_model(
         edges,
         is_built=is_built,
         is_tuned=choice is not None,
-        should_stop=budget.is_cancelled,
+        should_stop=budget.step("solving", 1.0, has_grace=True),
     )
     budget.check()
+    if budget.cut_short:
+        solved.search_stop_reason = solver.StopReason.time_limit
     timings = Timings(load=loaded - started, solve=time.perf_counter() - loaded, store=0.0)
 
     notices = list(warnings.about(inputs, plan.places, choice, solved))

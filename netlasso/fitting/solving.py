@@ -17,7 +17,8 @@ from netlasso.fitting.budget import Budget
 from netlasso.fitting.inputs import Inputs
 from solver.arrays import Floats
 
-_CHOSEN_SHARE = 0.6
+# Of the remaining progress.
+_SHARED_SHARE, _CHOSEN_SHARE = 0.4, 0.6
 
 
 class WarmStart(NamedTuple):
@@ -37,7 +38,10 @@ def with_shared_effects(inputs: Inputs, budget: Budget) -> Inputs:
         return inputs
     interactions = bool(inputs.spec.interactions)
     effects = solver.fit_shared(
-        inputs.problem(), columns, interactions=interactions, should_stop=budget.is_cancelled
+        inputs.problem(),
+        columns,
+        interactions=interactions,
+        should_stop=budget.step("solving", _SHARED_SHARE),
     )
     encoding = inputs.design.encoding.changed(plain_effects=effects.to_plain())
     return replace(inputs, design=replace(inputs.design, encoding=encoding))

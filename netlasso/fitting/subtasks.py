@@ -53,7 +53,7 @@ class Subtasks:
 
     @cached_property
     def _study(self) -> solver.Study:
-        return tuning.study_of(self._inputs, self._settings)
+        return tuning.study_of(self._inputs, self._settings, self._should_stop)
 
 
 def _tuned(inputs: Inputs, text: str) -> Inputs:

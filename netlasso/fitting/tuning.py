@@ -1,19 +1,21 @@
 """An automatic lambda: choose what the spec leaves open on held-out labels, and report how it scored."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import solver
 from netlasso.design.problem import penalties_of, shared_columns
+from netlasso.errors import OutOfTime
 from netlasso.fitting.budget import Budget
 from netlasso.fitting.inputs import Inputs
 from netlasso.report import Baselines, Validation, finite
-from netlasso.spec import BLENDED, ResolvedSpec
+from netlasso.spec import AUTO, BLENDED, DEFAULT_RIDGE, ResolvedSpec
 
 # The search's share of the progress, and the most that it gets of the time. The rest is for the fit itself.
 _SHARE = 0.75
 
 
-def study_of(inputs: Inputs, settings: solver.Settings) -> solver.Study:
+def study_of(inputs: Inputs, settings: solver.Settings, must_stop: Callable[[], bool]) -> solver.Study:
     return solver.Study(
         inputs.problem(),
         columns=shared_columns(inputs.design),
@@ -23,22 +25,45 @@ def study_of(inputs: Inputs, settings: solver.Settings) -> solver.Study:
         penalties=penalties_of(inputs.spec),
         seed=inputs.spec.seed,
         settings=settings,
+        must_stop=must_stop,
     )
 
 
-def choose(inputs: Inputs, budget: Budget, helpers: solver.Helpers | None) -> solver.Choice:
+def choose(inputs: Inputs, budget: Budget, helpers: solver.Helpers | None) -> solver.Choice | None:
+    """None if the time did not suffice even to score what was found."""
     spec = inputs.spec
-    choice = solver.select(
-        study_of(inputs, budget.stage("tuning", _SHARE, _SHARE)),
-        may_drop_columns=spec.shared is None,
-        interactions=spec.interactions,
-        tune_ridge=spec.ridge is None,
-        tune_slope_scale=spec.slope_scale is None,
-        adds_fusion=spec.penalty in (None, "elastic"),
-        helpers=helpers,
+    try:
+        return solver.select(
+            study_of(inputs, budget.stage("tuning", _SHARE, _SHARE), budget.is_over),
+            may_drop_columns=spec.shared is None,
+            interactions=spec.interactions,
+            tune_ridge=spec.ridge is None,
+            tune_slope_scale=spec.slope_scale is None,
+            adds_fusion=spec.penalty in (None, "elastic"),
+            helpers=helpers,
+        )
+    except OutOfTime:
+        budget.cut_short = True
+        return None
+
+
+def guess(inputs: Inputs) -> Inputs:
+    """The inputs of the quickest fit that the spec allows, at the lambda where a search would start."""
+    spec, encoding = inputs.spec, inputs.design.encoding
+    quickest = {
+        "penalty": "l2",
+        "slope_scale": 0.0,
+        "ridge": DEFAULT_RIDGE,
+        "interactions": False,
+        "shared": [],
+    }
+    quickest |= {"fusion": 1.0} if spec.penalty == "elastic" else {}
+    spec = ResolvedSpec.of(
+        spec, {field: value for field, value in quickest.items() if getattr(spec, field) in (None, AUTO)}
     )
-    budget.check()
-    return choice
+    encoding = encoding.changed(slope_scale=spec.slope_scale, shared=encoding.shared if spec.shared else [])
+    inputs = replace(inputs, spec=spec, design=replace(inputs.design, encoding=encoding))
+    return replace(inputs, spec=ResolvedSpec.of(spec, {"lambda": solver.typical_lambda(inputs.problem())}))
 
 
 def adopt(inputs: Inputs, choice: solver.Choice) -> Inputs:

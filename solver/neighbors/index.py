@@ -9,7 +9,15 @@ from numpy.typing import ArrayLike
 from solver.arrays import AnyArray, Flags, Floats, Ints, Longs
 from solver.errors import ProblemError
 from solver.neighbors.metrics import METRICS, MetricName
-from solver.neighbors.search import Check, Search, blocks, build_search, go_on, restore_search
+from solver.neighbors.search import (
+    TREE_DIMENSIONS,
+    Check,
+    Search,
+    blocks,
+    build_search,
+    go_on,
+    restore_search,
+)
 
 NOBODY = -1
 
@@ -112,7 +120,9 @@ class NeighborIndex:
         """Like `query` for the index's own points, none of which is its own neighbor."""
         k = min(_at_least_one(k), len(self._members) - 1)
         found, distances = _nobody(self.n_points, k)
-        for block in _split(self._search.order(), k + 1):
+        # A search takes longer in more dimensions, and `check` must not wait for long.
+        effort = max(1, min(self.n_dimensions, 2 * TREE_DIMENSIONS) ** 2 // 4)
+        for block in _split(self._search.order(), (k + 1) * effort):
             check()
             near, chords = self._sites_around(block, min(k + 1, len(self._sites)), threads)
             site = np.repeat(np.arange(len(block)), self._counts[block])

@@ -1,7 +1,7 @@
 """Which labels are held out, and how. A fold hides them just as they will be hidden in use."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -68,8 +68,10 @@ class Folding:
         *,
         sqrt_weights: bool = False,
         seed: int = 0,
+        check: Callable[[], object] = lambda: None,
     ) -> None:
         self._problem, self._neighbors, self._power = problem, neighbors, 0.5 if sqrt_weights else 1.0
+        self._check = check
         self._node, self._random = problem.rows.node, np.random.default_rng(seed)
         if (n_rows := len(self._node)) < LEAST_LABELS_TO_SELECT:
             raise ProblemError(
@@ -142,6 +144,7 @@ class Folding:
                     yield held
 
     def _split(self, kept: Flags, held: Flags) -> Split:
+        self._check()
         split = Split(self._problem.graph, np.flatnonzero(kept), np.flatnonzero(held))
         if self.scheme is not Scheme.new_nodes or self._neighbors is None:
             return split

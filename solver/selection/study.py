@@ -28,7 +28,8 @@ class Study:
     """Built from the same arguments in another process, it does the same subtasks with the same outputs.
 
     `columns` get shared effects, fitted anew in each fold. `neighbors` says that the graph was built from
-    them, with `sqrt_weights` or not, so that held-out nodes are scored as new ones.
+    them, with `sqrt_weights` or not, so that held-out nodes are scored as new ones. `must_stop` ends the
+    fits on all labels, which outlast the search's time limit.
     """
 
     def __init__(
@@ -42,19 +43,28 @@ class Study:
         penalties: Sequence[Penalty] | None = None,
         seed: int = 0,
         settings: Settings | None = None,
+        must_stop: Callable[[], bool] = lambda: False,
         **overrides: Unpack[Overrides],
     ) -> None:
         self.problem, self.columns, self.penalties = problem, columns, list(penalties or [problem.penalty])
+        self._must_stop = must_stop
         settings = overridden(settings, overrides)
+        self.run = Run(problem, replace(settings, tolerance=max(settings.tolerance, TRIAL_TOLERANCE)))
+        self.run.set_goal(0.0)
         self.folding = Folding(
-            problem, columns, neighbors, holdout or Holdout(), sqrt_weights=sqrt_weights, seed=seed
+            problem,
+            columns,
+            neighbors,
+            holdout or Holdout(),
+            sqrt_weights=sqrt_weights,
+            seed=seed,
+            check=self.run.should_stop,
         )
         self.scheme, parts = self.folding.scheme, self.folding.splits
         # Folds share no memory, so a thread each gains more than two threads on one.
         cores = settings.threads or usable_cores()
         self.subtasks_at_once = min(cores, len(parts))
-        tolerance, threads = max(settings.tolerance, TRIAL_TOLERANCE), max(1, cores // len(parts))
-        self.run = Run(problem, replace(settings, tolerance=tolerance, threads=threads))
+        self.run.settings = replace(self.run.settings, threads=max(1, cores // len(parts)))
         self.folds = [Fold(problem, split, columns, self.run) for split in parts]
         # They are numbered after the folds, and serve only the interval.
         self.probes = [Fold(problem, split, columns, self.run) for split in self.folding.probes]
@@ -96,7 +106,7 @@ class Study:
         number, *arguments = arguments
 
         def should_stop() -> bool:
-            if is_abandoned():
+            if is_abandoned() or (number is None and self._must_stop()):
                 return True
             # The fit on all labels is the answer's own, so the search's time limit does not cut it short.
             return self.run.should_stop() and (number is not None or self.run.interruption == "cancelled")

@@ -29,6 +29,7 @@ class Trials:
         self._effects: Sequence[str | None] = [None] * len(study.folds)
         self._probe_fits: list[Subtask] = []
         if study.columns is not None:
+            study.run.set_goal(1 / _USUAL_TRIALS)
             fits = study.shared_fits(self._may_interact)
             self._probe_fits = fits[len(study.folds) :]
             self._later += self._probe_fits

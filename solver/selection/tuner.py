@@ -216,13 +216,16 @@ class Tuner:
         return float(cost.curvature()[cost.labeled].mean())
 
     def _find_first_lambda(self, candidate: Candidate) -> float:
-        """Where the edges together can pull about as hard as the labels do."""
-        problem = self._fold_problem(candidate)
-        limits, weight = StiffnessLimits.of(problem), float(problem.graph.weight.sum()) or 1.0
-        return limits.most_flow / (2 * weight * limits.flow_per_capacity)
+        return typical_lambda(self._fold_problem(candidate))
 
     def _fold_problem(self, candidate: Candidate) -> Problem:
         return self._study.folds[0].problem(candidate, self._shared if candidate.uses_shared else None)
+
+
+def typical_lambda(problem: Problem) -> float:
+    """Where the edges together can pull about as hard as the labels do."""
+    limits, weight = StiffnessLimits.of(problem), float(problem.graph.weight.sum()) or 1.0
+    return limits.most_flow / (2 * weight * limits.flow_per_capacity)
 
 
 def _starts_of(trials: list[Trial], _: Candidate) -> list[Trial]:

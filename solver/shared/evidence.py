@@ -5,22 +5,27 @@ from scipy import linalg
 
 from solver.arrays import Floats, Longs, group_sums
 
-_UPDATES = 12
+_FIRST_UPDATES, _LATER_UPDATES = 10, 6
+# A group that was dropped starts again with this signal.
+_SECOND_CHANCE = 2.0
 # A group that spends less than this many degrees of freedom is dropped.
 _LEAST_FREEDOM = 0.02
 # Keeps an exact fit from driving the system singular.
 _MOST_SIGNAL = 1e9
 
 
-def shrunk_fit(gram: Floats, group: Longs, n_rows: int, least_noise: float) -> Floats:
-    """The coefficients, from the Gram matrix of the columns with the response as the last of them."""
+def shrunk_fit(
+    gram: Floats, group: Longs, n_rows: int, least_noise: float, start: Floats | None
+) -> tuple[Floats, Floats]:
+    """The coefficients, and the `start` for a similar fit. The response is the Gram matrix's last column."""
     products, moments, total = gram[:-1, :-1], gram[:-1, -1], gram[-1, -1]
     n_groups = int(group.max()) + 1
     size = group_sums(np.diag(products), group, n_groups)
     # A group's variance over the noise's, times the size of its columns.
-    signal = np.where(size > 0, min(0.1 * n_rows, 100.0), 0.0)
+    signal = min(0.1 * n_rows, 100.0) if start is None else np.where(start > 0, start, _SECOND_CHANCE)
+    signal = np.where(size > 0, signal, 0.0)
     coefficients = np.zeros(len(group))
-    for _ in range(_UPDATES):
+    for _ in range(_FIRST_UPDATES if start is None else _LATER_UPDATES):
         kept = np.flatnonzero(signal[group] > 0)
         coefficients[:] = 0.0
         if not len(kept) or total <= 0:
@@ -37,4 +42,4 @@ def shrunk_fit(gram: Floats, group: Longs, n_rows: int, least_noise: float) -> F
         signal = np.where(
             (freedom > _LEAST_FREEDOM) | (change > 1), np.minimum(signal * change, _MOST_SIGNAL), 0.0
         )
-    return coefficients
+    return coefficients, signal

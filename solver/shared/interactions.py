@@ -1,5 +1,6 @@
 """Which pairs of columns are worth a surface."""
 
+from collections.abc import Callable
 from itertools import combinations
 
 import numpy as np
@@ -14,7 +15,9 @@ _ROWS_PER_PAIR = 100
 _LEAST_SCORE = 2.5
 
 
-def promising(sides: list[Shape], values: Floats, residual: Floats) -> list[Shape]:
+def promising(
+    sides: list[Shape], values: Floats, residual: Floats, check: Callable[[], object]
+) -> list[Shape]:
     """Score tests for all pairs at once: do products of two columns' shapes follow the residual?"""
     if len(sides) < 2:
         return []
@@ -24,6 +27,7 @@ def promising(sides: list[Shape], values: Floats, residual: Floats) -> list[Shap
     pair = (owner[:, None] * len(sides) + owner).ravel()
     excess, squares = np.zeros(len(pair)), shapes**2
     for column in residual.T:
+        check()
         covariance = shapes.T @ (shapes * column[:, None])
         variance = squares.T @ (squares * (column**2 + np.mean(column**2))[:, None]) / 2
         excess += (covariance**2 / np.maximum(variance, 1e-300) - 1).ravel()

@@ -9,6 +9,8 @@ from solver.shared.effects import Axis, Effect
 
 _MOST_KNOTS, _MOST_CATEGORIES = 24, 300
 _SURFACE_KNOTS, _SURFACE_CATEGORIES = 4, 6
+# Of the shapes of a curve that bends gently, the later ones weigh next to nothing.
+_SMOOTH_SHAPES = 6
 # A least value that this share of the rows holds, such as 0 for "none", may stand apart from the curve.
 _SPIKE_SHARE = 0.03
 
@@ -34,7 +36,7 @@ def curve(column: int, values: Floats, is_category: bool) -> Shape | None:
         line = (axis.knots - np.nanmedian(values)) / np.ptp(axis.knots)
         bases.append(np.append(line, 0.0)[:, None])
         if len(axis.knots) > 2:
-            bases += [_walk(len(axis.knots), order) for order in (1, 2)]
+            bases += [_walk(len(axis.knots), 1), _walk(len(axis.knots), 2)[:, :_SMOOTH_SHAPES]]
             if np.mean(values == axis.knots[0]) > _SPIKE_SHARE:
                 bases.append(slots[:, :1])
     return Shape(Effect((column,), (axis,), np.zeros(0)), bases)

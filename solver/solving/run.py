@@ -10,6 +10,9 @@ from solver.problems.solution import Progress, Solution, StopReason
 from solver.solving.engine import solve
 from solver.solving.settings import Settings
 
+# Of the way to the goal, for each look at the clock between solves.
+_CREEP = 0.005
+
 
 class Run:
     """The clock starts with the first solve. After an interruption, each solve stops as soon as it can."""
@@ -70,12 +73,13 @@ class Run:
     def should_stop(self) -> bool:
         """For work between solves."""
         self._started = self._started or time.monotonic()
+        self._fraction += _CREEP * (self._goal - self._fraction)
         return self._should_stop(Progress(self._fraction, None, self._iterations))
 
     def _should_stop(self, progress: Progress) -> bool:
         assert self._started is not None
         with self._reporting:
-            if self.interruption is not None:
+            if self.interruption is StopReason.cancelled:
                 return True
             self._reported = max(self._reported, progress.fraction)
             progress = replace(progress, fraction=self._reported)

@@ -75,6 +75,15 @@ def test_short_work_does_not_wait_behind_long_jobs(client):
     assert states == ["running", "queued"]
 
 
+def test_jobs_wait_rather_than_exceed_the_workers_memory_together(stack, client):
+    chain = uploads(client)
+    long = until(client, ok(submit(client, slow_spec(client)), 202), is_solving)
+    query(stack, "UPDATE jobs SET expected_bytes = %s WHERE id = %s RETURNING id", WORKER_BYTES, long["id"])
+    short = ok(submit(client, chain, Prefer="wait=1"), 202)
+    ok(client.post(f"/v1/jobs/{long['id']}/cancel"))
+    assert (short["state"], ended(client, short)["state"]) == ("queued", "succeeded")
+
+
 def test_a_job_too_large_for_every_worker_is_refused_with_the_estimate(stack, client):
     spec = sales(client, 2000, n_features=100) | {"graph": {"latitude": "lat", "longitude": "long", "k": 50}}
     problem = refusal(submit(client, spec))
