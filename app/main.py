@@ -1,5 +1,7 @@
 """Assemble the HTTP application."""
 
+import gc
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache
@@ -28,11 +30,15 @@ from app.web.request_log import RequestLogMiddleware
 from app.work.endings import endings
 
 _EXPOSED = ["Content-Disposition", "ETag", "Location", "Preference-Applied", "Retry-After", "X-Request-ID"]
+# A request gives up the GIL a dozen times, and beside a busy thread waits this long for it each time.
+_SWITCH_SECONDS = 0.0005
 
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     solver.warm_up_scoring()
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    gc.freeze()  # Or each full collection stops all requests to look through the libraries' objects.
     async with endings.listening():
         yield
 

@@ -15,6 +15,7 @@ class Limits(BaseSettings):
     max_unpacked_bytes: PositiveInt = 2 * 1024**3
     max_model_bytes: PositiveInt = 8 * 1024**3
     max_json_bytes: PositiveInt = 256 * 1024**2
+    max_node_bytes: PositiveInt = 4 * 1024**2
     max_lambdas: PositiveInt = 1000
     max_predict_rows: PositiveInt = 5_000_000
     max_columns: PositiveInt = 10_000

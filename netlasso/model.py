@@ -1,6 +1,7 @@
 """A fitted model, and all that can be done with one."""
 
 from collections.abc import Callable
+from io import BytesIO
 from typing import IO, Any
 
 import polars as pl
@@ -88,7 +89,7 @@ class Model(Results):
         file.writelines(archive.write(self.contents))
 
     def _predict_batch(self, batch: bytes, step: int | None) -> bytes:
-        listing = predictions(self.contents, batches.read(self.contents, batch), step)
+        listing = predictions(self.contents, batches.read(self.contents, BytesIO(batch)), step)
         return b"".join(files.json_array(b'{"predictions":', listing))
 
 

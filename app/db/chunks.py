@@ -35,14 +35,15 @@ def write(
     return n_bytes
 
 
-def read(
+def fetch(
     connection: sa.Connection, table: sa.Table, owner: UUID | int, parts: Collection[str]
-) -> dict[str, pl.DataFrame]:
-    """Those of the parts that there are."""
+) -> list[tuple[str, bytes]]:
+    """The chunks of those of the parts that there are. Give the connection back before you `join` them."""
     where = f"{table.c[0].name} = %s AND part = ANY(%s)"
     with binary_cursor(connection) as cursor:
         query = f"SELECT part, content FROM {table.name} WHERE {where} ORDER BY position"
-        return join(cursor.execute(query, (owner, list(parts))))
+        # Row by row, since `fetchall` would hold the GIL while it copies them all.
+        return list(cursor.execute(query, (owner, list(parts))))
 
 
 def join(chunks: Iterable[tuple[str, bytes]]) -> dict[str, pl.DataFrame]:

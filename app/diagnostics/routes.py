@@ -4,6 +4,7 @@ from functools import partial
 from http import HTTPStatus
 from uuid import UUID
 
+from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Response
 from fastapi.concurrency import run_in_threadpool
 
@@ -20,6 +21,9 @@ from netlasso.diagnostics.schemas import ClusterVerdict, DiagnosticsSpec
 
 router = APIRouter(prefix="/v1/jobs/{job_id}/diagnostics", tags=["diagnostics"], route_class=SpecRoute)
 
+# Checking one reads a whole column.
+_PARTITIONS = CapacityLimiter(2)
+
 
 @router.post("", status_code=HTTPStatus.ACCEPTED)
 async def submit_diagnostics(
@@ -33,7 +37,9 @@ async def submit_diagnostics(
 
     They replace the job's earlier diagnostics, unless those have the same spec and have not failed.
     """
-    diagnostics = await run_in_threadpool(service.submit, job_id, step, spec or DiagnosticsSpec())
+    spec = spec or DiagnosticsSpec()
+    limiter = None if spec.partition is None else _PARTITIONS
+    diagnostics = await to_thread.run_sync(service.submit, job_id, step, spec, limiter=limiter)
     response.headers["Location"] = router.prefix.format(job_id=job_id)
     if seconds := seconds_to_wait(prefer):
         read = partial(run_in_threadpool, service.get_unless_replaced, job_id, diagnostics.id)

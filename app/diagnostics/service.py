@@ -75,7 +75,8 @@ def table_of_partition(job_id: UUID, spec: DiagnosticsSpec) -> Table | None:
         dataset_id = jobs.get_references(connection, job_id).dataset_id
         if spec.partition is None or dataset_id is None:
             return None
-        return datasets.load(connection, datasets.get(connection, dataset_id), [spec.partition])
+        unpack = datasets.fetch(connection, datasets.get(connection, dataset_id), [spec.partition])
+    return unpack()
 
 
 def _replaced(job_id: UUID) -> Conflict:

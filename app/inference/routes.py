@@ -4,13 +4,12 @@ from typing import Annotated, Any
 from uuid import UUID
 
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.concurrency import run_in_threadpool
 
 from app.inference import service
 from app.inference.schemas import EXAMPLE_BATCH, Predictions, PredictOptions
 from app.results import render
 from app.web.files import describe_body, received_file
-from netlasso.scoring.batches import BATCH
+from netlasso.scoring.batch_json import BATCH
 
 router = APIRouter(prefix="/v1/jobs/{job_id}", tags=["predict"])
 
@@ -40,5 +39,4 @@ def _describe_body() -> dict[str, Any]:
 async def predict(job_id: UUID, request: Request, options: Annotated[PredictOptions, Query()]) -> Response:
     """Score new nodes by their neighbors or places, or new rows of known nodes, in the request's order."""
     async with received_file(request, service.IN_PROCESS_BYTES) as file:
-        body = await service.receive(job_id, file, options)
-    return await run_in_threadpool(service.predict, job_id, body, options)
+        return await service.predict(job_id, file, options)

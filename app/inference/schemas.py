@@ -13,7 +13,7 @@ from app.results.schemas import (
     Value,
     Warnings,
 )
-from netlasso.scoring.batches import Batch, Neighbor
+from netlasso.scoring.batch_json import Batch, Neighbor
 from netlasso.tables.schemas import ReadOptions
 
 

@@ -1,4 +1,4 @@
-"""A job's uploads, as the model takes them. No connection is held once they are read."""
+"""A job's uploads, as the model takes them. No connection is held while they are unpacked."""
 
 from uuid import UUID
 
@@ -15,11 +15,13 @@ def load_graph(spec: JobSpec, *, with_edges: bool = True) -> GraphKind:
     if not isinstance(spec.graph, UUID):
         return spec.graph
     with blaming("graph"), autocommit() as connection:
-        return graphs.load(connection, spec.graph, with_edges=with_edges)
+        unpack = graphs.fetch(connection, spec.graph, with_edges=with_edges)
+    return unpack()
 
 
 def load_table(spec: JobSpec, graph: GraphKind) -> Table:
     with blaming("dataset"), autocommit() as connection:
         dataset = datasets.get(connection, spec.dataset)
         names = [column.name for column in dataset.columns]
-        return datasets.load(connection, dataset, columns_to_read(spec, graph, names))
+        unpack = datasets.fetch(connection, dataset, columns_to_read(spec, graph, names))
+    return unpack()

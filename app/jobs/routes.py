@@ -41,7 +41,7 @@ router = APIRouter(prefix="/v1/jobs", tags=["jobs"], route_class=SpecRoute)
 @router.post("", status_code=HTTPStatus.ACCEPTED, response_model=Job, responses=_FULL)
 async def submit_job(spec: Spec, prefer: Prefer = None, idempotency_key: IdempotencyKey = None) -> Response:
     """Queue a fit. Whatever can be known to be wrong with it is a 422 at once."""
-    job = await run_in_threadpool(service.submit, spec, idempotency_key)
+    job = await service.submit(spec, idempotency_key)
     request_log.name_job(job.id)
     if job.state in ACTIVE and (seconds := seconds_to_wait(prefer)):
         # The job is accepted. A 503 would have the client submit it again.

@@ -1,9 +1,11 @@
 """What clients can do with jobs."""
 
 import threading
+from typing import NamedTuple
 from uuid import UUID
 
 import sqlalchemy as sa
+from anyio import CapacityLimiter, to_thread
 from pydantic import BaseModel
 
 from app import queue
@@ -15,7 +17,7 @@ from app.jobs.schemas import Job, JobSpec
 from app.metrics import store as metrics
 from app.paging import Page, page_of
 from app.results import store as results
-from app.uploads import graphs
+from app.uploads import datasets, graphs
 from app.work import workers_store
 from app.work.endings import endings
 from app.work.states import State
@@ -27,15 +29,44 @@ from netlasso.graphs.kinds import as_recipe
 
 # Of two submissions to this process, only one can take the queue's last place.
 _admitting = threading.Lock()
+# Small jobs have turns of their own, so that they never wait for large ones.
+_SMALL_PLANS, _LARGE_PLANS = CapacityLimiter(2), CapacityLimiter(2)
+_SMALL_CELLS = 100_000
+# To plan a column takes as long as this many of its cells.
+_CELLS_PER_COLUMN = 2000
 
 
-def submit(spec: JobSpec, idempotency_key: str | None) -> Job:
+class _Size(NamedTuple):
+    n_cells: int
+    n_uploaded_edges: int
+
+
+async def submit(spec: JobSpec, idempotency_key: str | None) -> Job:
+    """It waits for its turn with neither a thread nor a connection."""
+    found = await to_thread.run_sync(_look_up, spec, idempotency_key, limiter=_SMALL_PLANS)
+    if isinstance(found, Job):
+        return found
+    limiter = _SMALL_PLANS if found.n_cells <= _SMALL_CELLS else _LARGE_PLANS
+    resolved, demand = await to_thread.run_sync(_plan, spec, found.n_uploaded_edges, limiter=limiter)
+    return await to_thread.run_sync(_enqueue, spec, resolved, demand, idempotency_key)
+
+
+def _look_up(spec: JobSpec, idempotency_key: str | None) -> Job | _Size:
+    """The job that has this key, or else the size of the uploads."""
     with autocommit() as connection:
         if earlier := _replay(connection, spec, idempotency_key):
             return earlier
         _check_queue(connection)  # Planning may take seconds.
         results.check_room(connection)
-    resolved, demand = _plan(spec)
+        with blaming("graph"):
+            graph = graphs.get(connection, spec.graph) if isinstance(spec.graph, UUID) else None
+        with blaming("dataset"):
+            dataset = datasets.get(connection, spec.dataset)
+    n_cells = (dataset.n_rows + _CELLS_PER_COLUMN) * len(dataset.columns)
+    return _Size(n_cells + graph.n_nodes, graph.n_edges) if graph else _Size(n_cells, 0)
+
+
+def _enqueue(spec: JobSpec, resolved: Json, demand: Demand, idempotency_key: str | None) -> Job:
     sent = spec.model_dump(mode="json", by_alias=True, exclude_unset=True)
     with _admitting, autocommit() as connection:
         created = None
@@ -81,13 +112,12 @@ def delete(job_id: UUID) -> None:
     endings.epoch += 1
 
 
-def _plan(spec: JobSpec) -> tuple[Json, Demand]:
+def _plan(spec: JobSpec, n_uploaded_edges: int) -> tuple[Json, Demand]:
     """Plan the fit just as a worker will, so that bad input is refused now and not later."""
     sent = spec.model_dump(mode="json", by_alias=True)
     graph = inputs.load_graph(spec, with_edges=False)
     table = inputs.load_table(spec, graph)
     with autocommit() as connection:
-        n_uploaded_edges = graphs.get(connection, spec.graph).n_edges if isinstance(spec.graph, UUID) else 0
         with blaming("warm_start"):
             if spec.warm_start and not _has_graph(store.get(connection, spec.warm_start), sent["graph"]):
                 raise Invalid(

@@ -4,8 +4,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csgraph, csr_array
 
-from solver.arrays import Floats
-
 # A smaller graph affords more pivots and more rounds.
 _LEAST_PIVOTS, _MOST_PIVOTS, _PAIRS_IN_A_ROUND = 20, 150, 400_000
 _MOST_ROUNDS, _PAIRS_IN_ALL_ROUNDS = 50, 10_000_000
@@ -14,6 +12,8 @@ _LEAST_DRAWN_SIZE, _MOST_DRAWN = 4, 100
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 _MARGIN = 1.5
 
+# Not the solver's, which a process that only draws would take a second to import.
+Floats = NDArray[np.float64]
 # A place is a complex number here, so that a distance is an absolute value.
 _Places = NDArray[np.complex128]
 

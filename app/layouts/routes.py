@@ -2,6 +2,7 @@
 
 from uuid import UUID
 
+from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Response
 
 from app.layouts import placing, values
@@ -12,16 +13,22 @@ from app.results.schemas import Step
 
 router = APIRouter(prefix="/v1/jobs/{job_id}/layout", tags=["results"])
 
+_LAYOUTS, _VALUES = CapacityLimiter(2), CapacityLimiter(2)
+
 
 @router.get("", response_model=Layout)
-def get_layout(job_id: UUID) -> Response:
+async def get_layout(job_id: UUID) -> Response:
     """Where to draw each node: on its coordinates, or else in a layout of the graph or of its clusters."""
-    return Response(placing.as_json(open_model(job_id)), media_type="application/json")
+    layout = await to_thread.run_sync(lambda: placing.as_json(open_model(job_id)), limiter=_LAYOUTS)
+    return Response(layout, media_type="application/json")
 
 
 @router.get("/values", response_model=LayoutValues)
-def get_layout_values(
+async def get_layout_values(
     job_id: UUID, field: NodeField = "prediction", key: Keys = (), step: Step = None
 ) -> Response:
     """One value for each of the layout's nodes. Several rows give their mean, or their commonest class."""
-    return render.json_value({"values": values.read(open_model(job_id), step, field, key).to_list()})
+    listed = await to_thread.run_sync(
+        lambda: render.json_values(values.read(open_model(job_id), step, field, key)), limiter=_VALUES
+    )
+    return Response(b'{"values":%b}' % listed, media_type="application/json")

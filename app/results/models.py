@@ -73,12 +73,13 @@ def _open(job_id: UUID, job: jobs.References) -> _Opened:
 
 def _read_part(job_id: UUID, result_id: int, name: str) -> pl.DataFrame:
     with autocommit() as connection:
-        frames = chunks.read(connection, store.parts, result_id, [name])
-    if not frames:
+        fetched = chunks.fetch(connection, store.parts, result_id, [name])
+    if not fetched:
         raise jobs.not_found(job_id)
-    return frames[name]
+    return chunks.join(fetched)[name]
 
 
 def _read_edges(graph_id: UUID) -> pl.DataFrame:
     with autocommit() as connection:
-        return graphs.uploads.read(connection, graph_id, [EDGES])[EDGES]
+        fetched = graphs.uploads.fetch(connection, graph_id, [EDGES])
+    return chunks.join(fetched)[EDGES]

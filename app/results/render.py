@@ -1,10 +1,13 @@
 """Listings as answers."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Generator, Mapping
+from dataclasses import replace
 from typing import Annotated, Any
 
+import polars as pl
 import pydantic_core
+from anyio import CancelScope, CapacityLimiter, to_thread
 from fastapi.responses import Response, StreamingResponse
 from pydantic import Field, TypeAdapter
 
@@ -20,6 +23,11 @@ _MEDIA_TYPES = {
     "geojson": "application/geo+json",
 }
 _PLACE: TypeAdapter[int] = TypeAdapter(Annotated[int, Field(ge=0, strict=True)])
+_VALUES_AT_A_TIME = 8192
+# polars holds the GIL while it writes JSON, so that takes this many times fewer items at a time.
+_JSON_WEIGHT = 8
+# Downloads take turns piece by piece, so a slow client holds none.
+_PIECES = CapacityLimiter(4)
 
 
 def page_among(length: int, limit: int, cursor: str | None) -> tuple[slice, str | None]:
@@ -31,29 +39,64 @@ def page_among(length: int, limit: int, cursor: str | None) -> tuple[slice, str 
 
 def json_page(listing: Listing, limit: int, cursor: str | None) -> Response:
     at, following = page_among(listing.length, limit, cursor)
-    items = listing.items(at).write_json().encode()
-    return Response(b'{"items":%b,"next":%b}' % (items, pydantic_core.to_json(following)), media_type=_JSON)
+    page = Listing(
+        at.stop - at.start,
+        lambda within: listing.items(slice(at.start + within.start, at.start + within.stop)),
+        listing.width,
+    )
+    return _json(b'{"next":%b,"items":' % pydantic_core.to_json(following), page)
 
 
 def json_value(value: object) -> Response:
     return Response(pydantic_core.to_json(value, inf_nan_mode="null"), media_type=_JSON)
 
 
+def json_values(values: pl.Series) -> bytes:
+    """An array, written some values at a time, since that holds the GIL."""
+    blocks = (values[at : at + _VALUES_AT_A_TIME] for at in range(0, len(values), _VALUES_AT_A_TIME))
+    texts = (pydantic_core.to_json(block.to_list(), inf_nan_mode="null")[1:-1] for block in blocks)
+    return b"[%b]" % b",".join(texts)
+
+
 def json_list(listing: Listing, key: str) -> Response:
-    pieces = files.json_array(b'{"%b":' % key.encode(), listing)
+    return _json(b'{"%b":' % key.encode(), listing)
+
+
+def _json(opening: bytes, listing: Listing) -> Response:
+    listing = _for_json(listing)
+    pieces = files.json_array(opening, listing)
     if len(listing.stretches()) == 1:
         return Response(b"".join(pieces), media_type=_JSON)
-    return StreamingResponse(pieces, media_type=_JSON)
+    return StreamingResponse(_in_turns(pieces), media_type=_JSON)
+
+
+def _for_json(listing: Listing) -> Listing:
+    return replace(listing, width=_JSON_WEIGHT * listing.width)
 
 
 def file(listing: Listing, name: str, format: Format, stored_types: Mapping[str, str]) -> StreamingResponse:
+    listing = _for_json(listing) if format == "geojson" else listing
     pieces = files.write(listing, format, {TYPES_KEY: json.dumps(stored_types)})
     return attachment(pieces, f"{name}.{format}", _MEDIA_TYPES[format])
 
 
 def attachment(pieces: files.Pieces, name: str, media_type: str) -> StreamingResponse:
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return StreamingResponse(pieces, media_type=media_type, headers=headers)
+    return StreamingResponse(_in_turns(pieces), media_type=media_type, headers=headers)
+
+
+async def _in_turns(pieces: files.Pieces) -> AsyncIterator[bytes | memoryview]:
+    def closable() -> Generator[bytes | memoryview, None, None]:
+        yield from pieces
+
+    source = closable()
+    try:
+        while (piece := await to_thread.run_sync(next, source, None, limiter=_PIECES)) is not None:
+            yield piece
+    finally:
+        # When a client drops, closing waits for the pieces that were begun.
+        with CancelScope(shield=True):
+            await to_thread.run_sync(source.close)
 
 
 def _responses(*formats: str) -> dict[int | str, dict[str, Any]]:

@@ -1,13 +1,13 @@
 """Tables of labels, features and coordinates. Each column is a part, so a job reads only its own."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import BinaryIO
 
 import polars as pl
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import JSONB
 
-from app.db import transaction
+from app.db import chunks, transaction
 from app.uploads.schemas import Dataset, DatasetReport, UploadOptions
 from app.uploads.store import UploadStore
 from netlasso.tables.description import describe
@@ -38,12 +38,16 @@ def create(file: BinaryIO, options: UploadOptions) -> Dataset:
         )
 
 
-def load(connection: sa.Connection, dataset: Dataset, columns: Iterable[str]) -> Table:
-    """The other columns keep just their names."""
+def fetch(connection: sa.Connection, dataset: Dataset, columns: Iterable[str]) -> Callable[[], Table]:
+    """Returns what unpacks it, which needs no connection. The other columns keep just their names."""
     part_of = {column.name: str(place) for place, column in enumerate(dataset.columns)}
-    parts = uploads.read(
+    fetched = uploads.fetch(
         connection, dataset.id, ["lines", *(part_of[name] for name in columns if name in part_of)]
     )
+    return lambda: _table_of(dataset, part_of, chunks.join(fetched))
+
+
+def _table_of(dataset: Dataset, part_of: Mapping[str, str], parts: Mapping[str, pl.DataFrame]) -> Table:
     unread = pl.Series(dtype=pl.Null).clear(dataset.n_rows)
     cells = pl.DataFrame(
         {name: parts[part]["cell"] if part in parts else unread for name, part in part_of.items()}

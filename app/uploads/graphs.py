@@ -1,9 +1,11 @@
+from collections.abc import Callable, Mapping
 from typing import BinaryIO
 from uuid import UUID
 
+import polars as pl
 import sqlalchemy as sa
 
-from app.db import transaction
+from app.db import chunks, transaction
 from app.uploads.schemas import Graph, GraphOptions
 from app.uploads.store import UploadStore
 from netlasso.edge_lists.build import read_edge_list
@@ -32,6 +34,12 @@ def create(file: BinaryIO, options: GraphOptions) -> Graph:
         )
 
 
-def load(connection: sa.Connection, graph_id: UUID, *, with_edges: bool = True) -> EdgeList:
-    parts = uploads.read(connection, graph_id, ["nodes", "edges"] if with_edges else ["nodes"])
-    return EdgeList(parts["nodes"]["node"], Edges.from_frame(parts["edges"]) if with_edges else Edges.none())
+def fetch(connection: sa.Connection, graph_id: UUID, *, with_edges: bool = True) -> Callable[[], EdgeList]:
+    """Returns what unpacks it, which needs no connection."""
+    fetched = uploads.fetch(connection, graph_id, ["nodes", "edges"] if with_edges else ["nodes"])
+    return lambda: _graph_of(chunks.join(fetched))
+
+
+def _graph_of(parts: Mapping[str, pl.DataFrame]) -> EdgeList:
+    edges = Edges.from_frame(parts["edges"]) if "edges" in parts else Edges.none()
+    return EdgeList(parts["nodes"]["node"], edges)

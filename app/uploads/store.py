@@ -68,12 +68,12 @@ class UploadStore(Generic[Record]):
             raise Conflict(f"Jobs use this {self.kind}: {quoted(job_ids)}. Delete them first.", jobs=job_ids)
         connection.execute(self.table.delete().where(self.table.c.id == upload_id))
 
-    def read(
+    def fetch(
         self, connection: sa.Connection, upload_id: UUID, parts: Collection[str]
-    ) -> dict[str, pl.DataFrame]:
-        if not (frames := chunks.read(connection, self.chunks, upload_id, parts)):
+    ) -> list[tuple[str, bytes]]:
+        if not (fetched := chunks.fetch(connection, self.chunks, upload_id, parts)):
             raise self._not_found(upload_id)
-        return frames
+        return fetched
 
     def _not_found(self, upload_id: UUID) -> NotFound:
         return NotFound(f"There is no {self.kind} {upload_id}. GET /v1/{self.table.name} lists them.")

@@ -8,7 +8,18 @@ from benchmarks import hardware, page, results
 from benchmarks.process import ROOT
 from benchmarks.service.figures import Figure, table
 
-_CASES = ["upload", "results", "latency", "predict", "model", "workers", "dashboard", "huge"]
+_CASES = [
+    "upload",
+    "results",
+    "latency",
+    "predict",
+    "model",
+    "load",
+    "growth",
+    "workers",
+    "dashboard",
+    "huge",
+]
 NAMES = [f"service/{case}" for case in _CASES]
 
 

@@ -100,8 +100,9 @@ class Column:
         cells = table.text(self.name)
         # Arrow finds the distinct cells of a short column ten times sooner than polars.
         coded = cells.to_arrow().dictionary_encode(null_encoding="encode")
-        places = [self._place(cell) for cell in coded.dictionary.to_pylist()]
-        values: Floats = np.array(places, np.float64)[coded.indices.to_numpy()]
+        # One by one, since listing millions would hold the GIL.
+        places = (self._place(cell.as_py()) for cell in coded.dictionary)
+        values: Floats = np.fromiter(places, np.float64)[coded.indices.to_numpy()]
         if self.kind == "boolean" and np.isnan(values).sum() > cells.null_count():
             odd = pl.Series(np.isnan(values)) & ~is_missing_number(cells)
             table.refuse_cells(self.name, odd, lambda cell: f"{quoted([cell])} is neither true nor false.")

@@ -148,7 +148,7 @@ def _place_rows(
         # The graph is yet to be built, on the table's own nodes.
         ids = node_ids.unify_spellings(ids) if id_match == "loose" else ids
         graph_ids = ids.unique().sort()
-    row_nodes = node_ids.match(ids, graph_ids, id_match)
+    row_nodes = node_ids.Index(graph_ids).match(ids, id_match)
     outside = row_nodes == UNKNOWN
     if outside.all():
         raise Invalid(

@@ -1,6 +1,7 @@
 """Matches a table's node ids to a graph's."""
 
 from bisect import bisect_left
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -18,50 +19,62 @@ Positions = NDArray[np.int64]
 _NODES_PER_SEARCH, _SEARCHES_TO_START = 500, 10
 
 
+class Index:
+    """Finds ids among `nodes`, which are sorted as text. What it works out of those serves later calls."""
+
+    def __init__(self, nodes: pl.Series) -> None:
+        self._nodes, self._n_asked = nodes, 0
+        self._hashes = cache(lambda shift: _sorted_hashes(nodes, shift))
+        self._loosened = cache(lambda: _loosened(nodes))
+
+    def locate(self, ids: pl.Series) -> Positions:
+        """The position of each id, or `UNKNOWN`."""
+        nodes = self._nodes
+        if ids.null_count() == len(ids):
+            return np.full(len(ids), UNKNOWN)
+        self._n_asked += len(ids)
+        if self._n_asked <= _SEARCHES_TO_START + len(nodes) // _NODES_PER_SEARCH:
+            return _search(ids, nodes)
+        # Merging sorted hashes takes a third of the time of a join, which misses the cache for every id.
+        shift = max(len(ids), len(nodes)).bit_length()
+        (wanted, id_places), (known, node_places) = _sorted_hashes(ids, shift), self._hashes(shift)
+        nearest = np.minimum(known.searchsorted(wanted), len(nodes) - 1)
+        positions = np.empty(len(ids), np.int64)
+        positions[id_places] = np.where(known[nearest] == wanted, node_places[nearest], UNKNOWN)
+        differs = nodes[np.maximum(positions, 0)].ne_missing(ids).to_numpy()
+        collided = np.flatnonzero(differs & (positions != UNKNOWN))
+        positions[collided] = _search(ids[collided], nodes)
+        return positions
+
+    def match(self, ids: pl.Series, id_match: IdMatch | None) -> Positions:
+        """Like `locate`, under a rule. Without one, refuse ids on which the rules would disagree."""
+        positions = self.locate(ids)
+        strays = np.flatnonzero(positions == UNKNOWN)
+        if id_match in ("exact", "row") or len(strays) == ids.null_count():
+            return positions
+        near = _near_matches(ids.gather(strays), self._nodes, self._loosened())
+        if near.is_empty():
+            return positions
+        if id_match is None:
+            raise _undecided(near)
+        _refuse_ambiguous(near)
+        positions[strays[near["stray"].to_numpy()]] = near["position"].to_numpy()
+        return positions
+
+    def share_matching_loosely(self, ids: pl.Series) -> float:
+        strays = ids.filter(self.locate(ids) == UNKNOWN)
+        n_unmatched = len(strays) and len(strays) - len(_near_matches(strays, self._nodes, self._loosened()))
+        return 1 - n_unmatched / len(ids)
+
+
 def locate(ids: pl.Series, nodes: pl.Series) -> Positions:
-    """The position of each id among `nodes`, which are sorted as text, or `UNKNOWN`."""
-    if ids.null_count() == len(ids):
-        return np.full(len(ids), UNKNOWN)
-    if len(ids) <= _SEARCHES_TO_START + len(nodes) // _NODES_PER_SEARCH:
-        return _search(ids, nodes)
-    # Merging sorted hashes takes a third of the time of a join, which misses the cache for every id.
-    shift = max(len(ids), len(nodes)).bit_length()
-    (wanted, id_places), (known, node_places) = _sorted_hashes(ids, shift), _sorted_hashes(nodes, shift)
-    nearest = np.minimum(known.searchsorted(wanted), len(nodes) - 1)
-    positions = np.empty(len(ids), np.int64)
-    positions[id_places] = np.where(known[nearest] == wanted, node_places[nearest], UNKNOWN)
-    differs = nodes[np.maximum(positions, 0)].ne_missing(ids).to_numpy()
-    collided = np.flatnonzero(differs & (positions != UNKNOWN))
-    positions[collided] = _search(ids[collided], nodes)
-    return positions
-
-
-def match(ids: pl.Series, nodes: pl.Series, id_match: IdMatch | None) -> Positions:
-    """Like `locate`, under a rule. Without one, refuse ids on which the rules would disagree."""
-    positions = locate(ids, nodes)
-    strays = np.flatnonzero(positions == UNKNOWN)
-    if id_match in ("exact", "row") or not strays.size:
-        return positions
-    near = _near_matches(ids.gather(strays), nodes)
-    if near.is_empty():
-        return positions
-    if id_match is None:
-        raise _undecided(near)
-    _refuse_ambiguous(near)
-    positions[strays[near["stray"].to_numpy()]] = near["position"].to_numpy()
-    return positions
+    return Index(nodes).locate(ids)
 
 
 def unify_spellings(ids: pl.Series) -> pl.Series:
     """Give ids that match loosely the first of their spellings, in text order."""
     spellings = pl.DataFrame({"id": ids, "key": _loosened(ids)})
     return spellings.select(pl.col("id").min().over("key")).to_series()
-
-
-def share_matching_loosely(ids: pl.Series, nodes: pl.Series) -> float:
-    strays = ids.filter(locate(ids, nodes) == UNKNOWN)
-    n_unmatched = len(strays) and len(strays) - len(_near_matches(strays, nodes))
-    return 1 - n_unmatched / len(ids)
 
 
 def _search(ids: pl.Series, nodes: pl.Series) -> Positions:
@@ -85,11 +98,11 @@ def _loosened(ids: pl.Series) -> pl.Series:
     return ids.str.to_lowercase().str.strip_suffix(".0").str.replace(r"^0+(.)", "${1}")
 
 
-def _near_matches(strays: pl.Series, nodes: pl.Series) -> pl.DataFrame:
+def _near_matches(strays: pl.Series, nodes: pl.Series, loosened_nodes: pl.Series) -> pl.DataFrame:
     """Each stray id that matches loosely, with the first and the last node that it matches."""
     table = pl.DataFrame({"id": strays, "key": _loosened(strays)}).with_row_index("stray")
     graph = (
-        pl.DataFrame({"node": nodes, "key": _loosened(nodes)})
+        pl.DataFrame({"node": nodes, "key": loosened_nodes})
         .with_row_index("position")
         .join(table, on="key", how="semi", maintain_order="left")
         .group_by("key")

@@ -1,6 +1,7 @@
 """States a fit in the solver's terms."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from netlasso.design.design import Design
 from netlasso.design.encoding import Encoding
 from netlasso.errors import Invalid, blaming
 from netlasso.spec import AUTO, DEFAULT_RIDGE, ResolvedSpec
-from solver.arrays import Floats, Ints
+from solver.arrays import Flags, Floats, Ints
 
 _AUTO_PENALTIES = ["l2", "laplacian"]
 
@@ -78,19 +79,30 @@ def shared_columns(design: Design) -> solver.Columns | None:
 
 
 def check(spec: ResolvedSpec, design: Design) -> None:
-    """Refuse what the solver would. Its reasons never depend on the edges, so they need not be read."""
-    no_edges = np.empty(0, np.int32)
+    """Refuse what the solver would. Its reasons depend on no edge, and on no value between two others."""
+    labeled, no_edges = design.labeled_rows, np.empty(0, np.int32)
+    extremes = replace(
+        design,
+        row_nodes=np.zeros(2, np.int64),
+        targets=_extremes(design.targets, labeled),
+        values=_extremes(design.values, labeled),
+    )
     with blaming("loss", solver.ProblemError):
-        problem = build_problem(spec, design, solver.Graph(len(design.nodes), no_edges, no_edges))
+        problem = build_problem(spec, extremes, solver.Graph(1, no_edges, no_edges))
     with blaming("method", solver.ProblemError):
         for penalty in penalties_of(spec):
             solver.choose_method(spec.method, problem.with_penalty(penalty))
-    if spec.chooses_lambda and (n_labels := len(problem.rows.node)) < solver.LEAST_LABELS_TO_SELECT:
+    if spec.chooses_lambda and (n_labels := int(labeled.sum())) < solver.LEAST_LABELS_TO_SELECT:
         raise Invalid(
             f'lambda: "auto", the default, holds labels out, and needs {solver.LEAST_LABELS_TO_SELECT} '
             f'labeled rows where the dataset has {n_labels}. Give `lambda` as a number, or "path".',
             field="lambda",
         )
+
+
+def _extremes(values: Floats, rows: Flags) -> Floats:
+    """Each column's least value in these rows, above its greatest."""
+    return np.array([end.reduce(values, where=rows[:, None], initial=np.nan) for end in (np.fmin, np.fmax)])
 
 
 def _closed(low: float | None, high: float | None) -> tuple[float, float]:

@@ -36,12 +36,13 @@ class Plan:
 def make_plan(table: Table, graph: GraphKind, spec: Spec) -> Plan:
     """Reads every cell that the fit uses, so that bad input is refused before any work is done."""
     _refuse_graph_of_labels(spec, graph)
-    implied = defaults.settle(spec)
+    implied, names = defaults.settle(spec), table.columns
+    present = set(names)
     for field, columns in _named_columns(spec, graph).items():
         with blaming(field):
-            for column in columns:
-                require_column(column, table.columns)
-    free = _free_columns(spec, graph, table.columns)
+            for column in (column for column in columns if column not in present):
+                require_column(column, names)
+    free = _free_columns(spec, graph, names)
     node = _find_node_column(table, spec, graph, free)
     target = spec.target or graph.default_target or _only_one([name for name in free if name != node])
     place_columns = places.learn_columns(table, graph)
@@ -110,7 +111,8 @@ def _find_node_column(table: Table, spec: Spec, graph: GraphKind, free: Sequence
 
 def _column_of_ids(table: Table, free: Sequence[str], graph_ids: pl.Series) -> str:
     ids = {name: table.text(name).drop_nulls().unique() for name in free}
-    shares = {name: node_ids.share_matching_loosely(ids[name], graph_ids) for name in free if len(ids[name])}
+    index = node_ids.Index(graph_ids)
+    shares = {name: index.share_matching_loosely(ids[name]) for name in free if len(ids[name])}
     found = [name for name, share in shares.items() if share == 1]
     # An edge list lacks the nodes that have no edge, while a few small numbers are all ids by chance.
     most = max((len(ids[name]) for name in found), default=0)

@@ -1,5 +1,7 @@
 """New rows as arrays. A row's given neighbors win, then a known id at its own place, then its place."""
 
+from collections import defaultdict
+from functools import cache
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -16,9 +18,21 @@ from netlasso.graphs import places
 from netlasso.limits import limits
 from netlasso.scoring.links import Links
 from netlasso.tables.table import Table
-from solver.arrays import Flags, Floats
+from solver.arrays import AnyArray, Flags, Floats
 
 Method = Literal["weber", "mean"]
+
+
+class Lookup:
+    """What new rows ask of a model. It holds what it has loaded, so that many blocks load it once."""
+
+    def __init__(self, contents: Contents) -> None:
+        self.contents, self._ids = contents, node_ids.Index(contents.nodes())
+        self.locator, self.places = cache(contents.locator), cache(contents.places)
+
+    def find(self, ids: pl.Series) -> Positions:
+        """The position of each id among the model's nodes, or `UNKNOWN`."""
+        return self._ids.match(ids, self.contents.manifest.spec.id_match)
 
 
 class Queries(NamedTuple):
@@ -38,25 +52,54 @@ class Queries(NamedTuple):
     @classmethod
     def of(
         cls,
-        contents: Contents,
+        lookup: Lookup,
         table: Table,
         names: pl.Series,
         known: Positions,
         neighbors: Links,
         is_placed: Flags,
-        method: Method,
     ) -> "Queries":
         """A table can do without places that no row needs."""
-        encoding, graph = contents.manifest.encoding, contents.graph
+        encoding, graph = lookup.contents.manifest.encoding, lookup.contents.graph
         found = np.full((table.n_rows, len(graph.place_columns)), np.nan)
         if is_placed.any() or set(graph.place_columns) <= set(table.columns):
             found = places.of_rows(table, graph, encoding.place_columns, is_new=True)
         has_moved = (known != UNKNOWN) & ~np.isnan(found).any(axis=1) & bool(graph.place_columns)
-        if has_moved.any() and (locator := contents.locator()) is not None:
-            has_moved[has_moved] = locator.are_apart(found[has_moved], contents.places()[known[has_moved]])
+        if has_moved.any() and (locator := lookup.locator()) is not None:
+            has_moved[has_moved] = locator.are_apart(found[has_moved], lookup.places()[known[has_moved]])
         values = read_columns(table, encoding.columns, is_new=True)
         known = np.where(has_moved, UNKNOWN, known)
-        return cls(names, known, neighbors, is_placed | has_moved, method, values, found, has_moved)
+        return cls(names, known, neighbors, is_placed | has_moved, "weber", values, found, has_moved)
+
+
+class Gathered:
+    """Blocks of queries as one. Its arrays grow in place, where joining them at the end would double them."""
+
+    def __init__(self) -> None:
+        self._names: list[pl.Series] = []
+        self._buffers: defaultdict[str, bytearray] = defaultdict(bytearray)
+        self._last: dict[str, AnyArray] = {}
+        self._n_links = 0
+
+    def add(self, block: Queries) -> None:
+        indptr, nodes, weights = block.neighbors
+        self._last = {name: field for name, field in block._asdict().items() if isinstance(field, np.ndarray)}
+        self._last |= {
+            "indptr": self._n_links + indptr[bool(self._names) :],
+            "nodes": nodes,
+            "weights": weights,
+        }
+        for name, array in self._last.items():
+            self._buffers[name] += array.tobytes()
+        self._names.append(block.names)
+        self._n_links += len(nodes)
+
+    def queries(self, method: Method) -> Queries:
+        names = pl.concat(self._names)
+        flat = {name: np.frombuffer(self._buffers[name], last.dtype) for name, last in self._last.items()}
+        neighbors = Links(*map(flat.pop, Links._fields))
+        rows = {name: each.reshape(len(names), *self._last[name].shape[1:]) for name, each in flat.items()}
+        return Queries(names=names, neighbors=neighbors, method=method, **rows)
 
 
 def columns_of(manifest: Manifest) -> list[str]:
@@ -66,12 +109,7 @@ def columns_of(manifest: Manifest) -> list[str]:
 
 
 def check_size(n_rows: int) -> None:
-    limits().check("max_predict_rows", n_rows, "The batch has {:,} rows", "Send it in parts", "body")
-
-
-def find(contents: Contents, ids: pl.Series) -> Positions:
-    """The position of each id among the model's nodes, or `UNKNOWN`."""
-    return node_ids.match(ids, contents.nodes(), contents.manifest.spec.id_match)
+    limits().check("max_predict_rows", n_rows, "The batch has {:,} rows or more", "Send it in parts", "body")
 
 
 def of_table(contents: Contents, table: Table) -> Queries:
@@ -84,7 +122,8 @@ def of_table(contents: Contents, table: Table) -> Queries:
         names = table.text(node)
     else:
         names = pl.Series(dtype=pl.String).clear(table.n_rows)
-    known = find(contents, names)
+    lookup = Lookup(contents)
+    known = lookup.find(names)
     is_new = known == UNKNOWN
     if is_new.any() and not can_place:
         row = int(is_new.argmax())
@@ -92,7 +131,7 @@ def of_table(contents: Contents, table: Table) -> Queries:
             f"The job has no node {quoted([names[row]])}. Send new nodes as JSON, with their `neighbors`."
         )
         raise table.refusal(node, row, reason)
-    return Queries.of(contents, table, names, known, Links.none(table.n_rows), is_new, "weber")
+    return Queries.of(lookup, table, names, known, Links.none(table.n_rows), is_new)
 
 
 def _node_column(manifest: Manifest) -> str:

@@ -1,14 +1,13 @@
 """How much a file may ask of the process that reads it."""
 
-import numpy as np
-
 from netlasso.errors import Invalid, Refusal
 from netlasso.limits import limits
+from netlasso.tables.json_outline import outlines
 
 # What an empty or repeated cell counts for, though a file may spend nothing on it.
 CELL_BYTES = 8
 
-_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
+_JSON_BLOCK_BYTES = 2**17
 
 
 def check_width(n_columns: int) -> None:
@@ -40,12 +39,5 @@ def check_json_size(n_bytes: int) -> None:
 def check_json(text: bytes) -> None:
     """Before it is parsed: parsing takes many times its size in memory, and recurses."""
     check_json_size(len(text))
-    marks = text.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)
-    if len(marks) <= limits().max_nesting:
-        return
-    codes = np.frombuffer(marks, np.uint8)
-    is_quote = codes == ord('"')
-    brackets = codes[~(np.logical_xor.accumulate(is_quote) | is_quote)]
-    opens = (brackets == ord("[")) | (brackets == ord("{"))
-    depths = np.where(opens, np.int8(1), np.int8(-1)).cumsum(dtype=np.int32)
-    check_nesting(int(depths.max(initial=0)), "body")
+    blocks = (text[at : at + _JSON_BLOCK_BYTES] for at in range(0, len(text), _JSON_BLOCK_BYTES))
+    check_nesting(max((int(each.depths.max(initial=0)) for each in outlines(blocks)), default=0), "body")

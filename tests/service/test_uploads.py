@@ -49,18 +49,18 @@ def test_a_graph_is_stored_with_an_account_of_every_row(client, connection):
     assert graph["report"].items() >= counts.items()
     assert graph["report"]["component_sizes"] == [2, 2, 1, 1]
 
-    stored = graphs.load(connection, UUID(graph["id"]))
+    stored = graphs.fetch(connection, UUID(graph["id"]))()
     assert stored.nodes.to_list() == ["007", "7", "9007199254740993", "NA", "Zoë", "a/b"]
     assert list(zip(stored.edges.source, stored.edges.target, stored.edges.weight, strict=True)) == [
         (0, 1, 3),
         (2, 3, 0.5),
     ]
     assert (stored.edges.source.dtype, stored.edges.weight.dtype) == (np.int32, np.float64)
-    assert graphs.load(connection, UUID(graph["id"]), with_edges=False).nodes.equals(stored.nodes)
+    assert graphs.fetch(connection, UUID(graph["id"]), with_edges=False)().nodes.equals(stored.nodes)
 
 
 def test_a_graph_without_edges_is_stored(client, connection):
-    stored = graphs.load(connection, UUID(upload(client, "graphs", "a,a")["id"]))
+    stored = graphs.fetch(connection, UUID(upload(client, "graphs", "a,a")["id"]))()
     assert (stored.nodes.to_list(), len(stored.edges.weight)) == (["a"], 0)
 
 
@@ -74,7 +74,7 @@ def test_an_upload_of_many_chunks_comes_back_in_order(client, connection, monkey
     inserted = graphs.uploads.insert(
         connection, parts, n_nodes=len(ends), n_edges=len(ends) - 1, report=report
     )
-    stored = graphs.load(connection, inserted.id)
+    stored = graphs.fetch(connection, inserted.id)()
 
     assert stored.nodes.equals(graph.nodes)
     np.testing.assert_array_equal(stored.edges.weight, graph.edges.weight)
@@ -86,7 +86,7 @@ def test_a_dataset_is_summarized_and_read_by_column(client, connection):
     assert dataset["n_rows"] == 3
     assert dataset["columns"][1].items() >= price.items()
 
-    table = datasets.load(connection, datasets.get(connection, UUID(dataset["id"])), ["price", "id"])
+    table = datasets.fetch(connection, datasets.get(connection, UUID(dataset["id"])), ["price", "id"])()
     assert table.cells["price", "id"].rows() == [("0", "007"), (None, "7"), ("2.5", "NA")]
     assert table.line(2) == 5
     with pytest.raises(Invalid, match="Did you mean 'town'"):
@@ -96,9 +96,9 @@ def test_a_dataset_is_summarized_and_read_by_column(client, connection):
 def test_typed_cells_survive_the_store(client, connection):
     body = b'[{"n": 1, "x": 1.125, "mixed": 1.125}, {"n": 0, "x": null, "mixed": "2,5"}]'
     dataset = upload(client, "datasets", body, decimal=",", missing="n=0.0")
-    table = datasets.load(
+    table = datasets.fetch(
         connection, datasets.uploads.get(connection, UUID(dataset["id"])), ["n", "x", "mixed"]
-    )
+    )()
     assert texts(table) == [("1", "1.125", "1.125"), (None, None, "2,5")]
     assert table.numbers("mixed").tolist() == [1.125, 2.5]
 

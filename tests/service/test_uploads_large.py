@@ -119,7 +119,7 @@ def test_components_count_the_edges_outside_the_sample():
 def test_a_large_graph_is_stored_whole(client, stack, body):
     graph = client.post("/v1/graphs", **body).raise_for_status().json()
     with sa.create_engine(psycopg_url(stack.database_url), poolclass=sa.NullPool).connect() as connection:
-        stored = graphs.load(connection, UUID(graph["id"]))
+        stored = graphs.fetch(connection, UUID(graph["id"]))()
     steps = np.arange(N_EDGES)
     np.testing.assert_array_equal(stored.edges, [steps, steps + 1, steps % 7 + 1])
     assert graph["report"]["component_sizes"] == [N_EDGES + 1]
