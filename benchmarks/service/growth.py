@@ -15,7 +15,7 @@ from benchmarks.service import memory
 from benchmarks.service.figures import Figure
 
 _N_NODES, _N_ROWS = 20, 10_000
-_ROUNDS = 3
+_ROUNDS, _PATIENCE_SECONDS = 3, 60
 # The allocators' own noise.
 _LEAST_MEGABYTES = 10.0
 _PROCESSES = {"upload": "api", "submit": "api", "fit": "worker"}
@@ -77,10 +77,20 @@ def measure_axis(axis: str, seed: int, rounds: int = _ROUNDS) -> list[Figure]:
         for costs, n in ((few, size), (many, 10 * size)):
             table, spec = case(rng, n)
             for _ in range(rounds):
-                costs.run(service, table, spec, graph)
+                if costs.has_ended:
+                    costs.run(service, table, spec, graph)
     figures = []
     for phase in _PROCESSES:
         what, beside = f"{10 * size:,} {axis}: {phase}", f"with {size:,}"
+        if phase == "fit" and not (few.has_ended and many.has_ended):
+            figures.append(
+                Figure(
+                    f"{what}s cancelled after {_PATIENCE_SECONDS} s",
+                    2 - few.has_ended - many.has_ended,
+                    "",
+                    at_most=0,
+                )
+            )
         milliseconds = min(many.milliseconds[phase]), "ms", min(few.milliseconds[phase])
         megabytes = many.megabytes[phase], "MB", few.megabytes[phase]
         figures.append(Figure(what, *milliseconds, beside, at_most=15))
@@ -96,6 +106,7 @@ class _Costs:
         self._before = {phase: memory.megabytes(pid) for phase, pid in self._pids.items()}
         self.milliseconds: dict[str, list[float]] = defaultdict(list)
         self.megabytes = dict.fromkeys(_PROCESSES, _LEAST_MEGABYTES)
+        self.has_ended = True
 
     def run(self, service: Service, table: pl.DataFrame, spec: Spec, graph: Spec) -> None:
         text = table.write_csv().encode()
@@ -105,7 +116,12 @@ class _Costs:
             sent = spec | graph | {"dataset": dataset, "target": "y", "lambda": 1.0}
             job = service.client.post("/v1/jobs", json=sent).raise_for_status().headers["Location"]
         with self._of("fit"):
-            service.wait_for(job)
+            state = service.client.get(job, headers={"Prefer": f"wait={_PATIENCE_SECONDS}"}).json()["state"]
+        if state in ("queued", "running"):
+            self.has_ended = False
+            service.client.post(f"{job}/cancel")
+        else:
+            service.wait_for(job)  # Raises unless it has succeeded.
 
     @contextmanager
     def _of(self, phase: str) -> Iterator[None]:

@@ -45,6 +45,7 @@ class _Api:
         """The milliseconds of each `/healthz`, and how many answers of either kind were a 503."""
         taken, statuses = [], []
         with ThreadPoolExecutor(len(actions)) as pool, closing(HTTPConnection(self.address)) as connection:
+            connection.connect()
             running = [pool.submit(action) for action in actions]
             while not all(each.done() for each in running):
                 started = time.perf_counter()

@@ -1,7 +1,6 @@
 """Matches a table's node ids to a graph's."""
 
 from bisect import bisect_left
-from functools import cache
 
 import numpy as np
 import polars as pl
@@ -24,8 +23,8 @@ class Index:
 
     def __init__(self, nodes: pl.Series) -> None:
         self._nodes, self._n_asked = nodes, 0
-        self._hashes = cache(lambda shift: _sorted_hashes(nodes, shift))
-        self._loosened = cache(lambda: _loosened(nodes))
+        self._hashes: dict[int, tuple[NDArray[np.int64], Positions]] = {}
+        self._loose_nodes: pl.Series | None = None
 
     def locate(self, ids: pl.Series) -> Positions:
         """The position of each id, or `UNKNOWN`."""
@@ -37,7 +36,9 @@ class Index:
             return _search(ids, nodes)
         # Merging sorted hashes takes a third of the time of a join, which misses the cache for every id.
         shift = max(len(ids), len(nodes)).bit_length()
-        (wanted, id_places), (known, node_places) = _sorted_hashes(ids, shift), self._hashes(shift)
+        if shift not in self._hashes:
+            self._hashes[shift] = _sorted_hashes(nodes, shift)
+        (wanted, id_places), (known, node_places) = _sorted_hashes(ids, shift), self._hashes[shift]
         nearest = np.minimum(known.searchsorted(wanted), len(nodes) - 1)
         positions = np.empty(len(ids), np.int64)
         positions[id_places] = np.where(known[nearest] == wanted, node_places[nearest], UNKNOWN)
@@ -52,7 +53,7 @@ class Index:
         strays = np.flatnonzero(positions == UNKNOWN)
         if id_match in ("exact", "row") or len(strays) == ids.null_count():
             return positions
-        near = _near_matches(ids.gather(strays), self._nodes, self._loosened())
+        near = self._near(ids.gather(strays))
         if near.is_empty():
             return positions
         if id_match is None:
@@ -63,8 +64,13 @@ class Index:
 
     def share_matching_loosely(self, ids: pl.Series) -> float:
         strays = ids.filter(self.locate(ids) == UNKNOWN)
-        n_unmatched = len(strays) and len(strays) - len(_near_matches(strays, self._nodes, self._loosened()))
+        n_unmatched = len(strays) and len(strays) - len(self._near(strays))
         return 1 - n_unmatched / len(ids)
+
+    def _near(self, strays: pl.Series) -> pl.DataFrame:
+        if self._loose_nodes is None:
+            self._loose_nodes = _loosened(self._nodes)
+        return _near_matches(strays, self._nodes, self._loose_nodes)
 
 
 def locate(ids: pl.Series, nodes: pl.Series) -> Positions:

@@ -98,8 +98,9 @@ def parse(file: BinaryIO, block_bytes: int) -> Iterator[tuple[int, Batch]]:
         if len(text) + (commas[0] if len(commas) else len(block)) > limits().max_node_bytes:
             raise _too_long(start, text + block)
         end = int(commas[-1]) if len(commas) and len(block) == block_bytes else None
-        opened = is_outer & ((marks == ord("[")) | (marks == ord("{"))) & (places < (end or len(block)))
-        closing = _CLOSINGS[int(marks[opened][-1])] if opened.any() else closing
+        outer = marks[is_outer & (places < (end or len(block)))].tobytes()
+        if (opened := max(outer.rfind(b"["), outer.rfind(b"{"))) >= 0:
+            closing = _CLOSINGS[outer[opened]]
         text += block[:end]
         if end is not None:
             batch = _validated(start, text + closing)

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from netlasso.contents.contents import Contents
-from netlasso.design.node_ids import UNKNOWN
+from netlasso.design.node_ids import UNKNOWN, Positions
 from netlasso.errors import Invalid, quoted
 from netlasso.scoring import batch_json, queries
 from netlasso.scoring.batch_json import NewNode
@@ -39,30 +39,29 @@ def read(contents: Contents, file: BinaryIO) -> Queries:
 def _queries(lookup: Lookup, nodes: Sequence[NewNode], first: int) -> Queries:
     """`first` is the place of the first of these nodes in the batch."""
     names = pl.Series([node.get("node") for node in nodes], dtype=pl.String)
-    neighbors = _given_neighbors(lookup, nodes, first)
-    has_neighbors = np.diff(neighbors.indptr) > 0
-    # Beside neighbors, an id is only a label.
-    ids = pl.Series([None if node.get("neighbors") else node.get("node") for node in nodes], dtype=pl.String)
-    known = lookup.find(ids)
+    known, neighbors = _find(lookup, nodes, first)
     # An empty list of neighbors says that there are none.
     is_placed = (known == UNKNOWN) & np.array([node.get("neighbors") is None for node in nodes], np.bool_)
     if not lookup.contents.graph.place_columns:
-        _refuse_strangers(names, (known == UNKNOWN) & ~has_neighbors, is_placed, first)
+        _refuse_strangers(names, (known == UNKNOWN) & (np.diff(neighbors.indptr) == 0), is_placed, first)
     table = _table(lookup.contents, [node.get("values") or {} for node in nodes], is_placed, first)
     return Queries.of(lookup, table, names, known, neighbors, is_placed)
 
 
-def _given_neighbors(lookup: Lookup, nodes: Sequence[NewNode], first: int) -> Links:
+def _find(lookup: Lookup, nodes: Sequence[NewNode], first: int) -> tuple[Positions, Links]:
+    """The position of each, and its given neighbors. Beside those, an id is only a label."""
     lists = [node.get("neighbors") or () for node in nodes]
-    ids = pl.Series([neighbor["node"] for given in lists for neighbor in given], dtype=pl.String)
+    own_ids = [None if given else node.get("node") for node, given in zip(nodes, lists, strict=True)]
+    ids = [neighbor["node"] for given in lists for neighbor in given]
     weights = np.array([neighbor.get("weight", 1.0) for given in lists for neighbor in given], np.float64)
-    links = Links(np.cumsum([0, *map(len, lists)]), lookup.find(ids), weights)
+    found = lookup.find(pl.Series([*own_ids, *ids], dtype=pl.String))
+    links = Links(np.array([0, *map(len, lists)]).cumsum(), found[len(nodes) :], weights)
     if (is_unknown := links.nodes == UNKNOWN).any():
         at = int(is_unknown.argmax())
         row = int(links.indptr.searchsorted(at, "right")) - 1
         field = f"nodes[{first + row}].neighbors[{at - links.indptr[row]}].node"
         raise _unknown(field, ids[at], "Spell its id as the graph does.")
-    return links
+    return found[: len(nodes)], links
 
 
 def _refuse_strangers(names: pl.Series, is_new: Flags, is_placed: Flags, first: int) -> None:

@@ -1,7 +1,6 @@
 """New rows as arrays. A row's given neighbors win, then a known id at its own place, then its place."""
 
 from collections import defaultdict
-from functools import cache
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from netlasso.design.design import read_ids
 from netlasso.design.node_ids import UNKNOWN, Positions
 from netlasso.errors import quoted
 from netlasso.graphs import places
+from netlasso.graphs.base import Locator
 from netlasso.limits import limits
 from netlasso.scoring.links import Links
 from netlasso.tables.table import Table
@@ -28,11 +28,17 @@ class Lookup:
 
     def __init__(self, contents: Contents) -> None:
         self.contents, self._ids = contents, node_ids.Index(contents.nodes())
-        self.locator, self.places = cache(contents.locator), cache(contents.places)
+        self._placing: tuple[Locator | None, Floats] | None = None
 
     def find(self, ids: pl.Series) -> Positions:
         """The position of each id among the model's nodes, or `UNKNOWN`."""
         return self._ids.match(ids, self.contents.manifest.spec.id_match)
+
+    def are_elsewhere(self, found: Floats, nodes: Positions) -> Flags:
+        """Whether each of these places is another than its node's."""
+        locator, of_nodes = self._placing = self._placing or (self.contents.locator(), self.contents.places())
+        assert locator is not None
+        return locator.are_apart(found, of_nodes[nodes])
 
 
 class Queries(NamedTuple):
@@ -65,8 +71,8 @@ class Queries(NamedTuple):
         if is_placed.any() or set(graph.place_columns) <= set(table.columns):
             found = places.of_rows(table, graph, encoding.place_columns, is_new=True)
         has_moved = (known != UNKNOWN) & ~np.isnan(found).any(axis=1) & bool(graph.place_columns)
-        if has_moved.any() and (locator := lookup.locator()) is not None:
-            has_moved[has_moved] = locator.are_apart(found[has_moved], lookup.places()[known[has_moved]])
+        if has_moved.any():
+            has_moved[has_moved] = lookup.are_elsewhere(found[has_moved], known[has_moved])
         values = read_columns(table, encoding.columns, is_new=True)
         known = np.where(has_moved, UNKNOWN, known)
         return cls(names, known, neighbors, is_placed | has_moved, "weber", values, found, has_moved)
@@ -76,7 +82,7 @@ class Gathered:
     """Blocks of queries as one. Its arrays grow in place, where joining them at the end would double them."""
 
     def __init__(self) -> None:
-        self._names: list[pl.Series] = []
+        self._names: pl.Series | None = None
         self._buffers: defaultdict[str, bytearray] = defaultdict(bytearray)
         self._last: dict[str, AnyArray] = {}
         self._n_links = 0
@@ -85,17 +91,18 @@ class Gathered:
         indptr, nodes, weights = block.neighbors
         self._last = {name: field for name, field in block._asdict().items() if isinstance(field, np.ndarray)}
         self._last |= {
-            "indptr": self._n_links + indptr[bool(self._names) :],
+            "indptr": self._n_links + indptr[self._names is not None :],
             "nodes": nodes,
             "weights": weights,
         }
         for name, array in self._last.items():
             self._buffers[name] += array.tobytes()
-        self._names.append(block.names)
+        self._names = block.names if self._names is None else self._names.append(block.names)
         self._n_links += len(nodes)
 
     def queries(self, method: Method) -> Queries:
-        names = pl.concat(self._names)
+        names = self._names
+        assert names is not None
         flat = {name: np.frombuffer(self._buffers[name], last.dtype) for name, last in self._last.items()}
         neighbors = Links(*map(flat.pop, Links._fields))
         rows = {name: each.reshape(len(names), *self._last[name].shape[1:]) for name, each in flat.items()}
