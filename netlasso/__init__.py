@@ -6,7 +6,7 @@ Names are imported on first use, so that the client and the command line start w
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from netlasso.errors import Invalid, NetlassoError, TooLarge, UnconvergedWarning
+from netlasso.errors import Invalid, NetlassoError, ReadingWarning, TooLarge, UnconvergedWarning
 
 if TYPE_CHECKING:
     from netlasso.estimators import NetworkLassoClassifier, NetworkLassoClustering, NetworkLassoRegressor
@@ -20,6 +20,7 @@ __all__ = [
     "NetworkLassoClassifier",
     "NetworkLassoClustering",
     "NetworkLassoRegressor",
+    "ReadingWarning",
     "TooLarge",
     "UnconvergedWarning",
     "fit",

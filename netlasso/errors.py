@@ -38,6 +38,10 @@ class UnconvergedWarning(UserWarning):
     """A limit stopped a fit short of its tolerance. Its results can be read."""
 
 
+class ReadingWarning(UserWarning):
+    """A file was read, but some of it was skipped, renamed or in doubt."""
+
+
 @contextmanager
 def blaming(field: str, kind: type[Exception] = Refusal) -> Iterator[None]:
     """Name this field in whatever the block refuses."""

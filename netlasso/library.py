@@ -10,7 +10,7 @@ from pydantic import ValidationError
 import solver
 from netlasso.edge_lists.build import read_edge_list
 from netlasso.edge_lists.schemas import EdgeOptions, GraphReport
-from netlasso.errors import Invalid, UnconvergedWarning, from_validation
+from netlasso.errors import Invalid, ReadingWarning, UnconvergedWarning, from_validation
 from netlasso.fitting.fit import fit_model
 from netlasso.fitting.solving import WarmStart
 from netlasso.graphs import objects
@@ -63,10 +63,10 @@ def read_table(table: "sources.Source", **reading: Any) -> Table:
 
 
 def read_graph(edges: Any, **reading: Any) -> EdgeList:
-    """Read a graph once for many fits, or with options such as `source`, `target` and `weight`."""
+    """Read a graph once for many fits, or with options such as `source`, `weight` and `weight_is`."""
     graph, report = read_graph_with_report(edges, reading)
     for doubt in report.warnings:
-        warnings.warn(doubt, stacklevel=2)
+        warnings.warn(doubt, ReadingWarning, stacklevel=2)
     return graph
 
 

@@ -6,11 +6,12 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from warnings import catch_warnings
 
 from app.cli import options, remote
 from app.cli.remote import given, tell
 from netlasso.edge_lists.schemas import EdgeOptions
-from netlasso.errors import NetlassoError
+from netlasso.errors import NetlassoError, ReadingWarning
 from netlasso.output import LISTS
 from netlasso.spec import Spec
 from netlasso.tables.schemas import ColumnSummary, ReadOptions
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from netlasso.model import Model
 
 _FEW_CATEGORIES = 64
-_EDGE_OPTIONS = ("weight", "duplicates")
+_EDGE_OPTIONS = ("weight", "weight_is", "duplicates")
 
 
 def add_commands(commands: remote.Commands) -> None:
@@ -93,7 +94,9 @@ def _fit_here(arguments: argparse.Namespace, graph: Any, spec: dict[str, Any]) -
     from netlasso import library, model
     from netlasso.tables.description import describe
 
-    table = library.read_table(remote.table_of(arguments.table), **options.given(arguments, ReadOptions))
+    # They are told below, with the others.
+    with catch_warnings(action="ignore", category=ReadingWarning):
+        table = library.read_table(remote.table_of(arguments.table), **options.given(arguments, ReadOptions))
     columns, warnings = describe(table)
     _tell_of("Table", f"{table.n_rows:,} rows, {len(columns):,} columns", warnings)
     if graph is None:
@@ -144,7 +147,9 @@ def _recipe(arguments: argparse.Namespace) -> dict[str, Any] | None:
     recipe, reading = given(arguments, "k", "metric"), given(arguments, *_EDGE_OPTIONS, "ends")
     is_edge_list = "graph" in arguments and not arguments.graph.startswith('{"')
     if idle := recipe if is_edge_list else reading:
-        sys.exit(f"--{next(iter(idle))} has no meaning for this kind of graph. Leave it out.")
+        sys.exit(
+            f"--{next(iter(idle)).replace('_', '-')} has no meaning for this kind of graph. Leave it out."
+        )
     if "columns" in arguments:
         return recipe | {"columns": arguments.columns}
     for option, keys in (("coordinates", ("latitude", "longitude")), ("xy", ("x", "y"))):

@@ -33,7 +33,9 @@ class Graph(Upload):
 
 class DatasetReport(BaseModel):
     read: Reading
-    warnings: list[str] = Field(description="Cells that a job would refuse, by column.", examples=[[]])
+    warnings: list[str] = Field(
+        description="What was skipped or renamed, and cells that a job would refuse.", examples=[[]]
+    )
 
 
 class Dataset(Upload):

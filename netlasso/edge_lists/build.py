@@ -7,10 +7,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from netlasso.edge_lists import matrix
 from netlasso.edge_lists.columns import choose_columns, edge_list_shape
 from netlasso.edge_lists.ids import index_ids
 from netlasso.edge_lists.pairs import label_components, merge_pairs, pack_pairs
 from netlasso.edge_lists.schemas import EdgeColumns, EdgeOptions, GraphReport
+from netlasso.edge_lists.weights import read_weights
 from netlasso.errors import quoted
 from netlasso.graphs.edge_list import EdgeList
 from netlasso.tables.numbers import is_number
@@ -22,19 +24,22 @@ _SAMPLE_ROWS = 100
 
 
 def read_edge_list(file: BinaryIO, options: EdgeOptions) -> tuple[EdgeList, GraphReport]:
-    table = read_table(file.read(), options, edge_list_shape(options))
+    shape = edge_list_shape(options)
+    table = read_table(file.read(), options, shape)
+    if not shape.has_named_columns:
+        table = matrix.as_edges(table)
     columns = choose_columns(table, options)
     # Ids that are stored as numbers are spelled once.
     table = replace(table, cells=table.cells.with_columns(map(table.text, (columns.source, columns.target))))
     if options.delimiter is None and table.reading.format == "csv":
         _refuse_uncut_ids(table, columns)
     nodes, source, target = _index_ends(table, columns)
-    weight = _weights(table, columns.weight)
+    is_edge = source != target
+    weight, distance_scale = read_weights(table, columns.weight, options.weight_is, is_edge)
     doubts_about_first_edge = _doubts_about_first_edge(table, columns) if options.header is None else []
-    n_rows, reading, first_node = table.n_rows, table.reading, source[0]
+    n_rows, reading, first_node, warnings = table.n_rows, table.reading, source[0], list(table.warnings)
     del table  # The text is the largest thing in memory.
 
-    is_edge = source != target
     n_loops = n_rows - int(np.count_nonzero(is_edge))
     is_edge &= weight > 0
     n_kept = int(np.count_nonzero(is_edge))
@@ -48,7 +53,7 @@ def read_edge_list(file: BinaryIO, options: EdgeOptions) -> tuple[EdgeList, Grap
 
     component = label_components(len(nodes), edges)
     sizes = np.bincount(component)
-    warnings = _doubts_about_lookalikes(nodes)
+    warnings += _doubts_about_lookalikes(nodes)
     if len(sizes) > 1 and sizes[component[first_node]] == 2:
         warnings += doubts_about_first_edge
     report = GraphReport(
@@ -58,6 +63,7 @@ def read_edge_list(file: BinaryIO, options: EdgeOptions) -> tuple[EdgeList, Grap
         repeated=n_kept - n_reversed - len(edges.weight),
         reversed=n_reversed,
         duplicates=options.duplicates,
+        distance_scale=distance_scale,
         n_components=len(sizes),
         component_sizes=np.sort(sizes)[::-1][:_LISTED_COMPONENTS].tolist(),
         isolated_nodes=int((sizes == 1).sum()),
@@ -92,20 +98,9 @@ def _index_ends(table: Table, columns: EdgeColumns) -> tuple[pl.Series, NDArray[
     return nodes.alias("node"), index[: table.n_rows], index[table.n_rows : 2 * table.n_rows]
 
 
-def _weights(table: Table, column: str | None) -> NDArray[np.float64]:
-    if column is None:
-        return np.ones(table.n_rows)
-    weight = table.numbers(column)
-    if len(rows := np.flatnonzero(~(weight >= 0))):
-        fault = "negative" if weight[rows[0]] < 0 else "missing"
-        mend = "Give a number of 0 or more, or pass an empty `weight=` for equal weights."
-        raise table.refusal(column, rows[0], f"the weight is {fault}. {mend}")
-    return weight
-
-
 def _doubts_about_first_edge(table: Table, columns: EdgeColumns) -> list[str]:
     ends = pl.Series([table.text(columns.source)[0], table.text(columns.target)[0]])
-    if table.reading.header or is_number(ends).any():
+    if table.reading.header or table.nodes is not None or is_number(ends).any():
         return []
     return [
         f"Line {table.line(0)} ({quoted(ends)}) was read as an edge. If it is a header, pass `header=true`."

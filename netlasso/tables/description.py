@@ -12,7 +12,7 @@ from netlasso.threads import map_parts
 def describe(table: Table) -> tuple[list[ColumnSummary], list[str]]:
     """Its columns, and warnings."""
     summaries = list(map_parts(table.summary, table.columns, table.n_rows))
-    return summaries, list(_warnings(table, summaries))
+    return summaries, [*table.warnings, *_warnings(table, summaries)]
 
 
 def _warnings(table: Table, summaries: Sequence[ColumnSummary]) -> Iterator[str]:

@@ -1,12 +1,13 @@
 """Tables from what Python's callers hand over."""
 
+import warnings
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any, BinaryIO
 
 import polars as pl
 
-from netlasso.errors import Invalid
+from netlasso.errors import Invalid, ReadingWarning
 from netlasso.spec import checked
 from netlasso.tables import sources
 from netlasso.tables.read import read_table
@@ -18,7 +19,10 @@ def as_table(source: "sources.Source | Table", reading: Mapping[str, Any]) -> Ta
     """A frame goes through the reader of Parquet, just as it does on its way to a service."""
     if not isinstance(source, Table):
         with sources.opened(source) as file:
-            return read_table(file.read(), checked(ReadOptions, reading))
+            table = read_table(file.read(), checked(ReadOptions, reading))
+        for doubt in table.warnings:
+            warnings.warn(doubt, ReadingWarning, stacklevel=3)
+        return table
     if reading:
         raise Invalid("This table has been read already. To read it otherwise, give its file.")
     return source

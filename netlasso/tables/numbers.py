@@ -1,10 +1,10 @@
-"""Numbers as people write them: with either decimal mark, and digits grouped in thousands."""
+"""Numbers as people write them: with either decimal mark, with digits grouped in thousands, or as angles."""
 
 import math
 
 import polars as pl
 
-from netlasso.tables import units
+from netlasso.tables import angles, units
 from netlasso.tables.schemas import DecimalMark, DecimalSource
 
 _SIGN = r"[+\-\u2212]?"
@@ -25,7 +25,9 @@ _SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
 
 
 def is_number(cells: pl.Series) -> pl.Series:
-    return cells.str.contains("|".join(_SPELLINGS.values())).fill_null(False)
+    return (
+        cells.str.contains("|".join(_SPELLINGS.values())).fill_null(False) | angles.parse(cells).is_not_null()
+    )
 
 
 def is_ambiguous(cells: pl.Series) -> pl.Series:
@@ -112,4 +114,5 @@ def _parse_as(cells: pl.Series, decimal: DecimalMark) -> pl.Series:
         [decimal, "\u2212"], [".", "-"]
     )
     misspelled = ~cells.str.contains(_SPELLINGS[decimal]).fill_null(True)
-    return plain.cast(pl.Float64, strict=False).set(misspelled, None)
+    values = plain.cast(pl.Float64, strict=False).set(misspelled, None)
+    return values.fill_null(angles.parse(cells)) if values.count() < cells.count() else values

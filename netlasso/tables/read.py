@@ -1,12 +1,22 @@
 """Read a file as a table. Its content decides the format: clients label files carelessly."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from netlasso.errors import Invalid
-from netlasso.tables import blanks, gzipped, totals
-from netlasso.tables.formats import delimited, excel, graphml, json_documents, matrix_market, parquet
+from netlasso.tables import blanks, gzipped, points, totals
+from netlasso.tables.formats import (
+    delimited,
+    excel,
+    graphml,
+    json_documents,
+    matrix_market,
+    neighbor_lists,
+    networkx_edges,
+    parquet,
+)
+from netlasso.tables.formats.lines import split_lines
 from netlasso.tables.schemas import ReadOptions
 from netlasso.tables.shape import ROWS, Shape
 from netlasso.tables.table import Table
@@ -34,6 +44,13 @@ _TEXT: dict[bytes, Reader | str] = {
     rb'(?:Creator "[^"]*"\s*)?(?:Version \S+\s*)?graph\s*\[': "a GML graph",
     rb"(?:strict )?(?:di)?graph[^\n,;{]*\{": "a Graphviz graph",
 }
+# These have no signature, and are told by their first lines.
+_GRAPHS: dict[Callable[[Sequence[str]], bool], Reader] = {
+    networkx_edges.recognizes: networkx_edges.read,
+    neighbor_lists.is_gal: neighbor_lists.read_gal,
+    neighbor_lists.is_gwt: neighbor_lists.read_gwt,
+    neighbor_lists.is_sif: neighbor_lists.read_sif,
+}
 
 
 def read_table(data: bytes, options: ReadOptions | None = None, shape: Shape = ROWS) -> Table:
@@ -41,19 +58,19 @@ def read_table(data: bytes, options: ReadOptions | None = None, shape: Shape = R
     is_gzipped = data.startswith(gzipped.SIGNATURE)
     if is_gzipped:
         data = gzipped.unpack(data)
-    table = _choose_reader(data)(data, options, shape)
+    table = _choose_reader(data, shape)(data, options, shape)
     if not shape.is_edge_list:
-        table = totals.drop(table)
+        table = points.find_in_text(totals.drop(table))
     known = {"compression": "gzip" if is_gzipped else None, "date_order": options.date_order}
     if options.decimal:
         known |= {"decimal": options.decimal, "decimal_source": "given"}
     return blanks.empty(replace(table, reading=table.reading.model_copy(update=known)), options.missing)
 
 
-def _choose_reader(data: bytes) -> Reader:
+def _choose_reader(data: bytes, shape: Shape) -> Reader:
     head = data[:_HEAD_BYTES]
     # The signatures are ASCII, which is how they look in UTF-16 and UTF-32 without the NULs.
-    text = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    text = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe\x1e \t\r\n")
     for start, signatures in ((head, _BINARY), (text, _TEXT)):
         for signature, reader in signatures.items():
             if not re.match(signature, start):
@@ -65,4 +82,10 @@ def _choose_reader(data: bytes) -> Reader:
                     field="file",
                 )
             return reader
-    return delimited.read
+    if not shape.is_edge_list:
+        return delimited.read
+    lines = [line.text for line in split_lines(text.decode(errors="replace"))[0]]
+    whole = lines[:-1] if len(data) > len(head) and len(lines) > 1 else lines
+    reader = next((reader for recognizes, reader in _GRAPHS.items() if recognizes(whole)), delimited.read)
+    # Of these, only networkx's has columns to name.
+    return delimited.read if shape.has_named_columns and reader is not networkx_edges.read else reader

@@ -14,6 +14,7 @@ import clevercsv
 import polars as pl
 
 from netlasso.errors import Invalid
+from netlasso.tables import notes
 from netlasso.tables.limits import check_width
 from netlasso.tables.schemas import DELIMITERS
 from netlasso.tables.table import trimmed
@@ -52,7 +53,11 @@ def _split_lines(block: str) -> tuple[pl.DataFrame, bool]:
 def detect_delimiter(lines: pl.DataFrame) -> str:
     head = lines.head(100 * _SAMPLE_LINES).filter(_TEXT.str.contains(r"\S"))
     unmarked = head.filter(~_MARKED)
-    sample = (head if unmarked.is_empty() else unmarked)["text"].head(_SAMPLE_LINES)
+    sample = (head if unmarked.is_empty() else unmarked)["text"]
+    # Notes below a short table could outvote its rows.
+    is_note = sample.str.strip_chars_start('"').str.contains(notes.LABEL)
+    ends_table = is_note & (sample.str.contains(r"[,;\t|]") & ~is_note).cum_sum().ge(2)
+    sample = sample.filter(~ends_table.cum_max()).head(_SAMPLE_LINES)
     # Commas are common within cells; tabs are not.
     candidates = ["\t"] if sample.str.contains(r"\S *\t\s*\S").all() else list(DELIMITERS.values())
     text = sample.str.join("\n").item()[:_SAMPLE_CHARACTERS]
@@ -160,7 +165,10 @@ def _measure(records: pl.DataFrame, separator: str, has_quotes: bool, marked: pl
 
 
 def _tally(records: pl.DataFrame) -> pl.DataFrame:
-    """The number of records and their largest extent, for each width."""
+    """The number of records and their largest extent, for each width. Lone prose counts as a comment."""
+    if records["width"].min() == 1:
+        is_prose = (pl.col("width") == 1) & _TEXT.str.contains(r"\p{L}\S* ")
+        records = records.with_columns(pl.col("marked") | is_prose)
     if records["width"].min() == records["width"].max() and not records["marked"].any():
         return records.select(pl.first("marked", "width"), pl.max("extent"), n=pl.len()).head(records.height)
     return records.group_by("marked", "width").agg(pl.max("extent"), n=pl.len())

@@ -5,7 +5,20 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 DecimalMark = Literal[".", ","]
 DecimalSource = Literal["given", "shown", "assumed"]
 DateOrder = Literal["day_first", "month_first"]
-FileFormat = Literal["csv", "json", "json_lines", "geojson", "parquet", "excel", "matrix_market", "graphml"]
+FileFormat = Literal[
+    "csv",
+    "json",
+    "json_lines",
+    "geojson",
+    "parquet",
+    "excel",
+    "matrix_market",
+    "graphml",
+    "networkx",
+    "sif",
+    "gal",
+    "gwt",
+]
 StoredType = Literal["integer", "unsigned", "float", "boolean"]
 ColumnType = Literal["number", "boolean", "date", "text", "empty"]
 
@@ -50,7 +63,8 @@ class Reading(BaseModel):
     )
     date_order: DateOrder | None = Field(None, description="As the upload gave it.")
     header: bool = True
-    skipped_lines: int = Field(0, description="Titles, comments and repeated headers.")
+    is_matrix: bool = Field(False, description="Whether the table was an adjacency matrix.")
+    skipped_lines: int = Field(0, description="Titles, notes, units, comments and repeated headers.")
     skipped_columns: list[str] = Field([], description="Those that hold lists, objects or binary data.")
     stored_types: dict[str, StoredType] = Field({}, description="Of a Parquet file's columns, if not text.")
     categorical_columns: list[str] = Field([], description="Those that a Parquet file stores as categories.")

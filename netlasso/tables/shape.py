@@ -22,17 +22,22 @@ class Header(IntEnum):
     CERTAIN = 3
 
 
-def judge_by_numbers(row: pl.Series, below: pl.DataFrame) -> Header:
-    """A header has words above columns of numbers; a row of data has numbers there."""
-    if below.is_empty():
-        return Header.POSSIBLE
-    sample = below.head(_SAMPLE_ROWS).unpivot()
+def number_columns(cells: pl.DataFrame) -> pl.Series:
+    """A mask of the columns whose first rows are mostly numbers."""
+    sample = cells.head(_SAMPLE_ROWS).unpivot()
     counts = (
         sample.with_columns(number=is_number(sample["value"]), filled=~is_missing_number(sample["value"]))
         .group_by("variable", maintain_order=True)
         .agg(pl.col("number", "filled").sum())
     )
-    heads = row.filter(counts["number"] * 2 > counts["filled"])
+    return counts["number"] * 2 > counts["filled"]
+
+
+def judge_by_numbers(row: pl.Series, below: pl.DataFrame) -> Header:
+    """A header has words above columns of numbers; a row of data has numbers there."""
+    if below.is_empty():
+        return Header.POSSIBLE
+    heads = row.filter(number_columns(below))
     if (~is_number(heads) & ~is_missing_number(heads)).any():
         return Header.LIKELY
     return Header.NO if is_number(heads).any() else Header.POSSIBLE
@@ -43,10 +48,12 @@ class Shape:
     json_key: str
     # Edge lists often come without a header, and with comments anywhere.
     is_edge_list: bool = False
+    # The caller has named columns of the file, so it is a table, whatever else it looks like.
+    has_named_columns: bool = False
     judge_header: Callable[[pl.Series, pl.DataFrame], Header] = judge_by_numbers
     # Keys that a JSON row or a GraphML edge may leave out, with the cell that then stands in.
     defaults: Mapping[str, str] = field(default_factory=dict)
-    # The attribute of GraphML nodes that replaces their ids.
+    # The attribute of GraphML or JSON nodes that replaces their ids.
     node_attribute: str | None = None
 
 

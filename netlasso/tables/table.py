@@ -48,6 +48,8 @@ class Table:
     reading: Reading
     # The nodes that a graph's file declares, whether or not an edge names them.
     nodes: pl.Series | None = field(default=None, kw_only=True)
+    # What its reader skipped or renamed, and may have been wrong to.
+    warnings: tuple[str, ...] = field(default=(), kw_only=True)
 
     @property
     def columns(self) -> list[str]:

@@ -9,6 +9,7 @@ _CURRENCY = r"(?:US|[ACR])?\p{Sc}|(?i:usd|eur|gbp|chf|cad|aud|jpy|inr|sek|nok|dk
 _MEASURE = r"(?i:[kcm]?m[2²]?|k?g|lbs?|mi|(?:sq\.? ?)?(?:ft|m)\.?|ft[2²]|sf|acres?|ha|km/h|kph|mph)"
 # Without a space, `5m` and `5G` need not be meters and grams.
 _UNSPACED = r"(?i:km|kg|m[2²]|sqft|km/h|mph)"
+ANY = rf"{_CURRENCY}|%|{_MEASURE}"
 _DIGITS = r"[0-9.,](?:[0-9.,'\u2019\s]*[0-9])?"
 _SIGN = r"[+\-\u2212]?"
 _AMOUNT = (

@@ -176,9 +176,9 @@ def test_grouped_text_in_a_sheet_shows_its_decimal_mark(shown, expected):
 
 @pytest.mark.parametrize("write", [xlsx, xls])
 def test_one_of_several_sheets_must_be_named(write):
-    data = write({"Notes": [["Read me"]], "Prices": TABLE, "Spare": []})
-    assert "'Notes', 'Prices'. Choose one with `sheet=`" in problem(read, data)["detail"]
-    assert problem(read, data, sheet="Price")["sheets"] == ["Notes", "Prices", "Spare"]
+    data = write({"Rents": TABLE, "Prices": TABLE, "Spare": []})
+    assert "'Rents', 'Prices'. Choose one with `sheet=`" in problem(read, data)["detail"]
+    assert problem(read, data, sheet="Price")["sheets"] == ["Rents", "Prices", "Spare"]
     assert "is empty" in problem(read, data, sheet="Spare")["detail"]
     assert read(data, sheet="Prices").numbers("y").tolist() == [1, 2.5]
 

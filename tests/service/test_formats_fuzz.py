@@ -32,6 +32,12 @@ SAMPLES = {name: write(*EDGES) for name, write in (TABLE_WRITERS | GRAPH_WRITERS
     "plain parquet": parquet({"source": ["a"], "target": [1], "weight": [2.5]}, compression="none"),
     "sparse matrix": b"%%MatrixMarket matrix coordinate real symmetric\n%\n3 3 2\n2 1 1.5\n3 2 2\n",
     "dense matrix": b"%%MatrixMarket matrix array real general\n2 2\n0\n1\n2\n0\n",
+    "networkx": b"a b {'weight': 2.5}\nb 007 {}\n",
+    "sif": b"a pp b c\nb pd c\nlone\n",
+    "gal": b"0 3 map id\n1 1\n2\n2 1\n1\n3 0\n\n",
+    "gwt": b"0 3 map id\n1 2 1\n2 3 1\n",
+    "adjacency matrix": b",a,b,c\na,0,1,0\nb,1,0,2\nc,0,2,0\n",
+    "notes": b"id,y,WKT\n,m,\na,1,POINT (1 2)\nb,2,POINT (3 4)\n\nSource: me\n",
     "node-link": json.dumps(NODE_LINK).encode(),
     "graphml with defaults": graphml(*EDGES).replace(b'"weight" />', b'"weight"><default>1</default></key>'),
 }

@@ -96,7 +96,7 @@ def test_a_graphml_attribute_is_the_weight_only_by_name():
     keys = '<key id="d0" attr.name="length"><default>3</default></key>'
     text = graphml(edge("a", "b", d0=2) + edge("b", "c"), keys)
     assert problem(read_graph, text)["field"] == "weight"
-    assert read_graph(text, weight="length")[0] == {("a", "b"): 2, ("b", "c"): 3}
+    assert read_graph(text, weight="length", weight_is="similarity")[0] == {("a", "b"): 2, ("b", "c"): 3}
 
 
 def test_graphml_nodes_can_go_by_an_attribute():

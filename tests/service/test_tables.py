@@ -239,7 +239,6 @@ def test_a_table_without_a_header_is_refused_until_the_caller_says():
         ("id,x,y\na,b\nc,d", 1),
         ('id,x\n1,"two\nlines"\n2\n3,c', 4),
         ('id,x\n1,"a"\n2,"b\n3,c', 3),
-        ("id,x,x\n1,2,3", 1),
         ("id,x\n" + "1,2\n" * 50 + "3,a\0", 52),
         ('{"rows": [\n{"id": 1},\n{id}]}', 3),
         ('{"rows": [{"id": 1}, {"id": [2]}]}', 2),

@@ -59,6 +59,14 @@ def test_a_graph_is_stored_with_an_account_of_every_row(client, connection):
     assert graphs.load(connection, UUID(graph["id"]), with_edges=False).nodes.equals(stored.nodes)
 
 
+def test_distances_are_stored_as_weights(client, connection):
+    roads = "from,to,length\na,b,10\nb,c,30\n"
+    assert client.post("/v1/graphs?weight=length", content=roads).json()["field"] == "weight_is"
+    graph = upload(client, "graphs", roads, weight_is="distance")
+    assert graph["report"]["distance_scale"] == 20
+    assert graphs.load(connection, UUID(graph["id"])).edges.weight.tolist() == [2 / 3, 0.4]
+
+
 def test_a_graph_without_edges_is_stored(client, connection):
     stored = graphs.load(connection, UUID(upload(client, "graphs", "a,a")["id"]))
     assert (stored.nodes.to_list(), len(stored.edges.weight)) == (["a"], 0)

@@ -80,7 +80,7 @@ def test_a_first_line_in_doubt_is_an_edge_with_a_warning():
         ("a;b;2,5\nb;c;1,5", {}, 2.5),
         ("a,b,2.5", {"weight": ""}, 1),
         ("a b 2.5 1700000000", {"weight": "column_3"}, 2.5),
-        ("source,target,length\na,b,9", {"weight": "length"}, 9),
+        ("source,target,length\na,b,9", {"weight": "length", "weight_is": "similarity"}, 9),
         ("source,target,length\na,b,9", {"weight": ""}, 1),
         ("w,p,q\n4,a,b", {"source": "p", "target": "q", "weight": "w"}, 4),
     ],

@@ -1,21 +1,21 @@
-"""CSV, TSV and columns parted by spaces: find the table among its titles and comments."""
+"""CSV, TSV and columns parted by spaces: find the table among its titles, notes and comments."""
 
-from collections import Counter
 from typing import NamedTuple
 
 import polars as pl
 
 from netlasso.errors import Invalid, quoted
-from netlasso.tables import numbers
+from netlasso.tables import header_row, notes, numbers
 from netlasso.tables.encoding import choose_encoding, decode_in_blocks
 from netlasso.tables.records import WHITESPACE, Records, detect_delimiter, number_lines
 from netlasso.tables.schemas import DELIMITERS, Reading, ReadOptions
-from netlasso.tables.shape import Header, Shape, check_names
+from netlasso.tables.shape import Shape
 from netlasso.tables.table import Table
 from netlasso.threads import map_blocks
 
+BARE_COLUMNS = ReadOptions(header=False, delimiter="whitespace", encoding="utf-8")
+
 _DELIMITER_NAMES = {delimiter: name for name, delimiter in DELIMITERS.items()}
-_MAX_TITLE_ROWS = 20
 
 
 class _Parsed(NamedTuple):
@@ -32,11 +32,13 @@ class _Parsed(NamedTuple):
 def read(data: bytes, options: ReadOptions, shape: Shape) -> Table:
     records, delimiter, encoding = _cut(data, options)
     n_records, width = len(records), records.usual_width()
+    if options.header is not False:
+        header_row.complete_for_r(records, width)
     opening, (cells, rows, echoes, misfits) = _parse(records, width, delimiter)
 
-    header = None if options.header is False else _find_header(opening, cells, shape, options.header)
+    header = None if options.header is False else header_row.find(opening, cells, shape, options.header)
     header_line = 0 if header is None else rows["line"][header]
-    _refuse_misfits(misfits.filter(pl.col("line") > header_line), width, delimiter)
+    misfits = misfits.filter(pl.col("line") > header_line)
 
     is_data = (pl.col("line") > header_line) & ~(pl.col("remark") & shape.is_edge_list)
     if header is not None:
@@ -44,15 +46,29 @@ def read(data: bytes, options: ReadOptions, shape: Shape) -> Table:
         if len(repeats) > 1:
             is_data &= ~pl.col("line").is_in(repeats.implode())
     keep = rows.select(is_data).to_series()
-    if not keep.any():
+    body, lines, warnings = _where(keep, cells), _where(keep, rows)["line"], []
+    odd = misfits.tail(notes.MAX_FOOTER_ROWS)
+    odd_rows = dict(zip(odd["line"], records.cells(odd, width).rows(), strict=True)) if odd.height else {}
+    if footer := notes.find_footer(body, lines, odd_rows):
+        n_rows = int((lines < min(footer)).sum())
+        body, lines, misfits = body[:n_rows], lines[:n_rows], misfits.filter(pl.col("line") < min(footer))
+        warnings.append(notes.tell(footer, "notes below the table"))
+    _refuse_misfits(misfits, lines, width, delimiter)
+    if body.is_empty():
         raise Invalid(
             "The file has a header or comments, but no rows. With curl, send it with `--data-binary`: "
             "`-d` drops the line ends.",
             field="file",
         )
-    body = _where(keep, cells)
     if header is not None:
-        body = _name_columns(body, cells.row(header), header_line)
+        if wide := {rows["line"][at]: cells.row(at) for at in range(header) if header_row.is_full(cells, at)}:
+            warnings.insert(0, notes.tell(wide, "notes above the table"))
+        if notes.is_row_of_units(body):
+            warnings.append(notes.tell({lines[0]: body.row(0)}, "units"))
+            body, lines = body[1:], lines[1:]
+        body, renamed = header_row.name_columns(body, cells.row(header))
+        if renamed:
+            warnings.append(f"Line {header_line} repeats a name. The later columns are {quoted(renamed)}.")
     elif options.header is None and not shape.is_edge_list:
         line = rows["line"][0]
         raise Invalid(
@@ -70,7 +86,7 @@ def read(data: bytes, options: ReadOptions, shape: Shape) -> Table:
         header=header is not None,
         skipped_lines=n_records - body.height - (header is not None),
     )
-    return Table(body, _where(keep, rows)["line"], reading)
+    return Table(body, lines, reading, warnings=tuple(warnings))
 
 
 def _cut(data: bytes, options: ReadOptions) -> tuple[Records, str, str]:
@@ -98,8 +114,8 @@ def _parse(records: Records, width: int, delimiter: str) -> tuple[pl.DataFrame, 
     opening = pl.DataFrame()
     for block in records.blocks:
         opening = pl.concat([opening, without_comments(block)])
-        if len(top := (~opening["remark"]).arg_true()) >= _MAX_TITLE_ROWS:
-            opening = opening.head(top[_MAX_TITLE_ROWS - 1] + 1)
+        if len(top := (~opening["remark"]).arg_true()) >= header_row.MAX_TITLE_ROWS:
+            opening = opening.head(top[header_row.MAX_TITLE_ROWS - 1] + 1)
             break
     is_echo = pl.col("text").is_in(opening["text"].implode())
 
@@ -122,82 +138,17 @@ def _where(keep: pl.Series, frame: pl.DataFrame) -> pl.DataFrame:
     return frame.slice(n_dropped) if keep.slice(n_dropped).all() else frame.filter(keep)
 
 
-def _find_header(
-    frame: pl.DataFrame, cells: pl.DataFrame, shape: Shape, is_promised: bool | None
-) -> int | None:
-    """The header's place in `cells`, which holds the rows of `frame` that fit the table."""
-    places = frame.with_columns(place=pl.col("fits").cum_sum().cast(pl.Int64) - 1)
-    top = places.filter(~pl.col("remark")).head(_MAX_TITLE_ROWS)
-
-    def judge(place: int) -> Header:
-        return shape.judge_header(pl.Series(cells.row(place), dtype=pl.String), cells.slice(place + 1))
-
-    verdicts = {place: judge(place) for place in _header_candidates(top, cells, shape)}
-    likely = [place for place, verdict in verdicts.items() if verdict >= Header.LIKELY]
-    if likely:
-        return max(likely, key=lambda place: (verdicts[place], _count_filled(cells, place), place))
-    if not verdicts:
-        return None
-    first = min(verdicts)
-    if first > 0 and judge(first - 1) >= Header.LIKELY:
-        return first - 1  # A header that was written as a comment.
-    fullest = max(verdicts, key=lambda place: min(_count_filled(cells, place), 2))
-    if is_promised:
-        return fullest
-    # With nothing to tell a header by, only lines of a single cell can pass for titles.
-    follows_titles = (top.filter(pl.col("place") < fullest)["extent"] == 1).all()
-    is_plausible = verdicts[fullest] == Header.POSSIBLE and follows_titles and not shape.is_edge_list
-    return fullest if is_plausible else None
-
-
-def _header_candidates(top: pl.DataFrame, cells: pl.DataFrame, shape: Shape) -> list[int]:
-    """The rows that fit, down to the first that cannot be a title; and one below a block of notes."""
-    rows = top.with_columns(follows_gap=pl.col("line").diff() > 1).filter(
-        "fits", pl.col("text").is_first_distinct()
-    )
-    candidates = []
-    for place in rows["place"]:
-        candidates.append(place)
-        # Headings that span columns, as in `Ends,,Values`, leave a gap where an edge has its second end.
-        spans_ends = shape.is_edge_list and cells.row(place)[1:2] == (None,)
-        if _count_filled(cells, place) * 2 > cells.width and not spans_ends:
-            break
-    # Notes such as `Exported,2024-01-31` start with a word and end at a blank line.
-    for place in rows.filter("follows_gap")["place"].head(1):
-        if not numbers.is_number(cells.to_series().head(place)).any():
-            candidates.append(place)
-    return candidates
-
-
-def _count_filled(cells: pl.DataFrame, place: int) -> int:
-    return sum(cell is not None for cell in cells.row(place))
-
-
-def _refuse_misfits(misfits: pl.DataFrame, width: int, delimiter: str) -> None:
+def _refuse_misfits(misfits: pl.DataFrame, lines: pl.Series, width: int, delimiter: str) -> None:
     if misfits.is_empty():
         return
     row = misfits.row(0, named=True)
     found = row["width"] if row["width"] < width else row["extent"]
     mend = "Complete or remove it" if found < width else "Put quotes around a cell that holds the delimiter"
+    if found == width - 1 and (lines > row["line"]).all():
+        # Without its header, a column of row names would pass for data.
+        mend = "Give it a cell for each column, also for one of row names"
     raise Invalid(
         f"Line {row['line']} has {found} {'cell' if found == 1 else 'cells'} where the table has {width}: "
         f"{quoted([row['text']])}. {mend}, or pass `delimiter` if it is not {_DELIMITER_NAMES[delimiter]}.",
         line=row["line"],
     )
-
-
-def _name_columns(body: pl.DataFrame, header: tuple[str | None, ...], line: int) -> pl.DataFrame:
-    """A column without a name keeps its number, or goes if it is empty too."""
-    check_names(filter(None, header))
-    named = [
-        (name or column.name, column)
-        for name, column in zip(header, body, strict=True)
-        if name or column.count()
-    ]
-    if repeated := [name for name, count in Counter(name for name, _ in named).items() if count > 1]:
-        raise Invalid(
-            f"Line {line} names a column more than once: {quoted(repeated)}. Give each its own name.",
-            column=repeated[0],
-            line=line,
-        )
-    return pl.DataFrame(dict(named))

@@ -48,7 +48,10 @@ def read(data: bytes, options: ReadOptions, shape: Shape) -> Table:
     )
     cells = table.cells.select(pl.all().str.replace_all(excel_process.LINE_BREAK, "\n", literal=True))
     names = [name.replace(excel_process.LINE_BREAK, "\n") for name in cells.columns]
-    return replace(table, cells=cells.rename(dict(zip(cells.columns, names, strict=True))), reading=reading)
+    cells = cells.rename(dict(zip(cells.columns, names, strict=True)))
+    others = [name for name in found["filled"] if name != sheet]
+    passed = [f"The sheet {sheet!r} was read, and {quoted(others)} skipped as notes. `sheet=` picks another."]
+    return replace(table, cells=cells, reading=reading, warnings=(*passed * bool(others), *table.warnings))
 
 
 def _check_archive(data: bytes) -> None:

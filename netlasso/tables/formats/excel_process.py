@@ -8,12 +8,14 @@ quickly, it imports nothing of the service.
 import csv
 import io
 import json
+import re
 import resource
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import timedelta
+from itertools import islice
 from typing import Any
 
 from python_calamine import (
@@ -34,6 +36,10 @@ LINE_BREAK = "\u2028"
 _OWN_BYTES = 256 * 1024**2
 # Excel keeps 15 digits.
 _EXACT_BELOW = 1e15
+_NOTES = re.compile(
+    r"(?i)\W*(?:read[ _-]?me|notes?|about|info(?:rmation)?|cover(?: sheet| page)?|(?:table of )?contents"
+    r"|meta ?data|legend|instructions|(?:data )?dictionary|code ?book|licen[cs]e|documentation)\W*"
+)
 
 
 def export(sheet: str | None, max_bytes: int, max_width: int) -> None:
@@ -41,18 +47,35 @@ def export(sheet: str | None, max_bytes: int, max_width: int) -> None:
     _cap_memory(_OWN_BYTES + 2 * len(data) + max_bytes)
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
     worksheets = [each for each in workbook.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
-    filled, chosen = [], None
-    for each in worksheets:
-        is_meant = each.visible == SheetVisibleEnum.Visible if sheet is None else each.name == sheet
-        if is_meant and (opened := _open(workbook, each.name)).height:
-            filled.append(each.name)
+    meant = [
+        each.name
+        for each in worksheets
+        if (each.visible == SheetVisibleEnum.Visible if sheet is None else each.name == sheet)
+    ]
+    filled, n_tables, chosen = [], 0, None
+    for name in meant:
+        if not (opened := _open(workbook, name)).height:
+            continue
+        filled.append(name)
+        if len(meant) > 1 and _holds_table(opened):
+            n_tables += 1
+            chosen = opened if n_tables == 1 else None
+        elif not n_tables:
             chosen = opened if len(filled) == 1 else None
     if chosen is None:
         print(json.dumps({"filled": filled, "sheets": [each.name for each in worksheets]}))
         return
-    print(json.dumps({"sheet": chosen.name, "width": chosen.width}))
+    print(json.dumps({"sheet": chosen.name, "width": chosen.width, "filled": filled}))
     if chosen.width <= max_width:
         _write(chosen, max_bytes)
+
+
+def _holds_table(sheet: CalamineSheet) -> bool:
+    """Notes go by their name, or lack two rows of two cells."""
+    if _NOTES.fullmatch(sheet.name):
+        return False
+    wide = (row for row in sheet.iter_rows(empty_as_none=True) if len(row) - row.count(None) > 1)
+    return len(list(islice(wide, 2))) == 2
 
 
 def _open(workbook: CalamineWorkbook, name: str) -> CalamineSheet:

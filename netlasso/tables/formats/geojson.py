@@ -1,16 +1,14 @@
 """GeoJSON points: a row per feature, with its properties, its id and its place."""
 
-import re
 from typing import Any
 
 from netlasso.errors import Invalid, quoted
+from netlasso.tables import points
 from netlasso.tables.formats.json_rows import Row, require_objects, tabulate
 from netlasso.tables.schemas import Reading
 from netlasso.tables.shape import Shape
 from netlasso.tables.table import Table
 
-# WGS 84, and the North American and European datums, which lie within two meters of it.
-_DEGREES = re.compile(r"(?:CRS84|EPSG:[0-9.]*:?(?:4326|4269|4258|4979))$")
 # A feature's own members give way to a property of the same name.
 _SECOND_NAMES = {"id": "feature.id", "longitude": "geometry.longitude", "latitude": "geometry.latitude"}
 
@@ -49,8 +47,9 @@ def read(documents: list[Any], reading: Reading, shape: Shape) -> Table:
 
 def _features(document: Any) -> list[Row]:
     if (crs := _member(document, "crs")) is not None:
-        name = str(_member(_member(crs, "properties"), "name") or crs)
-        if not _DEGREES.search(name):
+        name, code, link = (_member(_member(crs, "properties"), key) for key in ("name", "code", "href"))
+        name = str(name or link or (f"EPSG:{code}" if code else crs))
+        if not points.is_in_degrees(name):
             raise Invalid(
                 f"The coordinates are in {quoted([name])}. Export them in degrees (EPSG:4326).",
                 field="crs",

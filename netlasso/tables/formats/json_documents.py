@@ -6,6 +6,8 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
+import polars as pl
+
 from netlasso.errors import Invalid, quoted
 from netlasso.tables.encoding import decode
 from netlasso.tables.formats import geojson
@@ -16,12 +18,16 @@ from netlasso.tables.shape import Shape
 from netlasso.tables.table import Table
 
 _CONTENT = re.compile(r"\S")
+# It starts each value of a text sequence (RFC 7464).
+_RECORD_SEPARATOR = b"\x1e"
 # What networkx and D3 write beside the edges.
 _NODE_LINK_KEYS = {"directed", "multigraph", "graph", "nodes"}
 
 
 def read(data: bytes, options: ReadOptions, shape: Shape) -> Table:
     check_json_size(len(data))
+    if data.startswith(_RECORD_SEPARATOR):
+        data = data.replace(_RECORD_SEPARATOR, b" ")
     text, encoding = decode(data, options.encoding)
     documents, lines = _parse(text)
     reading = Reading(format="json", encoding=encoding)
@@ -92,14 +98,40 @@ def _rows(document: Any, key: str) -> list[dict[str, Any]]:
 def _read_node_link(document: dict[str, Any], reading: Reading, shape: Shape) -> Table:
     key = "links" if "links" in document else shape.json_key
     edges = _rows({name: value for name, value in document.items() if name not in _NODE_LINK_KEYS}, key)
-    ids = [node.get("id") for node in require_objects(document["nodes"], "nodes")]
-    nodes = tabulate([{"id": each} for each in ids], reading, shape).text("id")
-    if nodes.has_nulls():
-        index = nodes.is_null().arg_true()[0]
-        raise Invalid(f"Node {index + 1} has no `id`. Give each node one.", field=f"nodes[{index}]")
+    listed = require_objects(document["nodes"], "nodes")
+    attribute = shape.node_attribute or next(
+        (name for name in ("id", "name", "label") if any(name in node for node in listed)), None
+    )
+    nodes = _node_ids(listed, attribute, reading, shape)
     table = tabulate(edges, reading, shape)
-    # Older files count the nodes instead of naming them.
-    for end in {"source", "target"}.intersection(table.columns):
-        if len(strays := (~table.text(end).is_in(nodes.implode())).arg_true()):
-            raise table.refusal(end, strays[0], "no node has this `id`. Add it to `nodes`.")
+    ends = [table.text(end) for end in ("source", "target") if end in table.columns]
+    known = _node_ids(listed, "id", reading, shape) if any("id" in node for node in listed) else nodes
+    # D3 counts the nodes from 0, instead of naming them. Beside ids that are numbers, that cannot be seen.
+    has_number_ids = any("id" in node for node in listed) and known.str.contains("^[0-9]+$").any()
+    if not has_number_ids and all(table.cells[end.name].dtype.is_integer() for end in ends):
+        known = _node_ids(listed, None, reading, shape)
+        mend = f"the nodes are counted from 0 to {len(nodes) - 1}, and this is none of them."
+    else:
+        mend = "no node has this `id`. Name each end as `nodes` does, and list every node there."
+    for end in ends:
+        if len(strays := (~end.is_in(known.implode())).arg_true()):
+            raise table.refusal(end.name, strays[0], mend)
+    if not known.equals(nodes):
+        for ids in (known, nodes):
+            if len(twins := (~ids.is_first_distinct()).arg_true()):
+                detail = f"Two nodes are called {quoted([ids[twins[0]]])}. Give each its own `id`."
+                raise Invalid(detail, field=f"nodes[{twins[0]}]")
+        table = replace(table, cells=table.cells.with_columns(end.replace(known, nodes) for end in ends))
     return replace(table, nodes=nodes)
+
+
+def _node_ids(
+    nodes: list[dict[str, Any]], attribute: str | None, reading: Reading, shape: Shape
+) -> pl.Series:
+    """Without an attribute, their places from 0."""
+    cells = range(len(nodes)) if attribute is None else [node.get(attribute) for node in nodes]
+    ids = tabulate([{"id": cell} for cell in cells], reading, shape).text("id")
+    if ids.has_nulls():
+        index = ids.is_null().arg_true()[0]
+        raise Invalid(f"Node {index + 1} has no `{attribute}`. Give each node one.", field=f"nodes[{index}]")
+    return ids

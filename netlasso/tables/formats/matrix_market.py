@@ -24,7 +24,6 @@ from netlasso.tables.table import Table
 # What a declared node counts for: its id, and its places in the index and the components.
 _NODE_BYTES = 64
 _HEADER = re.compile(r"\s*+%+ ?\w+(?P<kind>[^\n]*+)(?:\s*+%[^\n]*+)*+\s*+(?P<size>[^\n]*+)")
-_ENTRIES = ReadOptions(header=False, delimiter="whitespace", encoding="utf-8")
 _ENDS = ["source", "target"]
 
 
@@ -40,7 +39,7 @@ def read(data: bytes, options: ReadOptions, shape: Shape) -> Table:
     body = "\n" * (line - 1) + text[header.end() :]
     if not re.search(r"(?m)^[^\S\n]*[^\s%]", body):
         raise Invalid(f"The matrix has no entries after line {line}. A graph needs an edge.", line=line)
-    table = delimited.read(body.encode(), _ENTRIES, shape)
+    table = delimited.read(body.encode(), delimited.BARE_COLUMNS, shape)
 
     names = ["weight"] if layout == "array" else _ENDS if field == "pattern" else [*_ENDS, "weight"]
     if len(table.columns) != len(names):
@@ -58,7 +57,9 @@ def read(data: bytes, options: ReadOptions, shape: Shape) -> Table:
             line=table.line(-1),
         )
     reading = Reading(format="matrix_market", encoding=encoding)
-    table = Table(table.cells.rename(dict(zip(table.columns, names, strict=True))), table.lines, reading)
+    table = replace(
+        table, cells=table.cells.rename(dict(zip(table.columns, names, strict=True))), reading=reading
+    )
     ends = _dense_ends(n_nodes, symmetry) if layout == "array" else _listed_ends(table, n_nodes)
     cells = ends.cast(pl.String).hstack(table.cells.drop(_ENDS, strict=False))
     return replace(table, cells=cells, nodes=row_numbers(n_nodes).cast(pl.String))

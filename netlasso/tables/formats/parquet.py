@@ -11,6 +11,8 @@ import pyarrow.parquet as pq
 from pydantic import BaseModel, Field
 
 from netlasso.errors import Invalid, TooLarge
+from netlasso.tables import points
+from netlasso.tables.formats import geoparquet
 from netlasso.tables.formats.cells import clean_cells, clean_names, row_numbers
 from netlasso.tables.limits import CELL_BYTES, check_grid, check_unpacked
 from netlasso.tables.schemas import Reading, ReadOptions, StoredType
@@ -88,7 +90,8 @@ def _read(data: bytes) -> Table:
     check_unpacked(sum(metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups)))
     index = _counted_index(schema, metadata.num_rows)
     names = dict(zip([*index, *schema.names], clean_names([*index, *schema.names]), strict=True))
-    wanted = [field.name for field in schema if _is_scalar(field.type)]
+    shapes = geoparquet.columns(file)
+    wanted = [field.name for field in schema if _is_scalar(field.type) and field.name not in shapes]
     # Left as a dictionary, a long text that fills a column is measured before it is ever copied.
     compact = pq.ParquetFile(pa.BufferReader(data), read_dictionary=wanted, coerce_int96_timestamp_unit="us")
     columns, size = dict(index), 0
@@ -102,12 +105,17 @@ def _read(data: bytes) -> Table:
             if len(cells) != metadata.num_rows:
                 raise pa.ArrowInvalid(f"{name!r} holds {len(cells):,} of {metadata.num_rows:,} rows")
             columns[name] = clean_cells(cells)
-    if len(columns) == len(index):
-        raise Invalid("The Parquet file has no rows, or no column of numbers, text or dates.", field="file")
+    places = geoparquet.read_points(file, shapes, size) if metadata.num_rows > 0 else {}
+    # A DataFrame comes this way too, and its sender knows of no Parquet.
+    if len(columns) == len(index) and not places:
+        lacks = "column of numbers, text or dates" if metadata.num_rows > 0 else "rows"
+        raise Invalid(f"The table has no {lacks}.", field="file")
     kinds = dict.fromkeys(index, pa.int64()) | dict(zip(schema.names, schema.types, strict=True))
     reading = Reading(
         format="parquet",
-        skipped_columns=[cleaned for name, cleaned in names.items() if name not in columns],
+        skipped_columns=[
+            cleaned for name, cleaned in names.items() if name not in columns and name not in places
+        ],
         stored_types={
             names[name]: stored_type
             for name, kind in kinds.items()
@@ -118,7 +126,8 @@ def _read(data: bytes) -> Table:
         literal_text=True,
     )
     frame = pl.DataFrame({names[name]: cells for name, cells in columns.items()})
-    return Table(frame, row_numbers(frame.height), reading)
+    table = Table(frame, row_numbers(metadata.num_rows), reading)
+    return points.add_coordinates(table, {names[name]: found for name, found in places.items()})
 
 
 def _read_column(file: pq.ParquetFile, name: str, batch_rows: int, size: int) -> tuple[pl.Series, int]:

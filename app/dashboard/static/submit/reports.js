@@ -29,6 +29,7 @@ export function graphReport({ n_nodes: nodes, n_edges: edges, report }) {
       format.count(edges, "edge"),
       format.count(report.n_components, "component"),
       `from ${source} to ${target}, ${weight === null ? "unweighted" : `weighted by ${weight}`}`,
+      report.distance_scale && `a distance of ${format.number(report.distance_scale)} has weight 0.5`,
       unusual(report.isolated_nodes, "node", "without an edge"),
       unusual(report.self_loops, "self-loop", "dropped"),
       unusual(report.zero_weights, "zero weight", "dropped"),
@@ -42,6 +43,7 @@ function summary(read, ...findings) {
   const parts = [
     ...findings,
     `read as ${read.format.replace("_", " ")}`,
+    read.is_matrix && "an adjacency matrix",
     read.sheet && `sheet ${read.sheet}`,
     read.skipped_lines && `${format.count(read.skipped_lines, "line")} skipped`,
     read.skipped_columns.length && `left out: ${read.skipped_columns.join(", ")}`,

@@ -7,7 +7,7 @@ import * as format from "../format.js";
 
 const FORMATS = {
   datasets: "CSV, Excel, Parquet, JSON or GeoJSON",
-  graphs: "CSV, Excel, Parquet, JSON, GraphML or Matrix Market",
+  graphs: "CSV, Excel, Parquet, JSON, GraphML, Matrix Market, GAL, GWT or SIF",
 };
 const MAX_NAME_LENGTH = 200;
 
@@ -135,10 +135,12 @@ function readOptions(collection) {
     option("Weight column", "weight", named()),
     option(
       "Weights",
-      "unweighted",
+      "weight_is",
       select([
         ["", "From the file"],
-        ["yes", "All 1"],
+        ["similarity", "Larger is more alike"],
+        ["distance", "Larger is farther"],
+        ["unweighted", "All 1"],
       ]),
     ),
   ];
@@ -146,6 +148,7 @@ function readOptions(collection) {
 
 function queryOf(options) {
   const given = options.map(({ names, control }) => [names[0], control.value]).filter(([, value]) => value);
-  const { unweighted, ...query } = Object.fromEntries(given);
-  return unweighted ? { ...query, weight: "" } : query;
+  const query = Object.fromEntries(given);
+  const { weight_is: meaning, ...others } = query;
+  return meaning === "unweighted" ? { ...others, weight: "" } : query;
 }
