@@ -103,7 +103,7 @@ def test_the_weight_column(text, options, weight):
         ),
         ("source,target\na,b", {"weight": "w"}, {"field": "weight"}),
         ("source,target\na,b", {"source": "source", "target": "source"}, {"field": "target"}),
-        ("edge,p,q,weight\n0,a,b,1", {}, {"field": "source"}),
+        ("k,p,q,weight\n0,a,b,1", {}, {"field": "source"}),
         ("1\n2\n3", {}, {"field": "source"}),
         ("a,b,1\nb,c,-1", {}, {"line": 2}),
         ("a,b,1\nb,c,NaN", {}, {"line": 2}),
