@@ -84,14 +84,20 @@ def _has_rival(table: Table, first: str, second: str, third: str) -> bool:
     if table.type_of(second) == "text":
         # As in `1 activates 2`.
         return table.type_of(first) == "number" and n_second < n_third and _n_shared(table, first, third) > 0
-    if n_first < table.n_rows:
-        return False
-    if names.is_any_id(first) or (table.type_of(first) == "text" and not n_joined):
+    has_unique_first = n_first == table.n_rows
+    if has_unique_first and names.is_any_id(first):
         return n_third * 2 >= n_second
     is_usual = len(table.columns) == 3 and not table.reading.header
-    return names.counts_rows(table.text(first)) and n_third >= max(
-        n_second / 2, _FEW_VALUES if is_usual else 2
-    )
+    if n_third < max(n_second / 2, _FEW_VALUES if is_usual else 2):
+        return False
+    if _is_chain(table, first, second):
+        return _is_chain(table, second, third)
+    is_apart = has_unique_first and table.type_of(first) == "text" and not n_joined
+    return is_apart or names.counts_rows(table.text(first)) or _n_shared(table, second, third) > n_joined
+
+
+def _is_chain(table: Table, source: str, target: str) -> bool:
+    return table.text(source)[1:].equals(table.text(target)[:-1])
 
 
 def _is_measure(table: Table, column: str) -> bool:

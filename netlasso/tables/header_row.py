@@ -19,8 +19,10 @@ def complete_for_r(records: Records, width: int) -> None:
     if top.height < 2 or not top["width"][0] == width - 1 > 1:
         return
     header, row = top["text"][:2]
-    # R puts no other number in quotes.
-    if header.startswith('"') and re.match(r'"[0-9]+"(?!.*"[0-9]*\.[0-9]+")', row):
+    # R puts no other number in quotes. A matrix's rows are named like its columns.
+    is_numbered = re.match(r'"[0-9]+"(?!.*"[0-9]*\.[0-9]+")', row)
+    is_matrix = row.split(records.separator)[0] == header.split(records.separator)[0]
+    if header.startswith('"') and (is_numbered or is_matrix):
         first = top[:1].with_columns(pl.col("width", "extent") + 1, text=pl.lit(records.separator + header))
         records.blocks[0] = pl.concat([first, top[1:]])
 

@@ -99,7 +99,8 @@ def grouped_mark(cells: pl.DataFrame) -> DecimalMark | None:
 
 
 def _sample(cells: pl.DataFrame) -> pl.Series:
-    return pl.concat(cells.gather_every(cells.height // _SAMPLE_ROWS + 1).get_columns())
+    """In one piece: polars would set memory aside for each column's."""
+    return pl.concat(cells.gather_every(cells.height // _SAMPLE_ROWS + 1).get_columns(), rechunk=True)
 
 
 def _count_marks(cells: pl.Series) -> tuple[int, int, int]:

@@ -85,7 +85,7 @@ def find_in_text(table: Table) -> Table:
     if not texts.width:
         return table
     sample = texts.gather_every(table.n_rows // _SAMPLE_ROWS + 1)
-    cells, shape = pl.concat(sample.get_columns()), (sample.width, sample.height)
+    cells, shape = pl.concat(sample.get_columns(), rechunk=True), (sample.width, sample.height)
     n_points, n_filled = (
         mask.fill_null(False).to_numpy().reshape(shape).sum(axis=1)
         for mask in (cells.str.contains(f"{_HEX_WKB}|{_WKT}"), ~is_missing_number(cells))

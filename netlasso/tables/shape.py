@@ -24,7 +24,7 @@ class Header(IntEnum):
 
 def number_columns(cells: pl.DataFrame) -> pl.Series:
     """A mask of the columns whose first rows are mostly numbers."""
-    sample = cells.head(_SAMPLE_ROWS).unpivot()
+    sample = cells.head(_SAMPLE_ROWS).unpivot().rechunk()
     counts = (
         sample.with_columns(number=is_number(sample["value"]), filled=~is_missing_number(sample["value"]))
         .group_by("variable", maintain_order=True)

@@ -81,6 +81,7 @@ def test_mistakes_are_one_line_and_lose_nothing(run, tmp_path):
         "fit labels.csv --graph edges.csv --lambda 1 -o labels.csv": "is an input",
         "fit labels.csv --graph edges.csv --lambda 1 --target why -o out.csv": "'why'",
         "fit labels.csv --graph missing.csv": "missing.csv",
+        "fit labels.csv --graph edges.csv --weight-is distance": "needs a column of distances",
         "predict nameless labels.csv": "No job has",
     }.items():
         _, errors = run(line, status=1)

@@ -1,5 +1,6 @@
 """Graphs as other programs write them: the right edges, or a refusal whose advice leads to those."""
 
+import csv
 import io
 import json
 
@@ -63,6 +64,7 @@ def test_ids_that_are_words_show_the_ends_without_a_name(header, row):
     [
         ("", "{n},{u},{v}", NUMBERED, ("column_2", "column_3")),
         ("", "e{n},{u},{v}", PAIRS, ("column_2", "column_3")),
+        ("year,left,right\n", "2024,{u},{v}", NUMBERED, ("left", "right")),
         ("id,left,right\n", "{n},{u},{v}", NUMBERED, ("left", "right")),
         ("", "{u} likes {v}", NUMBERED, ("column_1", "column_3")),
         ("", "{u},likes,{v}", PAIRS, ("column_1", "column_3")),
@@ -84,6 +86,7 @@ def test_an_index_is_never_the_weight():
     ("text", "options", "expected"),
     [
         ("1 2 3\n2 3 1\n3 1 2\n", {}, {("1", "2"): 3, ("2", "3"): 1, ("1", "3"): 2}),
+        ("0 1 5\n1 2 3\n2 3 9\n3 4 1\n4 5 7\n5 6 2\n", {}, 6),
         ("ann film 5\nbob film 3\n", {}, {("ann", "film"): 5, ("bob", "film"): 3}),
         ("id,parent,note\nb,a,old\nc,b,new\n", {"weight": ""}, {("a", "b"): 1, ("b", "c"): 1}),
         ("New York City,San Jose\nNew York City,El Paso\n", {}, 2),
@@ -111,12 +114,13 @@ def test_sif_lists_several_targets_and_lone_nodes():
         MATRIX.to_csv(sep=";", decimal=","),
         MATRIX.to_csv(index_label="node"),
         MATRIX.to_csv(index=False),
+        MATRIX.to_csv(sep=" ", index_label=False, quoting=csv.QUOTE_NONNUMERIC),
         MATRIX[NODES[::-1]].to_csv(),
         MATRIX.where(np.triu(MATRIX) > 0).to_csv(),
         MATRIX.rename_axis("node").to_parquet(),
         xlsx({"A": [[None, *NODES], *MATRIX.reset_index().values.tolist()]}),
     ],
-    ids=["pandas", "semicolons", "corner", "no index", "another order", "triangle", "parquet", "xlsx"],
+    ids=["pandas", "semicolons", "corner", "no index", "r", "another order", "triangle", "parquet", "xlsx"],
 )
 def test_an_adjacency_matrix_is_read(data):
     edges, nodes, report = read_graph(data)
