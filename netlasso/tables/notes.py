@@ -118,8 +118,7 @@ def _top(last: Sequence[_Row], place: int, *, is_scattered: bool) -> int:
         return place
     row = last[place - 1]
     is_heading = _HEADING.fullmatch(" ".join(row.filled)) is not None
-    follows_gap = row.follows_gap and place == 1
-    return place - (is_heading or (_are_words(row.filled) and (is_scattered or follows_gap)))
+    return place - (is_heading or (_are_words(row.filled) and (is_scattered or row.follows_gap)))
 
 
 def _are_words(cells: Sequence[str]) -> bool:
