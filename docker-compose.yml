@@ -88,12 +88,17 @@ services:
       <<: *settings
       NETLASSO_API_KEYS: ${NETLASSO_API_KEYS:?the API needs a key, which make compose generates}
       NETLASSO_READ_KEYS: ${NETLASSO_READ_KEYS:-}
+      NETLASSO_ROOT_PATH: ${NETLASSO_ROOT_PATH:-}
     ports:
       - 127.0.0.1:${NETLASSO_PORT:-8000}:8000
     healthcheck:
       <<: *probe
-      # Ready means that the database, the broker and at least one worker answer.
-      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/readyz')"]
+      # Ready means that the database, the broker and at least one worker answer. Docker may set http_proxy.
+      test:
+        - CMD
+        - python
+        - -c
+        - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8000/readyz')
 
 volumes:
   postgres:

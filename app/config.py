@@ -1,10 +1,11 @@
 """Settings, read from `NETLASSO_*` environment variables."""
 
+import re
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, SecretStr
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, SecretStr
 from pydantic_settings import NoDecode
 
 from netlasso.limits import Limits
@@ -16,12 +17,24 @@ def _split_commas(value: object) -> object:
     return value
 
 
+def _path_prefix(value: str) -> str:
+    prefix = value.rstrip("/")
+    if not re.fullmatch(r"(/[\w~-][\w.~-]*)*", prefix, re.ASCII):
+        raise ValueError("give a plain path that starts with a slash, such as /netlasso")
+    # Nobody could tell whether a proxy has stripped such a prefix.
+    if re.fullmatch(r"/(v1(/(jobs|graphs|datasets))?|docs|static|metrics|healthz|readyz)", prefix):
+        raise ValueError("the service has a path of that name itself, so choose another")
+    return prefix
+
+
 Keys = Annotated[list[SecretStr], NoDecode, BeforeValidator(_split_commas)]
 
 
 class Settings(Limits):
     host: str = "127.0.0.1"
     port: Annotated[int, Field(ge=0, le=65535)] = 8000
+    # The prefix under which a proxy shows the service.
+    root_path: Annotated[str, AfterValidator(_path_prefix)] = ""
     # Where `netlasso serve` keeps its data, and where it installs Postgres and Redis from and to.
     data_dir: Path | None = None
     programs_dir: Path | None = None

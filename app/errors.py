@@ -8,6 +8,10 @@ from typing import ClassVar
 from netlasso.errors import Refusal
 
 
+class SetupError(Exception):
+    """A URL or a server with which the service cannot work. It stops the start, and holds no secret."""
+
+
 class ServiceError(Refusal):
     status: ClassVar[HTTPStatus]
     headers: ClassVar[dict[str, str]] = {}

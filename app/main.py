@@ -25,6 +25,7 @@ from app.web import openapi, problems
 from app.web.auth import AccessMiddleware, uses_keys
 from app.web.body_limit import BodyLimitMiddleware
 from app.web.request_log import RequestLogMiddleware
+from app.web.root_path import RootPathMiddleware
 from app.work.endings import endings
 
 _EXPOSED = ["Content-Disposition", "ETag", "Location", "Preference-Applied", "Retry-After", "X-Request-ID"]
@@ -68,4 +69,5 @@ def create_app() -> FastAPI:
             expose_headers=_EXPOSED,
         )
     app.add_middleware(RequestLogMiddleware)
+    app.add_middleware(RootPathMiddleware, root_path=settings().root_path)
     return app

@@ -11,6 +11,7 @@ from pathlib import Path
 import httpx
 import pytest
 
+from app import startup
 from app.config import Settings
 from app.local import postgres
 from app.local.folders import sockets_folder
@@ -28,6 +29,7 @@ LONG_FILES = {
     "test_lifecycle.py",
     "test_pages.py",
     "test_serve.py",
+    "test_their_servers.py",
     "test_wheel.py",
 }
 running_stacks = []
@@ -52,6 +54,12 @@ def pytest_xdist_auto_num_workers(config):
     if all(path.is_file() for path in named):
         return min(wanted, len(named)) if len(named) > 1 else 0
     return wanted
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    with startup.importing():
+        return (yield)
 
 
 def pytest_collection_modifyitems(items):

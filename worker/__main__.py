@@ -1,7 +1,10 @@
 """`python -m worker`: run jobs until stopped."""
 
 import os
+import sys
 
+from app import logs, startup
+from app.errors import SetupError
 from worker.machine import threads_per_job
 
 
@@ -13,7 +16,13 @@ def main() -> None:
     # Threads that spin while they wait slow every kernel down many times when cores are shared.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
-    from worker.main import run
+    logs.configure()
+    with startup.importing():
+        try:
+            startup.check_servers()
+        except SetupError as error:
+            sys.exit(str(error))
+        from worker.main import run
 
     run()
 

@@ -15,7 +15,7 @@ from uuid import UUID, uuid4
 from celery import signals
 from celery.worker import state
 
-from app import logs, queue
+from app import logs, queue, startup
 from app.config import settings
 from worker.recovery import WORK_TABLES, Reconciler
 
@@ -74,7 +74,8 @@ def _short_work(worker: str) -> "ShortWork":
 
 @signals.worker_process_init.connect
 def _warm_up(**_: object) -> None:
-    from worker import jobs
+    with startup.importing():
+        from worker import jobs
 
     jobs.warm_up()
 
@@ -86,19 +87,16 @@ def _stop_at_once(**_: object) -> None:
 
 
 def run() -> None:
-    logs.configure()
     # Logs go to standard error. Here Celery would write its farewell, which is not JSON, whatever it is told.
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     name = f"{uuid4().hex[:8]}@{socket.gethostname()}"
     with Reconciler(name):
-        celery.worker_main(
-            [
-                "--quiet",
-                "worker",
-                f"--hostname={name}",
-                f"--concurrency={settings().concurrency}",
-                "--without-gossip",
-                "--without-mingle",
-                "--without-heartbeat",
-            ]
-        )
+        # Not through Celery's command line, which takes options from variables such as BROKER_URL and APP.
+        celery.Worker(
+            hostname=name,
+            concurrency=settings().concurrency,
+            quiet=True,
+            without_gossip=True,
+            without_mingle=True,
+            without_heartbeat=True,
+        ).start()

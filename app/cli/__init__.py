@@ -4,6 +4,7 @@ import argparse
 import sys
 
 from app.cli import fit, jobs, predict, service
+from app.errors import SetupError
 from app.local.errors import LaunchError
 
 
@@ -15,5 +16,5 @@ def main() -> None:
     arguments = parser.parse_args()
     try:
         arguments.run(arguments)
-    except LaunchError as error:
+    except (LaunchError, SetupError) as error:
         sys.exit(str(error))

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from app import startup
 from app.cli.remote import Commands
 from app.local.errors import LaunchError
 
@@ -63,7 +64,9 @@ def _settings(arguments: argparse.Namespace, *required: str) -> "Settings":
         name = str(problem["loc"][0])
         option = "--workers" if name == "concurrency" else f"--{name.replace('_', '-')}"
         source = option if name in options else f"NETLASSO_{name.upper()}"
-        raise LaunchError(f"{source} is not valid: {problem['msg']}.") from error
+        raise LaunchError(
+            f"{source} is not valid: {problem['msg'].removeprefix('Value error, ')}."
+        ) from error
     if missing := [f"NETLASSO_{name.upper()}" for name in required if getattr(settings, name) is None]:
         raise LaunchError(f"Set {' and '.join(missing)}, or use `netlasso serve`, which needs no settings.")
     return settings
@@ -76,16 +79,15 @@ def _serve(arguments: argparse.Namespace) -> None:
 
 
 def _migrate(arguments: argparse.Namespace) -> None:
-    from alembic.util import CommandError
-    from sqlalchemy.exc import ArgumentError, DBAPIError
+    with startup.importing():
+        from alembic.util import CommandError
+        from sqlalchemy.exc import DBAPIError
 
-    import migrations
+        import migrations
 
     database_url = str(_settings(arguments, "database_url").database_url)
     try:
         migrations.upgrade(database_url)
-    except ArgumentError as error:
-        raise LaunchError("NETLASSO_DATABASE_URL is not a postgresql:// URL.") from error
     except CommandError as error:
         raise LaunchError(
             f"A newer netlasso has written this database. Install that one. ({error})"
@@ -106,8 +108,11 @@ def _api(arguments: argparse.Namespace) -> None:
     settings = _settings(arguments, "database_url", "broker_url")
     listener = listen(settings) if arguments.fd is None else socket.socket(fileno=arguments.fd)
     logs.configure()
+    with startup.importing():
+        startup.check_servers()
+        from app.main import create_app
     config = uvicorn.Config(
-        "app.main:create_app",
+        create_app,
         factory=True,
         http="app.web.protocol:HttpProtocol",
         timeout_graceful_shutdown=API_SHUTDOWN_SECONDS,

@@ -9,6 +9,7 @@ import psycopg
 import sqlalchemy as sa
 
 from app.config import settings
+from app.db import server
 
 metadata = sa.MetaData(
     naming_convention={
@@ -20,19 +21,6 @@ metadata = sa.MetaData(
     }
 )
 
-ENGINE_OPTIONS: dict[str, Any] = {
-    "pool_size": 10,
-    "max_overflow": 20,
-    "pool_timeout": 5,
-    "hide_parameters": True,
-    # Keepalives find a server whose machine has vanished, in about half a minute.
-    "connect_args": {
-        "connect_timeout": 3,
-        "keepalives_idle": 15,
-        "keepalives_interval": 5,
-        "keepalives_count": 3,
-    },
-}
 # What is raised while Postgres is down, frozen or out of connections. It includes each `refusal`.
 AWAY = (psycopg.OperationalError, sa.exc.OperationalError, sa.exc.TimeoutError)
 DISK_FULL = "The database's disk is full. Delete jobs and uploads that you no longer need, or give it room."
@@ -57,33 +45,41 @@ def is_disk_full(error: Exception) -> bool:
     return isinstance(refusal(error), psycopg.errors.DiskFull)
 
 
-def psycopg_url(database_url: str | None) -> sa.URL:
-    """Name the driver in a plain `postgresql://` URL."""
-    if database_url is None:
-        raise RuntimeError("No database is set: set NETLASSO_DATABASE_URL, or run `netlasso serve`.")
-    return sa.make_url(database_url).set(drivername="postgresql+psycopg")
+def create_engine(database_url: str | None, **options: Any) -> sa.Engine:
+    """The URL goes to libpq and not to SQLAlchemy, which would read it in a way of its own."""
+    arguments = server.parameters(database_url) | server.DRIVER_OPTIONS
+    return sa.create_engine("postgresql+psycopg://", connect_args=arguments, hide_parameters=True, **options)
 
 
 @cache
 def engine() -> sa.Engine:
-    created = sa.create_engine(psycopg_url(settings().database_url), **ENGINE_OPTIONS)
-    sa.event.listen(created, "checkout", _ping)
+    created = create_engine(settings().database_url, pool_size=10, max_overflow=20, pool_timeout=5)
+    sa.event.listen(created, "checkout", _require_answer)
     sa.event.listen(created, "handle_error", _count_timeout_as_away)
     return created
 
 
-def _ping(connection: psycopg.Connection[Any], *_: object) -> None:
+def _require_answer(connection: psycopg.Connection[Any], entry: sa.pool.ConnectionPoolEntry, *_: Any) -> None:
+    if not _ping(connection):
+        if "has_answered" in entry.info:
+            raise sa.exc.DisconnectionError  # The pool tries a new one.
+        raise psycopg.OperationalError("A new connection got no answer: its pooler has no server for it.")
+    entry.info["has_answered"] = True
+
+
+def _ping(connection: psycopg.Connection[Any]) -> bool:
     """SQLAlchemy's own would wait for a frozen server, whose kernel keeps its sockets open."""
     incoming = select.poll()
     incoming.register(connection, select.POLLIN)
     # An idle connection hears nothing from Postgres but its goodbye.
     if incoming.poll(0):
-        raise sa.exc.DisconnectionError
+        return False
     connection.pgconn.send_query(b"")
     if not incoming.poll(_PING_MILLISECONDS):
-        raise sa.exc.DisconnectionError
+        return False
     while connection.pgconn.get_result():
         pass
+    return True
 
 
 def _count_timeout_as_away(context: sa.engine.ExceptionContext) -> None:
@@ -108,6 +104,10 @@ def autocommit() -> sa.Connection:
 
 def binary_cursor(connection: sa.Connection) -> psycopg.Cursor[Any]:
     """In text mode, which is SQLAlchemy's, a bytea would travel as hex at twice its size."""
+    return driver_of(connection).cursor(binary=True)
+
+
+def driver_of(connection: sa.Connection) -> psycopg.Connection[Any]:
     driver = connection.connection.driver_connection
     assert isinstance(driver, psycopg.Connection)
-    return driver.cursor(binary=True)
+    return driver

@@ -9,8 +9,9 @@ from app.local import account, broker, folders, postgres, programs
 from app.local.supervisor import Supervisor
 
 # A cluster's files are tied to the major version of Postgres.
-INSTALLATION = "postgres-18-redis"
-PACKAGES = ["postgresql 18.*", "redis-server"]
+POSTGRES_VERSION = 18
+INSTALLATION = f"postgres-{POSTGRES_VERSION}-redis"
+PACKAGES = [f"postgresql {POSTGRES_VERSION}.*", "redis-server"]
 
 
 @dataclass(frozen=True)
@@ -42,3 +43,10 @@ def _sockets(supervisor: Supervisor) -> Path:
 def install_services(settings: Settings) -> Path:
     account.require_reachable(folders.programs_folder(settings), "NETLASSO_PROGRAMS_DIR")
     return programs.install(INSTALLATION, PACKAGES, settings)
+
+
+def install_postgres(version: int, settings: Settings) -> Path:
+    """The programs of that major version."""
+    if version == POSTGRES_VERSION:
+        return programs.install(INSTALLATION, PACKAGES, settings)
+    return programs.install(f"postgres-{version}", [f"postgresql {version}.*"], settings)

@@ -33,7 +33,7 @@ class _Opened(NamedTuple):
 
 def recent_model(job_id: UUID) -> Contents:
     """For `predict`, where asking Postgres would take a fifth of the time. It asks once any job has gone."""
-    return _recent_model(job_id, endings.epoch)
+    return _recent_model(job_id, endings.epoch) if endings.are_announced else open_model(job_id)
 
 
 @ttl_cache(256, _TRUSTED_SECONDS)

@@ -13,6 +13,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from app.config import Settings
 from app.errors import Forbidden, ServiceError, Unauthorized
 from app.web import problems
+from app.web.root_path import route_path
 
 _PUBLIC = re.compile(r"/|/healthz|/readyz|/docs|/docs/static/.*|/openapi\.json|/favicon\.ico|/static/.*")
 _MODEL_FILE = re.compile(r"/v1/jobs/[^/]+/model")
@@ -42,7 +43,7 @@ class AccessMiddleware:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
             try:
-                self._admit(scope["method"], scope["path"], Headers(scope=scope))
+                self._admit(scope["method"], route_path(scope), Headers(scope=scope))
             except ServiceError as refusal:
                 return await problems.respond(refusal)(scope, receive, send)
         return await self.app(scope, receive, send)

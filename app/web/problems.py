@@ -82,10 +82,10 @@ def install(app: FastAPI) -> None:
         # FastAPI's own words for a body that is not UTF-8, or has an endless number, name no cause.
         if isinstance(error.__cause__, ValueError):
             return respond(Invalid(f"body: This is not valid JSON: {error.__cause__}.", field="body"))
-        path = request.url.path
+        path, docs = request.url.path, f"{settings().root_path}/docs"
         details = {
-            404: f"Nothing is served at {path}. See /docs for the routes.",
-            405: f"{path} does not take {request.method}. See /docs for its methods.",
+            404: f"Nothing is served at {path}. See {docs} for the routes.",
+            405: f"{path} does not take {request.method}. See {docs} for its methods.",
         }
         detail = details.get(error.status_code, error.detail)
         return _response(HTTPStatus(error.status_code), detail, {}, error.headers)

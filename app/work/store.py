@@ -10,7 +10,8 @@ from uuid import UUID, uuid4
 import psycopg
 import sqlalchemy as sa
 
-from app.db import ENGINE_OPTIONS, engine, metadata
+from app.config import settings
+from app.db import metadata, server
 from app.work import workers_store
 from app.work.states import State
 
@@ -206,13 +207,19 @@ def newly_queued(resolved: Json) -> dict[str, object]:
 
 
 @asynccontextmanager
-async def listen_for_endings() -> AsyncIterator[AsyncIterator[psycopg.Notify]]:
-    """Notices that carry a job's id when any work of it ends, on a connection outside the pool."""
-    url = engine().url.set(drivername="postgresql").render_as_string(hide_password=False)
-    options = ENGINE_OPTIONS["connect_args"]
-    async with await psycopg.AsyncConnection.connect(url, autocommit=True, **options) as connection:
-        await connection.execute(f"LISTEN {_ENDED_CHANNEL}")
-        yield connection.notifies()
+async def listen_for_endings() -> AsyncIterator[AsyncIterator[psycopg.Notify] | None]:
+    """Notices that carry a job's id when any work of it ends, on a connection outside the pool.
+
+    None behind a pooler, which would drop the notices or hand them to its other clients.
+    """
+    options = server.parameters(settings().database_url) | server.DRIVER_OPTIONS
+    async with await psycopg.AsyncConnection.connect(autocommit=True, **options) as connection:
+        session = await connection.execute(server.SESSION_PID)
+        if server.is_pooled(connection.info, await session.fetchone()):
+            yield None
+        else:
+            await connection.execute(f"LISTEN {_ENDED_CHANNEL}")
+            yield connection.notifies()
 
 
 def limit_lock_time(connection: sa.Connection, limit: timedelta) -> None:

@@ -209,7 +209,7 @@ def test_users_text_stays_text(page, stack, client):
 
 def test_it_asks_for_a_key_and_a_read_key_only_reads(start_stack, page, refusals):
     refusals.update([401, 403])
-    url = start_stack(api_keys=["writer"], read_keys=["reader"]).url
+    url = start_stack(api_keys=["writer"], read_keys=["reader"], root_path="/netlasso").url + "/netlasso"
     with httpx.Client(base_url=url, headers={"Authorization": "Bearer writer"}, trust_env=False) as client:
         client.timeout = 120
         job = fit(client, uploads(client))

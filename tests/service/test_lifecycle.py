@@ -135,24 +135,20 @@ def test_a_worker_frozen_just_before_its_commit_does_not_fail_the_job(stack, cli
     assert_committed_once(stack, ended(client, job))
 
 
-def test_a_stopped_worker_hands_its_job_back(stack, client, worker, slow):
+def test_a_stopped_worker_hands_its_job_back_and_logs_only_json(stack, client, worker, slow, chain):
+    earlier = len(worker.log_file.read_text())
+    fit(client, chain)
     job = until(client, ok(submit(client, slow), 202), is_solving)
     worker.stop()
     assert worker.process.returncode == 0
+    lines = [json.loads(line) for line in worker.log_file.read_text()[earlier:].splitlines()]
+    assert not [line for line in lines if line["level"] == "info" and "run_work" in line["event"]]
     assert ok(client.get(f"/v1/jobs/{job['id']}"))["state"] == "queued"
     assert ok(client.get("/readyz"), 503)["workers"] == 0
     worker.restart()
     solving_attempt(stack, client, job, 2)
     assert attempts(stack, job) == (2, 0)
     ok(client.post(f"/v1/jobs/{job['id']}/cancel"))
-
-
-def test_a_worker_logs_only_json_and_no_chatter_even_as_it_stops(client, worker, chain):
-    earlier = len(worker.log_file.read_text())
-    fit(client, chain)
-    worker.stop()
-    lines = [json.loads(line) for line in worker.log_file.read_text()[earlier:].splitlines()]
-    assert not [line for line in lines if line["level"] == "info" and "run_work" in line["event"]]
 
 
 def test_jobs_lost_in_a_flush_of_redis_are_sent_again(stack, client, slow, chain):

@@ -9,12 +9,12 @@ from alembic.migration import MigrationContext
 
 import app.main  # noqa: F401  (imports every store, and so declares every table)
 import migrations
-from app.db import metadata, psycopg_url
+from app.db import create_engine, metadata
 from app.local.stack import NETLASSO
 
 
 def differences_from_the_models(database_url):
-    with sa.create_engine(psycopg_url(database_url), poolclass=sa.NullPool).connect() as connection:
+    with create_engine(database_url, poolclass=sa.NullPool).connect() as connection:
         context = MigrationContext.configure(connection, opts={"compare_server_default": True})
         return compare_metadata(context, metadata)
 

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 import sqlalchemy as sa
 
-from app.db import chunks, psycopg_url
+from app.db import chunks, create_engine
 from app.uploads import datasets, graphs
 from netlasso.errors import Invalid
 from netlasso.graphs.base import Edges
@@ -21,7 +21,7 @@ FILES = {"graphs": EDGES, "datasets": ROWS}
 
 @pytest.fixture
 def connection(stack):
-    with sa.create_engine(psycopg_url(stack.database_url), poolclass=sa.NullPool).connect() as connection:
+    with create_engine(stack.database_url, poolclass=sa.NullPool).connect() as connection:
         yield connection
 
 

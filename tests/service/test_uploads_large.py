@@ -17,7 +17,7 @@ import sqlalchemy as sa
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from app.db import psycopg_url
+from app.db import create_engine
 from app.local.child import wait_until
 from app.uploads import graphs
 from app.web.files import SMALL_FILE_BYTES
@@ -118,7 +118,7 @@ def test_components_count_the_edges_outside_the_sample():
 )
 def test_a_large_graph_is_stored_whole(client, stack, body):
     graph = client.post("/v1/graphs", **body).raise_for_status().json()
-    with sa.create_engine(psycopg_url(stack.database_url), poolclass=sa.NullPool).connect() as connection:
+    with create_engine(stack.database_url, poolclass=sa.NullPool).connect() as connection:
         stored = graphs.load(connection, UUID(graph["id"]))
     steps = np.arange(N_EDGES)
     np.testing.assert_array_equal(stored.edges, [steps, steps + 1, steps % 7 + 1])

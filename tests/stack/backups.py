@@ -5,7 +5,7 @@ from pytest import approx  # noqa: PT013
 from tests.service.jobs import download, ended, fit, items, ok, predict, submit, uploads
 
 
-def prepare(client, worker):
+def prepare(client, stop_worker):
     """Stops the worker, and returns the check for a client of the restored service."""
     spec = uploads(client) | {"lambda": [0.1, 10]}
     done = fit(client, spec)
@@ -16,7 +16,7 @@ def prepare(client, worker):
         return ended(client, done), lists, items(client, done, "nodes", step=0), new_node
 
     before = answers(client)
-    worker.stop()
+    stop_worker()
     queued = ok(submit(client, spec | {"lambda": 0.2}), 202)
 
     def check(client):

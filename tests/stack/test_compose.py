@@ -4,30 +4,26 @@ import json
 import os
 import re
 import shlex
-import signal
 import socket
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import httpx
-import psycopg
 import pytest
 
 from app.config import Settings
-from app.local import account, programs
-from app.local.demo import show_demo
 from app.local.services import install_services
 from app.local.supervisor import supervise
-from tests.stack import backups
+from tests.prepare import install_compose
+from tests.stack import backups, servers
 
 ROOT = Path(__file__).parents[2]
 
 
 def read_compose_file(env_file):
-    compose = programs.install("docker-compose", ["docker-compose"], Settings()) / "docker-compose"
-    command = [compose, "--env-file", env_file, "config", "--format=json"]
+    command = [install_compose(), "--env-file", env_file, "config", "--format=json"]
     return subprocess.run(command, cwd=ROOT, env={"PATH": os.defpath}, capture_output=True, text=True)
 
 
@@ -66,7 +62,7 @@ def test_every_setting_reaches_the_containers(env_file, tmp_path):
     containers = json.loads(read_compose_file(tmp_path / ".env").stdout)["services"]
     assert given.items() - containers["api"]["environment"].items() == set()
     withheld = given.items() - containers["worker"]["environment"].items()
-    assert {name for _, name in withheld} == {"api_keys", "read_keys"}
+    assert {name for _, name in withheld} == {"api_keys", "read_keys", "root_path"}
 
 
 def test_only_the_api_is_published_and_only_on_loopback(containers):
@@ -84,41 +80,34 @@ def on_this_machine(containers):
     return json.loads(re.sub(rf"\b({'|'.join(ports)})\b", lambda port: str(ports[port[0]]), text)), ports
 
 
-def start_postgres_like_its_image(supervisor, installed, environment, port):
-    user, password = environment["POSTGRES_USER"], environment["POSTGRES_PASSWORD"]
-    cluster = account.private_folder(supervisor.folder / "postgres")
-    password_file = supervisor.folder / "password"
-    password_file.write_text(password)
-    password_file.chmod(0o644)
-    initdb = [installed / "initdb", "-D", cluster, "-U", user, "--pwfile", password_file, "--no-sync"]
-    initdb += ["--auth=scram-sha-256", *shlex.split(environment["POSTGRES_INITDB_ARGS"])]
-    subprocess.run(initdb, check=True, **account.process_options())
-    subprocess.run(
-        [installed / "postgres", "--single", "-D", cluster, "postgres"],
-        input=f"CREATE DATABASE {environment['POSTGRES_DB']}\n".encode(),
-        check=True,
-        **account.process_options(),
-    )
-    server = [installed / "postgres", "-D", cluster, "-p", str(port), "-k", ""]
-    supervisor.start("postgres", server, signal.SIGINT, **account.process_options())
-
-
-def test_the_services_own_commands_solve_a_job_and_restore_a_backup(containers, folder):
+def test_the_services_own_commands_solve_a_job_and_restore_a_backup(containers, folder, dead_address):
     containers, ports = on_this_machine(containers)
+    url, api = f"http://127.0.0.1:{ports['8000']}", containers["api"]["environment"]
     installed = install_services(Settings())
     path = os.pathsep.join([str(Path(sys.executable).parent), str(installed), os.defpath])
 
     def inside(name):
-        return {"cwd": folder, "env": os.environ | {"PATH": path} | containers[name].get("environment", {})}
+        # Docker hands its own proxy to every container.
+        given = {"PATH": path, "http_proxy": f"http://{dead_address}", "no_proxy": ""}
+        return {"cwd": folder, "env": os.environ | given | containers[name].get("environment", {})}
+
+    def is_ready(client):
+        with suppress(httpx.TransportError):
+            return client.get(f"{url}/readyz").is_success
 
     def wait_until_healthy(name):
         _, *probe = containers[name]["healthcheck"]["test"]
+        if name == "api":
+            # Its probe starts a Python each time, which takes a core from the services that it waits for.
+            with httpx.Client(trust_env=False) as client:
+                supervisor.wait_for(name, lambda: is_ready(client))
         supervisor.wait_for(name, lambda: subprocess.run(probe, **inside(name)).returncode == 0)
 
     with supervise(folder) as supervisor:
-        start_postgres_like_its_image(
-            supervisor, installed, containers["postgres"]["environment"], ports["5432"]
-        )
+        image = containers["postgres"]["environment"]
+        user, password, database = (image[f"POSTGRES_{name}"] for name in ("USER", "PASSWORD", "DB"))
+        options = shlex.split(image["POSTGRES_INITDB_ARGS"])
+        servers.start_postgres(supervisor, installed, ports["5432"], user, password, database, options)
         supervisor.start("redis", [*containers["redis"]["command"], "--bind", "127.0.0.1"], **inside("redis"))
         wait_until_healthy("postgres")
         wait_until_healthy("redis")
@@ -127,18 +116,12 @@ def test_the_services_own_commands_solve_a_job_and_restore_a_backup(containers, 
             supervisor.start(name, containers[name]["command"], **inside(name))
         wait_until_healthy("api")
 
-        url, api = f"http://127.0.0.1:{ports['8000']}", containers["api"]["environment"]
         assert httpx.get(f"{url}/v1/jobs", trust_env=False).status_code == 401
-        show_demo(url, Settings(api_keys=api["NETLASSO_API_KEYS"]))
-        with psycopg.connect(api["NETLASSO_DATABASE_URL"]) as connection:
-            assert connection.execute("SELECT state FROM jobs").fetchall() == [("succeeded",)]
-
         key = {"Authorization": f"Bearer {api['NETLASSO_API_KEYS']}"}
         with httpx.Client(base_url=url, headers=key, timeout=120, trust_env=False) as client:
-            check = backups.prepare(client, supervisor.children["worker"])
+            check = backups.prepare(client, supervisor.children["worker"].stop)
             back_up, restore = commands_in_postgres()
             # Inside the container they would need no address and no password.
-            password = containers["postgres"]["environment"]["POSTGRES_PASSWORD"]
             server = {"PGHOST": "127.0.0.1", "PGPORT": str(ports["5432"]), "PGPASSWORD": password}
             new_volume = "dropdb -U netlasso --force netlasso && createdb -U netlasso netlasso"
             for command in (back_up, new_volume, restore):

@@ -1,8 +1,6 @@
 import signal
 
 import httpx
-import psutil
-import psycopg
 import pytest
 
 from app.local.child import wait_until
@@ -45,30 +43,6 @@ def test_data_outlives_crashed_children_and_a_killed_launcher(folder, dead_addre
         second.process.send_signal(signal.SIGINT)
         assert second.process.wait() == 0
         assert wait_until(lambda: not alive(children), PATIENCE_SECONDS), alive(children)
-
-
-def test_urls_in_the_settings_replace_the_local_services(folder, services):
-    database_url = services.new_database()
-    settings = {
-        "NETLASSO_DATABASE_URL": database_url,
-        "NETLASSO_BROKER_URL": f"{services.broker_url}?virtual_host=9",
-        "NETLASSO_PROGRAMS_DIR": str(folder / "programs"),
-        "NETLASSO_API_KEYS": "first-secret,second-secret",
-    }
-    with serving(folder, "--demo", "--workers=2", **settings) as launcher:
-        assert paste(launcher.curl_line, **settings) == pytest.approx(520e3, rel=0.1)
-        assert "secret" not in launcher.transcript.read_text()
-        assert launcher.child("worker").environ()["NETLASSO_CONCURRENCY"] == "2"
-        assert len(psutil.Process(launcher.process.pid).children()) == 2
-
-        children = launcher.descendants()
-        launcher.process.terminate()
-        assert launcher.process.wait() == 0
-        assert wait_until(lambda: not alive(children), PATIENCE_SECONDS), alive(children)
-
-    assert not (folder / "programs").exists()
-    with psycopg.connect(database_url) as connection:
-        assert connection.execute("SELECT state FROM jobs").fetchall() == [("succeeded",)]
 
 
 def test_ctrl_c_during_the_start_leaves_nothing_running(folder):

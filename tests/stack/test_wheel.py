@@ -1,10 +1,12 @@
 """The wheel as a user meets it: built from the sdist, installed elsewhere, and run without privileges."""
 
+import inspect
 import os
 import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tarfile
 import zipfile
 from pathlib import Path
@@ -12,6 +14,7 @@ from pathlib import Path
 import pytest
 from numba.core.caching import UserProvidedCacheLocator
 
+import app.main  # noqa: F401  (loads the libraries whose bytecode is lent)
 from app.config import Settings
 from app.local import account
 from app.local.services import INSTALLATION, install_services
@@ -73,9 +76,21 @@ def lend_kernels(site_packages, cache):
             shutil.copytree(compiled, cache / ours.name / subfolder(site_packages / source.relative_to(ROOT)))
 
 
+def lend_bytecode(site_packages, cache):
+    """Spare each process the compiling of the libraries that this one has loaded. Python checks each file."""
+    ours = Path(sysconfig.get_path("purelib"))
+    for module in list(sys.modules.values()):
+        compiled = Path(inspect.getattr_static(module, "__cached__", None) or "")
+        if compiled.is_relative_to(ours) and compiled.exists():
+            source = site_packages / compiled.parents[1].relative_to(ours)
+            (folder := cache / source.relative_to("/")).mkdir(parents=True, exist_ok=True)
+            shutil.copy(compiled, folder)
+
+
 def new_home(home, site_packages):
     account.private_folder(home)
     lend_kernels(site_packages, home / "kernels")
+    lend_bytecode(site_packages, home / "bytecode")
     (home / "programs").mkdir()
     (home / "programs" / INSTALLATION).symlink_to(install_services(Settings()).parent)
     # Packages of the user's own, in the working directory, that bear the names of ours.
