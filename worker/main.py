@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from uuid import UUID, uuid4
 
 from celery import signals
+from celery.utils.log import get_multiprocessing_logger
 from celery.worker import state
 
 from app import logs, queue, startup
@@ -63,6 +64,10 @@ def _set_up_logs(**_: object) -> None:
     # They announce each message, whose work has lines of its own.
     for name in ("celery.worker.strategy", "celery.app.trace"):
         logging.getLogger(name).setLevel(logging.WARNING)
+    # The pool would report a process that died in plain text.
+    pool_logger = get_multiprocessing_logger()
+    pool_logger.propagate = True
+    pool_logger.setLevel(logging.WARNING)
 
 
 @cache
