@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING, Any
 from uuid import UUID, uuid4
 
 from celery import signals
+from celery.utils.log import get_multiprocessing_logger
 from celery.worker import state
 
-from app import logs, queue
+from app import logs, queue, startup
 from app.config import settings
 from worker.recovery import WORK_TABLES, Reconciler
 
@@ -63,6 +64,10 @@ def _set_up_logs(**_: object) -> None:
     # They announce each message, whose work has lines of its own.
     for name in ("celery.worker.strategy", "celery.app.trace"):
         logging.getLogger(name).setLevel(logging.WARNING)
+    # The pool would report a process that died in plain text.
+    pool_logger = get_multiprocessing_logger()
+    pool_logger.propagate = True
+    pool_logger.setLevel(logging.WARNING)
 
 
 @cache
@@ -74,7 +79,8 @@ def _short_work(worker: str) -> "ShortWork":
 
 @signals.worker_process_init.connect
 def _warm_up(**_: object) -> None:
-    from worker import jobs
+    with startup.importing():
+        from worker import jobs
 
     jobs.warm_up()
 
@@ -86,19 +92,16 @@ def _stop_at_once(**_: object) -> None:
 
 
 def run() -> None:
-    logs.configure()
     # Logs go to standard error. Here Celery would write its farewell, which is not JSON, whatever it is told.
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     name = f"{uuid4().hex[:8]}@{socket.gethostname()}"
     with Reconciler(name):
-        celery.worker_main(
-            [
-                "--quiet",
-                "worker",
-                f"--hostname={name}",
-                f"--concurrency={settings().concurrency}",
-                "--without-gossip",
-                "--without-mingle",
-                "--without-heartbeat",
-            ]
-        )
+        # Not through Celery's command line, which takes options from variables such as BROKER_URL and APP.
+        celery.Worker(
+            hostname=name,
+            concurrency=settings().concurrency,
+            quiet=True,
+            without_gossip=True,
+            without_mingle=True,
+            without_heartbeat=True,
+        ).start()
