@@ -1,5 +1,5 @@
-FROM python:3.11-slim AS build
-RUN pip install --no-cache-dir uv==0.14.0
+FROM python:3.14-slim AS build
+RUN pip install --no-cache-dir uv==0.14.1
 ENV UV_PROJECT_ENVIRONMENT=/opt/netlasso UV_COMPILE_BYTECODE=1 UV_NO_CACHE=1 UV_PYTHON_DOWNLOADS=never
 WORKDIR /source
 # Dependencies first, so that a change of the source does not install them again.
@@ -8,7 +8,7 @@ RUN uv sync --locked --no-dev --no-install-project
 COPY . .
 RUN uv sync --locked --no-dev --no-editable
 
-FROM python:3.11-slim
+FROM python:3.14-slim
 RUN useradd --create-home --uid 10001 netlasso
 COPY --from=build /opt/netlasso /opt/netlasso
 ENV PATH=/opt/netlasso/bin:$PATH PYTHONUNBUFFERED=1 NUMBA_CACHE_DIR=/home/netlasso/kernels

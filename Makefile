@@ -1,6 +1,7 @@
-PYTHON ?= python3
+# CleverCSV has no wheel for Python 3.15 yet, so the version in .python-version is preferred.
+PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 BIN := .venv/bin
-UV := uv==0.14.0
+UV := uv==0.14.1
 
 .PHONY: run test prepare lint chaos bench reproduce compose dist install
 
@@ -32,10 +33,10 @@ bench: install $(CUT_PURSUIT_PYTHON)
 	@UV_PROJECT_ENVIRONMENT=.venv $(BIN)/uv sync --quiet --locked --inexact --python $(BIN)/python --group bench
 	@CUT_PURSUIT_PYTHON=$(CUT_PURSUIT_PYTHON) $(BIN)/python -m benchmarks $(ARGS)
 
-# cut-pursuit needs an older NumPy than the solver does.
+# cut-pursuit needs NumPy 1, and so Python 3.12. Without that, the benchmark goes on without this peer.
 .bench/cut-pursuit/bin/python: | $(BIN)/uv
-	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .bench/cut-pursuit
-	$(BIN)/uv pip install --quiet --python $@ pycut-pursuit==0.1.4 'numpy<2' || { rm -r .bench/cut-pursuit; false; }
+	$(BIN)/uv venv --quiet --clear --no-project --python 3.12 .bench/cut-pursuit \
+	    && $(BIN)/uv pip install --quiet --python $@ pycut-pursuit==0.1.4 'numpy<2' || rm -rf .bench/cut-pursuit
 
 ## Run the papers' experiments through the HTTP API. Names and options go in ARGS, as in `make reproduce ARGS=housing`.
 reproduce: install
@@ -55,7 +56,7 @@ install: $(BIN)/uv
 	@UV_PROJECT_ENVIRONMENT=.venv $(BIN)/uv sync --quiet --locked --inexact --python $(BIN)/python
 
 $(BIN)/uv:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "netlasso needs Python 3.11 or later: name one, as in make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14) and "netlasso needs Python 3.14 or later: name one, as in make PYTHON=python3.15")'
 	@echo "Installing the locked dependencies into .venv"
 	@$(PYTHON) -m venv .venv
 	@$(BIN)/python -m pip install --quiet --disable-pip-version-check $(UV)

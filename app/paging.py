@@ -3,7 +3,7 @@
 import base64
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any
 from uuid import UUID
 
 import pydantic_core
@@ -18,18 +18,15 @@ DEFAULT_LIMIT = 100
 Limit = Annotated[int, Query(ge=1, le=10_000, description="The most items to return.")]
 Cursor = Annotated[str | None, Query(description="The `next` of the page before.")]
 
-Item = TypeVar("Item")
-Key = TypeVar("Key")
 
-
-class Page(BaseModel, Generic[Item]):
+class Page[Item](BaseModel):
     items: list[Item]
     next: str | None = Field(
         description="Pass it as `cursor` for the next page; null on the last.", examples=[None]
     )
 
 
-def page_of(items: Sequence[Item], limit: int, key: Callable[[Item], object]) -> Page[Item]:
+def page_of[Item](items: Sequence[Item], limit: int, key: Callable[[Item], object]) -> Page[Item]:
     """Make a page from up to `limit + 1` items; the extra one only shows that more follow."""
     cursor = encode_cursor(key(items[limit - 1])) if len(items) > limit else None
     return Page(items=list(items[:limit]), next=cursor)
@@ -39,7 +36,7 @@ def encode_cursor(key: object) -> str:
     return base64.urlsafe_b64encode(pydantic_core.to_json(key)).decode().rstrip("=")
 
 
-def decode_cursor(cursor: str, key_type: TypeAdapter[Key]) -> Key:
+def decode_cursor[Key](cursor: str, key_type: TypeAdapter[Key]) -> Key:
     try:
         return key_type.validate_json(base64.urlsafe_b64decode(cursor + "=="))
     except ValueError:

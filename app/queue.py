@@ -84,7 +84,7 @@ def broker_is_up() -> bool:
 def check_broker() -> None:
     """Raise `SetupError` if it can never work. If it is only away, say so."""
     try:
-        tls = _sender().connection_for_write().ssl or {}
+        tls = cast(dict[str, str], _sender().connection_for_write().ssl or {})
         if unreadable := [name for name in _TLS_FILES if name in tls and not os.access(tls[name], os.R_OK)]:
             raise SetupError(f"The file that `{unreadable[0]}` names in NETLASSO_BROKER_URL cannot be read.")
         _redis().llen(QUEUE)
@@ -96,7 +96,7 @@ def check_broker() -> None:
                 f"Cannot use the Redis at NETLASSO_BROKER_URL ({refusal}).{advice if is_untrusted else ''}"
             ) from None
         logger.warning("Waiting for the broker: %s", error)
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         raise SetupError(_BAD_URL) from None  # Their messages may show the password.
 
 

@@ -26,7 +26,7 @@ from netlasso.tables.table import Table
 
 
 def fit(
-    table: "sources.Source | Table",
+    table: sources.Source | Table,
     graph: Any,
     *,
     progress: bool | None = None,
@@ -57,7 +57,7 @@ def fit(
     return model
 
 
-def read_table(table: "sources.Source", **reading: Any) -> Table:
+def read_table(table: sources.Source, **reading: Any) -> Table:
     """Read a table once for many fits, or with options such as `decimal`, `sheet` and `missing`."""
     return as_table(table, reading)
 

@@ -53,7 +53,7 @@ class Model(Results):
             f"Model{summary.name_of(self.resolved)}: {self.state}", self.resolved, self.result
         )
 
-    def __reduce__(self) -> tuple[Callable[[bytes], "Model"], tuple[bytes]]:
+    def __reduce__(self) -> tuple[Callable[[bytes], Model], tuple[bytes]]:
         return load, (b"".join(archive.write(self.contents)),)
 
     def diagnose(
@@ -93,7 +93,7 @@ class Model(Results):
         return b"".join(files.json_array(b'{"predictions":', listing))
 
 
-def load(file: "sources.Source") -> Model:
+def load(file: sources.Source) -> Model:
     """Read a model file, from a path, its bytes or an open file."""
     with sources.opened(file) as opened:
         return Model(archive.read(opened))

@@ -7,9 +7,9 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, Any, Literal, TypeAlias, get_args
+from typing import IO, Any, Literal, get_args
 
-Target: TypeAlias = str | os.PathLike[str] | IO[bytes]
+type Target = str | os.PathLike[str] | IO[bytes]
 Format = Literal["csv", "parquet", "geojson"]
 ListName = Literal["rows", "nodes", "clusters", "edges", "path", "shared"]
 

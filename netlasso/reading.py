@@ -17,22 +17,22 @@ if TYPE_CHECKING:
 class Results(ABC):
     """Results come as polars frames, whose `to_pandas` converts them. `step` picks a step of the path."""
 
-    def nodes(self, *, step: int | None = None, cluster: int | None = None) -> "pl.DataFrame":
+    def nodes(self, *, step: int | None = None, cluster: int | None = None) -> pl.DataFrame:
         return self._frame("nodes", None, {"step": step, "cluster": cluster})
 
-    def rows(self, *, step: int | None = None) -> "pl.DataFrame":
+    def rows(self, *, step: int | None = None) -> pl.DataFrame:
         return self._frame("rows", None, {"step": step})
 
-    def clusters(self, *, step: int | None = None) -> "pl.DataFrame":
+    def clusters(self, *, step: int | None = None) -> pl.DataFrame:
         return self._frame("clusters", None, {"step": step})
 
-    def edges(self, *, step: int | None = None) -> "pl.DataFrame":
+    def edges(self, *, step: int | None = None) -> pl.DataFrame:
         return self._frame("edges", None, {"step": step})
 
-    def path(self) -> "pl.DataFrame":
+    def path(self) -> pl.DataFrame:
         return self._frame("path", None, {})
 
-    def shared(self) -> "pl.DataFrame":
+    def shared(self) -> pl.DataFrame:
         return self._frame("shared", None, {})
 
     def download(self, listing: ListName, target: Target, *, step: int | None = None) -> None:
@@ -45,7 +45,7 @@ class Results(ABC):
         with writing(target) as (file, _):
             self._save(file)
 
-    def predict(self, table: Source, *, step: int | None = None, **reading: Any) -> "pl.DataFrame":
+    def predict(self, table: Source, *, step: int | None = None, **reading: Any) -> pl.DataFrame:
         """A row for each row of the table, in its order."""
         return self._frame("predict", table, {"step": step, **reading})
 
@@ -71,7 +71,7 @@ class Results(ABC):
         return prediction
 
     @abstractmethod
-    def _frame(self, name: str, table: Any, options: dict[str, Any]) -> "pl.DataFrame":
+    def _frame(self, name: str, table: Any, options: dict[str, Any]) -> pl.DataFrame:
         """The list of this name, or under `predict` the table's predictions."""
 
     @abstractmethod

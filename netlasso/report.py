@@ -48,7 +48,7 @@ class Validation(BaseModel):
     holdout: str = Field("random", description="How: `random`, `patches`, `time` or `group`.")
     n_held_out: int
 
-    def scaled(self, factor: float) -> "Validation":
+    def scaled(self, factor: float) -> Validation:
         baselines = self.baselines.model_copy(
             update={name: score and factor * score for name, score in self.baselines}
         )

@@ -1,7 +1,7 @@
 """What to fit. The API's schema and the command line's options follow from it, so it needs only pydantic."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import pydantic_core
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, GetPydanticSchema, ValidationError
@@ -24,7 +24,6 @@ Penalty = Literal["l2", "l1", "log", "laplacian", "elastic", "auto"]
 Method = Literal["auto", "primal_dual", "admm", "cuts"]
 
 _LABEL_KINDS: dict[str, LabelKind] = {"hinge": "class", "logistic": "class", "poisson": "count"}
-_Options = TypeVar("_Options", bound=BaseModel)
 
 
 def or_else(message: str) -> GetPydanticSchema:
@@ -224,7 +223,7 @@ class ResolvedSpec(Spec):
         return _LABEL_KINDS.get(self.loss, "quantity")
 
     @classmethod
-    def of(cls, spec: Spec, settled: Mapping[str, object]) -> "ResolvedSpec":
+    def of(cls, spec: Spec, settled: Mapping[str, object]) -> ResolvedSpec:
         return cls.model_validate(
             spec.model_dump(by_alias=True, include=set(Spec.model_fields)) | {**settled}
         )
@@ -244,7 +243,7 @@ def as_json(arguments: Mapping[str, Any]) -> bytes:
     return pydantic_core.to_json(as_plain(arguments))
 
 
-def checked(kind: type[_Options], arguments: Mapping[str, Any]) -> _Options:
+def checked[Options: BaseModel](kind: type[Options], arguments: Mapping[str, Any]) -> Options:
     """Python's arguments, refused just as the API would refuse them."""
     try:
         return kind.model_validate(as_plain(arguments))

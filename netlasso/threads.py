@@ -4,12 +4,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
-from typing import TypeVar
 
 import polars as pl
-
-Block = TypeVar("Block")
-Outcome = TypeVar("Outcome")
 
 BLOCK_ROWS = 2**17
 
@@ -18,16 +14,20 @@ def slices(n_rows: int) -> list[slice]:
     return [slice(start, min(start + BLOCK_ROWS, n_rows)) for start in range(0, n_rows, BLOCK_ROWS)]
 
 
-def map_blocks(work: Callable[[Block], Outcome], blocks: Iterable[Block]) -> list[Outcome]:
+def map_blocks[Block, Outcome](work: Callable[[Block], Outcome], blocks: Iterable[Block]) -> list[Outcome]:
     return list(stream_blocks(work, blocks))
 
 
-def map_parts(work: Callable[[Block], Outcome], parts: Iterable[Block], n_rows: int) -> Iterator[Outcome]:
+def map_parts[Block, Outcome](
+    work: Callable[[Block], Outcome], parts: Iterable[Block], n_rows: int
+) -> Iterator[Outcome]:
     """For a table's columns and the like, which are worth a thread only if it has many rows."""
     return map(work, parts) if n_rows < BLOCK_ROWS else stream_blocks(work, parts)
 
 
-def stream_blocks(work: Callable[[Block], Outcome], blocks: Iterable[Block]) -> Iterator[Outcome]:
+def stream_blocks[Block, Outcome](
+    work: Callable[[Block], Outcome], blocks: Iterable[Block]
+) -> Iterator[Outcome]:
     """On as many threads as polars has. The outcomes keep their order, and the earliest error is raised."""
     blocks = iter(blocks)
     first = list(islice(blocks, 2))

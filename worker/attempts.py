@@ -54,7 +54,7 @@ def run(work_table: WorkTable, work_id: UUID, worker: str) -> bool:
             with lease:
                 _do_or_fail(lease)
             logger.info("The %s has ended", lease.claim)
-        except (LeaseLostError, Cancelled):
+        except LeaseLostError, Cancelled:
             logger.info("The %s was cancelled, deleted or taken over", lease.claim)
     return True
 

@@ -78,5 +78,5 @@ def _warm_start(spec: JobSpec) -> WarmStart | None:
         return None
     try:
         return WarmStart.of(open_model(spec.warm_start))
-    except (NotFound, Conflict):
+    except NotFound, Conflict:
         return None

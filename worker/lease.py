@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from contextvars import copy_context
 from datetime import timedelta
-from typing import Self, TypeVar
+from typing import Self
 from uuid import UUID
 
 import sqlalchemy as sa
@@ -23,7 +23,6 @@ _BEAT_SECONDS = 0.1
 # An attempt outlasts this many outages of the database, each of up to this long.
 _OUTAGES, _OUTAGE_SECONDS = 5, 600.0
 
-_Outcome = TypeVar("_Outcome")
 
 logger = logging.getLogger(__name__)
 
@@ -65,7 +64,7 @@ class Lease:
         if self.lost:
             raise LeaseLostError
 
-    def despite_outages(self, step: Callable[[], _Outcome]) -> _Outcome:
+    def despite_outages[Outcome](self, step: Callable[[], Outcome]) -> Outcome:
         """If `step` loses the database, repeat it once a beat gets through and finds the lease still held."""
         while True:
             try:

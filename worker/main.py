@@ -65,13 +65,13 @@ def _set_up_logs(**_: object) -> None:
     for name in ("celery.worker.strategy", "celery.app.trace"):
         logging.getLogger(name).setLevel(logging.WARNING)
     # The pool would report a process that died in plain text.
-    pool_logger = get_multiprocessing_logger()
-    pool_logger.propagate = True
-    pool_logger.setLevel(logging.WARNING)
+    if pool_logger := get_multiprocessing_logger():
+        pool_logger.propagate = True
+        pool_logger.setLevel(logging.WARNING)
 
 
 @cache
-def _short_work(worker: str) -> "ShortWork":
+def _short_work(worker: str) -> ShortWork:
     from worker.short_work import ShortWork
 
     return ShortWork(worker)

@@ -63,7 +63,7 @@ def add_commands(commands: remote.Commands) -> None:
     options.add(fit.add_argument_group("reading the table"), ReadOptions)
 
 
-def _fit(client: "Client", arguments: argparse.Namespace) -> None:
+def _fit(client: Client, arguments: argparse.Namespace) -> None:
     inputs = given(arguments, "table", "graph").values()
     output = remote.output_of(arguments, *inputs)
     if "save" in arguments:
@@ -90,7 +90,7 @@ def _fit(client: "Client", arguments: argparse.Namespace) -> None:
     remote.exit_unless_succeeded(fitted)
 
 
-def _fit_here(arguments: argparse.Namespace, graph: Any, spec: dict[str, Any]) -> "Model":
+def _fit_here(arguments: argparse.Namespace, graph: Any, spec: dict[str, Any]) -> Model:
     from netlasso import library, model
     from netlasso.tables.description import describe
 
@@ -111,7 +111,7 @@ def _fit_here(arguments: argparse.Namespace, graph: Any, spec: dict[str, Any]) -
     return library.fit(table, graph, **spec)
 
 
-def _submit(client: "Client", arguments: argparse.Namespace, graph: Any, spec: dict[str, Any]) -> "Job":
+def _submit(client: Client, arguments: argparse.Namespace, graph: Any, spec: dict[str, Any]) -> Job:
     if "warm_start" in arguments:
         spec["warm_start"] = remote.find_job(client, arguments.warm_start).id
     with client.discarding_uploads_on_error():
@@ -130,7 +130,7 @@ def _submit(client: "Client", arguments: argparse.Namespace, graph: Any, spec: d
         return client.submit(dataset, graph, **spec)
 
 
-def _wait(job: "Job") -> "Job":
+def _wait(job: Job) -> Job:
     try:
         return job.wait()
     except KeyboardInterrupt:

@@ -43,7 +43,7 @@ def add_commands(commands: remote.Commands) -> None:
     imported.add_argument("--name", help="a label, in place of the model's own")
 
 
-def _list(client: "Client", arguments: argparse.Namespace) -> None:
+def _list(client: Client, arguments: argparse.Namespace) -> None:
     jobs = list(islice(client.jobs(**given(arguments, "state", "name")), max(arguments.limit, 0)))
     print(_ROW.format("ID", "STATE", "SUBMITTED", "LAMBDA", "CLUSTERS", "SCORE", "NAME"))
     for job in jobs:
@@ -58,22 +58,22 @@ def _list(client: "Client", arguments: argparse.Namespace) -> None:
         )
 
 
-def _show(client: "Client", arguments: argparse.Namespace) -> None:
+def _show(client: Client, arguments: argparse.Namespace) -> None:
     job = remote.find_job(client, arguments.job)
     print(job.model_dump_json(by_alias=True, indent=2) if "json" in arguments else job)
 
 
-def _wait(client: "Client", arguments: argparse.Namespace) -> None:
+def _wait(client: Client, arguments: argparse.Namespace) -> None:
     job = remote.find_job(client, arguments.job).wait()
     print(job)
     remote.exit_unless_succeeded(job)
 
 
-def _cancel(client: "Client", arguments: argparse.Namespace) -> None:
+def _cancel(client: Client, arguments: argparse.Namespace) -> None:
     print(remote.find_job(client, arguments.job).cancel())
 
 
-def _delete(client: "Client", arguments: argparse.Namespace) -> None:
+def _delete(client: Client, arguments: argparse.Namespace) -> None:
     from app.client import ServerError
 
     job = remote.find_job(client, arguments.job)
@@ -90,7 +90,7 @@ def _delete(client: "Client", arguments: argparse.Namespace) -> None:
                 print(f"Kept {kind} {upload}, which other jobs use")
 
 
-def _download(client: "Client", arguments: argparse.Namespace) -> None:
+def _download(client: Client, arguments: argparse.Namespace) -> None:
     output, job = remote.output_of(arguments), remote.find_job(client, arguments.job)
     if arguments.listing == "model":
         job.save(output)
@@ -98,5 +98,5 @@ def _download(client: "Client", arguments: argparse.Namespace) -> None:
         job.download(arguments.listing, output, **given(arguments, "step"))
 
 
-def _import(client: "Client", arguments: argparse.Namespace) -> None:
+def _import(client: Client, arguments: argparse.Namespace) -> None:
     print(client.import_model(remote.table_of(arguments.file), **given(arguments, "name")))

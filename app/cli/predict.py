@@ -21,7 +21,7 @@ def add_commands(commands: remote.Commands) -> None:
     options.add(predict.add_argument_group("reading the table"), ReadOptions)
 
 
-def _predict(client: "Client", arguments: argparse.Namespace) -> None:
+def _predict(client: Client, arguments: argparse.Namespace) -> None:
     output = remote.output_of(arguments, arguments.table, arguments.model)
     model, reading = _find(client, arguments.model), options.given(arguments, ReadOptions)
     model.predict_into(remote.table_of(arguments.table), output, **remote.given(arguments, "step"), **reading)
@@ -30,7 +30,7 @@ def _predict(client: "Client", arguments: argparse.Namespace) -> None:
     remote.exit_unless_succeeded(model)
 
 
-def _find(client: "Client", name: str) -> "netlasso.Model | Job":
+def _find(client: Client, name: str) -> netlasso.Model | Job:
     """A job may be named like the file that it was fitted on, so only a model file comes before it."""
     return netlasso.load(name) if _is_model_file(Path(name)) else remote.find_job(client, name).wait()
 

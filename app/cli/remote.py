@@ -7,7 +7,7 @@ import sys
 import warnings
 from collections.abc import Callable
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, TypeAlias
+from typing import IO, TYPE_CHECKING, Any
 from uuid import UUID
 
 from netlasso.errors import NetlassoError, UnconvergedWarning
@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from app.client import Client, Job
     from netlasso.model import Model
 
-Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
-Command: TypeAlias = Callable[["Client", argparse.Namespace], None]
+type Commands = argparse._SubParsersAction[argparse.ArgumentParser]
+type Command = Callable[[Client, argparse.Namespace], None]
 
 UNCONVERGED_STATUS = 3
 
@@ -78,7 +78,7 @@ def table_of(argument: str) -> str | bytes:
     return sys.stdin.buffer.read() if argument == "-" else argument
 
 
-def find_job(client: "Client", id_or_name: str) -> "Job":
+def find_job(client: Client, id_or_name: str) -> Job:
     try:
         job_id = UUID(id_or_name)
     except ValueError:
@@ -87,7 +87,7 @@ def find_job(client: "Client", id_or_name: str) -> "Job":
     return client.job(job_id)
 
 
-def exit_unless_succeeded(fitted: "Job | Model") -> None:
+def exit_unless_succeeded(fitted: Job | Model) -> None:
     if fitted.state == "unconverged":
         sys.exit(UNCONVERGED_STATUS)
 

@@ -46,7 +46,7 @@ def add_commands(commands: Commands) -> None:
     restore.set_defaults(run=_restore)
 
 
-def _settings(arguments: argparse.Namespace, *required: str) -> "Settings":
+def _settings(arguments: argparse.Namespace, *required: str) -> Settings:
     """The settings of the environment, overridden by the options of the same names."""
     from pydantic import ValidationError
 

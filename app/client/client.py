@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 from uuid import UUID, uuid4
 
 from app.client.connection import Connection
@@ -20,7 +20,6 @@ from netlasso.tables import sources
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 
-_Upload = TypeVar("_Upload", Dataset, Graph)
 _uploads_made: ContextVar[list[str]] = ContextVar("uploads_made")
 
 
@@ -44,7 +43,7 @@ class Client:
         self._connection.close()
 
     def dataset(
-        self, table: "Dataset | UUID | sources.Source", *, name: str | None = None, **reading: Any
+        self, table: Dataset | UUID | sources.Source, *, name: str | None = None, **reading: Any
     ) -> Dataset:
         """Upload a table, or look up an upload by its id."""
         return self._upload(Dataset, "/datasets", table, name, reading)
@@ -61,7 +60,7 @@ class Client:
 
     def fit(
         self,
-        dataset: "Dataset | UUID | sources.Source",
+        dataset: Dataset | UUID | sources.Source,
         graph: Any,
         *,
         progress: bool | None = None,
@@ -72,7 +71,7 @@ class Client:
 
     def submit(
         self,
-        dataset: "Dataset | UUID | sources.Source",
+        dataset: Dataset | UUID | sources.Source,
         graph: Any,
         *,
         idempotency_key: str | None = None,
@@ -98,7 +97,7 @@ class Client:
             )
         return Job.of(status, self._connection)
 
-    def import_model(self, file: "sources.Source", *, name: str | None = None) -> Job:
+    def import_model(self, file: sources.Source, *, name: str | None = None) -> Job:
         """Make a finished job of a model file."""
         with sources.opened(file) as body:
             return Job.of(
@@ -140,9 +139,9 @@ class Client:
         finally:
             _uploads_made.reset(token)
 
-    def _upload(
-        self, kind: type[_Upload], path: str, table: Any, name: str | None, reading: Mapping[str, Any]
-    ) -> _Upload:
+    def _upload[Upload: (Dataset, Graph)](
+        self, kind: type[Upload], path: str, table: Any, name: str | None, reading: Mapping[str, Any]
+    ) -> Upload:
         if _is_upload(table):
             if name or reading:
                 raise NetlassoError("An upload has been read already. To read it otherwise, give its file.")

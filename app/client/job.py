@@ -112,7 +112,7 @@ class Job(JobStatus, Results):
         with sources.opened(table) as body:
             return self._call("POST", "/predict", query=query, body=body, into=into)
 
-    def _frame(self, name: str, table: Any, options: dict[str, Any]) -> "pl.DataFrame":
+    def _frame(self, name: str, table: Any, options: dict[str, Any]) -> pl.DataFrame:
         import polars as pl  # Slow to import, and the command line does without.
 
         from netlasso.results.frames import retyped

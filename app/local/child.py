@@ -76,7 +76,7 @@ class Child:
         last = lines[-1].strip() if lines else "no output"
         try:
             return str(json.loads(last)["event"]).strip().rpartition("\n")[2]
-        except (ValueError, LookupError, TypeError):
+        except ValueError, LookupError, TypeError:
             return last  # Postgres and Redis write plain text.
 
     def _start(self) -> None:

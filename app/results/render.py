@@ -86,7 +86,7 @@ def attachment(pieces: files.Pieces, name: str, media_type: str) -> StreamingRes
 
 
 async def _in_turns(pieces: files.Pieces) -> AsyncIterator[bytes | memoryview]:
-    def closable() -> Generator[bytes | memoryview, None, None]:
+    def closable() -> Generator[bytes | memoryview]:
         yield from pieces
 
     source = closable()

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import cache
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO
 
 from anyio import CapacityLimiter, to_thread
 from starlette.datastructures import UploadFile
@@ -13,8 +13,6 @@ from app.web.files import SMALL_FILE_BYTES
 from app.web.processes import run_apart
 from netlasso.errors import TooLarge
 
-Stored = TypeVar("Stored")
-
 # Compressed and binary formats have such a byte in their header, and may unpack to far more than their size.
 _PACKED = re.compile(rb"[\x00-\x08]")
 _HEADER_BYTES = 64
@@ -22,7 +20,7 @@ _PACKING_RATIO = 1000
 _SMALL_FILES = CapacityLimiter(4)
 
 
-async def take(create: Callable[[BinaryIO], Stored], upload: UploadFile) -> Stored:
+async def take[Stored](create: Callable[[BinaryIO], Stored], upload: UploadFile) -> Stored:
     if await is_large(upload, SMALL_FILE_BYTES):
         return await take_apart(create, upload)
     return await to_thread.run_sync(create, upload.file, limiter=_SMALL_FILES)
@@ -35,7 +33,7 @@ async def is_large(upload: UploadFile, small_bytes: int) -> bool:
     return (upload.size or 0) * ratio > small_bytes
 
 
-async def take_apart(create: Callable[[BinaryIO], Stored], upload: UploadFile) -> Stored:
+async def take_apart[Stored](create: Callable[[BinaryIO], Stored], upload: UploadFile) -> Stored:
     """`create` and what it returns must pickle."""
     try:
         return await to_thread.run_sync(

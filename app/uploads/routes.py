@@ -10,8 +10,8 @@ from fastapi import APIRouter, Query, Request, Response
 from app.db import transaction
 from app.paging import DEFAULT_LIMIT, Cursor, Limit, Page
 from app.uploads import datasets, graphs, intake
-from app.uploads.schemas import Dataset, Graph, GraphOptions, UploadOptions
-from app.uploads.store import Record, UploadStore
+from app.uploads.schemas import Dataset, Graph, GraphOptions, Upload, UploadOptions
+from app.uploads.store import UploadStore
 from app.web.files import describe_body, received_file
 
 router = APIRouter(prefix="/v1")
@@ -42,14 +42,16 @@ async def upload_dataset(
     return await _upload(partial(datasets.create, options=options), request, response)
 
 
-async def _upload(create: Callable[[BinaryIO], Record], request: Request, response: Response) -> Record:
+async def _upload[Record: Upload](
+    create: Callable[[BinaryIO], Record], request: Request, response: Response
+) -> Record:
     async with received_file(request) as file:
         upload = await intake.take(create, file)
     response.headers["Location"] = f"{request.url.path}/{upload.id}"
     return upload
 
 
-def _add_list_read_delete(store: UploadStore[Record]) -> None:
+def _add_list_read_delete[Record: Upload](store: UploadStore[Record]) -> None:
     kind, page_model = store.kind, Page.__class_getitem__(store.record)
     tags: Any = [f"{kind}s"]
 

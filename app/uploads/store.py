@@ -1,7 +1,7 @@
 """The SQL of one kind of upload: a row of metadata, and its contents as named parts in chunks."""
 
 from collections.abc import Collection, Mapping
-from typing import Any, Generic, TypeVar
+from typing import Any
 from uuid import UUID, uuid4
 
 import polars as pl
@@ -14,10 +14,8 @@ from app.errors import Conflict, NotFound
 from app.uploads.schemas import Upload
 from netlasso.errors import quoted
 
-Record = TypeVar("Record", bound=Upload)
 
-
-class UploadStore(Generic[Record]):
+class UploadStore[Record: Upload]:
     def __init__(self, kind: str, record: type[Record], *columns: sa.Column[Any]) -> None:
         self.kind = kind
         self.record = record

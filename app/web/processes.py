@@ -15,13 +15,11 @@ from multiprocessing.connection import Connection
 from multiprocessing.context import ForkServerContext
 from multiprocessing.reduction import ForkingPickler, recv_handle, send_handle
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO
 
 import polars as pl
 
 from netlasso.threads import slices
-
-Outcome = TypeVar("Outcome")
 
 # From the kernel when memory runs out, and from polars when it is refused some.
 _OUT_OF_MEMORY = (-signal.SIGKILL, -signal.SIGABRT)
@@ -35,7 +33,7 @@ _ENVIRONMENT = {
 }
 
 
-def run_apart(
+def run_apart[Outcome](
     work: Callable[..., Outcome], files: Sequence[BinaryIO] = (), seconds: float | None = None
 ) -> Outcome:
     """`work(*files)`, or `MemoryError` or `TimeoutError`. `work` and what it returns must pickle."""

@@ -5,7 +5,7 @@ import logging
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
-from typing import Protocol, TypeVar
+from typing import Protocol
 from uuid import UUID
 
 import psycopg
@@ -26,9 +26,6 @@ class _HasState(Protocol):
     state: State
 
 
-_Work = TypeVar("_Work", bound=_HasState)
-
-
 class Endings:
     def __init__(self) -> None:
         self._waiting: defaultdict[str, set[asyncio.Event]] = defaultdict(set)
@@ -36,7 +33,9 @@ class Endings:
         self.epoch = 0
         self.are_announced = False
 
-    async def wait_for(self, job_id: UUID, read: Callable[[], Awaitable[_Work]], seconds: float) -> _Work:
+    async def wait_for[Work: _HasState](
+        self, job_id: UUID, read: Callable[[], Awaitable[Work]], seconds: float
+    ) -> Work:
         """A job or its task once it has ended, or after `seconds`. It holds no thread or connection."""
         clock = asyncio.get_running_loop().time
         started = clock()

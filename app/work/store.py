@@ -42,7 +42,7 @@ class Demand(NamedTuple):
 class Claim:
     """One attempt's right to a piece of work. For a job, `job_id` is its own `id`."""
 
-    work_table: "WorkTable"
+    work_table: WorkTable
     id: UUID
     lease: timedelta
     attempt: int

@@ -34,7 +34,7 @@ class Case:
     peers: Peers = ensembles
     margin: float = 0.0
     labeled_percent: int = 80
-    variant_of: "Case | None" = None
+    variant_of: Case | None = None
 
     @property
     def has_only_labels(self) -> bool:

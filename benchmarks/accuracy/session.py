@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import httpx
 
@@ -17,10 +17,8 @@ from benchmarks.results import write_entry
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
-Entry = TypeVar("Entry", bound="DataclassInstance")
 
-
-def store_each(
+def store_each[Entry: "DataclassInstance"](
     names: list[str],
     path: Path,
     measure: Callable[[str, Callable[[], str]], Entry],

@@ -3,12 +3,11 @@
 import threading
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import is_dataclass
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import cachetools
 import polars as pl
 
-_Loaded = TypeVar("_Loaded")
 _ENTRY_OVERHEAD_BYTES = 4096
 # All that one model has, with a few of its steps.
 _ENTRIES_OF_ONE_MODEL = 15
@@ -26,9 +25,9 @@ class Cache:
         keep = cachetools.cached(entries, key=lambda key, load: key, condition=threading.Condition())
         self._get = keep(lambda key, load: load())
 
-    def get(self, key: Hashable, load: Callable[[], _Loaded]) -> _Loaded:
+    def get[Loaded](self, key: Hashable, load: Callable[[], Loaded]) -> Loaded:
         """Calls with the same key share one load. What is larger than the cache is loaded each time."""
-        return cast(_Loaded, self._get(key, load))
+        return cast(Loaded, self._get(key, load))
 
 
 def _size_of(value: Any) -> int:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 import polars as pl
 
@@ -18,7 +17,6 @@ from solver.arrays import AnyArray, Floats
 
 EDGES, INDEX, STEPS = "edges", "index/", "steps/"
 
-_Loaded = TypeVar("_Loaded")
 _GIVEN_EDGES = EdgeList()
 
 
@@ -61,7 +59,7 @@ class Contents:
     def graph(self) -> GraphKind:
         return self.manifest.graph or _GIVEN_EDGES
 
-    def keep(self, name: Hashable, load: Callable[[], _Loaded]) -> _Loaded:
+    def keep[Loaded](self, name: Hashable, load: Callable[[], Loaded]) -> Loaded:
         return self.cache.get((self.key, name), load)
 
     def nodes(self) -> pl.Series:

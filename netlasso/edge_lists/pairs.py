@@ -61,7 +61,7 @@ def label_components(n_nodes: int, edges: Edges) -> NDArray[np.int32]:
     if sample.step == 1:
         return rough
     source, target = np.hstack(map_blocks(crossing, slices(len(edges.source))))
-    return _components(rough.max() + 1, source, target).take(rough)
+    return _components(int(rough.max()) + 1, source, target).take(rough)
 
 
 def _components(n_nodes: int, source: NDArray[np.int32], target: NDArray[np.int32]) -> NDArray[np.int32]:

@@ -30,7 +30,7 @@ class Inputs:
     holdout: solver.Holdout | None
 
     @classmethod
-    def of(cls, plan: Plan, threads: int, check: Callable[[], None] = lambda: None) -> "Inputs":
+    def of(cls, plan: Plan, threads: int, check: Callable[[], None] = lambda: None) -> Inputs:
         spec, design, kind = plan.spec, plan.design, plan.graph
         if spec.chooses_lambda and spec.standardize:
             labeled = design.labeled_rows

@@ -28,7 +28,7 @@ class WarmStart(NamedTuple):
     x: Floats
 
     @classmethod
-    def of(cls, earlier: Contents) -> "WarmStart":
+    def of(cls, earlier: Contents) -> WarmStart:
         models = earlier.local_models(None)
         return cls(earlier.nodes(), rows_of(models.parameters, models.clusters))
 

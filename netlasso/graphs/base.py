@@ -3,8 +3,6 @@
 A node's *place* is its row of the kind's `columns`, with NaN for an empty cell.
 """
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol

@@ -35,7 +35,7 @@ def _follows_rows(graph: Any, n_rows: int, columns: Collection[str]) -> bool:
     return "node" not in names and _matrix(graph).shape[0] == n_rows
 
 
-def _edge_frame(graph: Any, *, by_row: bool) -> "pl.DataFrame":
+def _edge_frame(graph: Any, *, by_row: bool) -> pl.DataFrame:
     """`source`, `target` and `weight`. A node without an edge gets a loop, which keeps it in the graph."""
     import polars as pl
 

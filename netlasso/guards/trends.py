@@ -27,7 +27,7 @@ class _Line(NamedTuple):
     noise: float
 
     @classmethod
-    def through(cls, x: Floats, y: Floats) -> "_Line":
+    def through(cls, x: Floats, y: Floats) -> _Line:
         x, y = x - x.mean(), y - y.mean()
         if (size := float(x @ x)) == 0:
             return cls(0.0, 0.0, 0.0)

@@ -22,7 +22,7 @@ class Listing:
     positions: Callable[[slice], Floats] | None = None
 
     @classmethod
-    def of(cls, frame: pl.DataFrame) -> "Listing":
+    def of(cls, frame: pl.DataFrame) -> Listing:
         return cls(len(frame), frame.__getitem__, frame.width)
 
     def stretches(self) -> list[slice]:

@@ -8,11 +8,10 @@ import io
 import re
 from collections.abc import Iterator
 from functools import partial
-from typing import Annotated, Any, BinaryIO, NamedTuple, NotRequired
+from typing import Annotated, Any, BinaryIO, NamedTuple, NotRequired, TypedDict
 
 import pydantic_core
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_config
-from typing_extensions import TypedDict
 
 from netlasso.errors import Invalid, from_validation
 from netlasso.limits import limits
@@ -60,7 +59,7 @@ class _Start(NamedTuple):
     lines: int = 0
     columns: int = 0
 
-    def after(self, text: bytes, n_nodes: int) -> "_Start":
+    def after(self, text: bytes, n_nodes: int) -> _Start:
         earlier, newline, last_line = text.rpartition(b"\n")
         lines = self.lines + earlier.count(b"\n") + len(newline)
         return _Start(self.nodes + n_nodes, lines, len(last_line) + (0 if newline else self.columns))

@@ -64,7 +64,7 @@ class Queries(NamedTuple):
         known: Positions,
         neighbors: Links,
         is_placed: Flags,
-    ) -> "Queries":
+    ) -> Queries:
         """A table can do without places that no row needs."""
         encoding, graph = lookup.contents.manifest.encoding, lookup.contents.graph
         found = np.full((table.n_rows, len(graph.place_columns)), np.nan)

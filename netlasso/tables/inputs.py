@@ -15,7 +15,7 @@ from netlasso.tables.schemas import ReadOptions
 from netlasso.tables.table import Table
 
 
-def as_table(source: "sources.Source | Table", reading: Mapping[str, Any]) -> Table:
+def as_table(source: sources.Source | Table, reading: Mapping[str, Any]) -> Table:
     """A frame goes through the reader of Parquet, just as it does on its way to a service."""
     if not isinstance(source, Table):
         with sources.opened(source) as file:

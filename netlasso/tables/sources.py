@@ -5,13 +5,13 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 if TYPE_CHECKING:
     import pandas as pd
     import polars as pl
 
-Source: TypeAlias = "str | os.PathLike[str] | bytes | BinaryIO | pd.DataFrame | pl.DataFrame"
+type Source = str | os.PathLike[str] | bytes | BinaryIO | pd.DataFrame | pl.DataFrame
 
 
 @contextmanager
@@ -51,7 +51,7 @@ def as_parquet(frame: Any) -> bytes:
     return file.getvalue()
 
 
-def _storable(column: "pd.Series[Any]") -> "pd.Series[Any]":
+def _storable(column: pd.Series[Any]) -> pd.Series[Any]:
     """Parquet takes one plain type to a column. As text, a word among numbers gets the reader's message."""
     import pandas as pd
 

@@ -22,7 +22,7 @@ class Partition:
     labeled: Flags
 
     @classmethod
-    def of(cls, network: Network, cluster: Ints, labeled: Flags) -> "Partition":
+    def of(cls, network: Network, cluster: Ints, labeled: Flags) -> Partition:
         """Nodes at cluster -1 are left out, with their edges."""
         kept = cluster >= 0
         network, cluster = induced(network, kept), cluster[kept]

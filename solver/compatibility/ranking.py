@@ -81,7 +81,8 @@ class _Circuit:
 
     def rough_resistances(self) -> Floats:
         """To the ground: through a node's own edges, and then those that leave its connected piece."""
-        return self._own_resistance + 1 / self._drain[self._piece]
+        resistances: Floats = self._own_resistance + 1 / self._drain[self._piece]
+        return resistances
 
     def ground(self, node: int) -> None:
         self.free[node] = False

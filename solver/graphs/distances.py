@@ -17,7 +17,7 @@ class Ruler(NamedTuple):
     offset: float
 
     @classmethod
-    def of(cls, graph: Graph, *, is_built: bool) -> "Ruler":
+    def of(cls, graph: Graph, *, is_built: bool) -> Ruler:
         if is_built:
             # The inverse of `closeness`, but that no edge is quite without length.
             return cls(1.0, 0.999)

@@ -30,7 +30,7 @@ class Graph:
         )
 
     @classmethod
-    def from_adjacency(cls, adjacency: Any) -> "Graph":
+    def from_adjacency(cls, adjacency: Any) -> Graph:
         """From a square SciPy sparse or dense matrix. Of entries (i, j) and (j, i), the larger counts."""
         matrix = sparse.csr_array(adjacency, dtype=np.float64)
         if matrix.shape[0] != matrix.shape[-1] or matrix.ndim != 2:

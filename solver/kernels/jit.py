@@ -8,12 +8,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from platformdirs import user_cache_path
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Fused and reordered arithmetic is allowed; NaN and infinity keep their meaning.
 _OPTIONS: dict[str, Any] = {
@@ -58,7 +56,7 @@ def _marker() -> Path:
     return Path(_CACHE_FOLDER, f"compiled-{hashlib.sha256(installation).hexdigest()[:16]}")
 
 
-def _compile(function: Function, **options: Any) -> Function:
+def _compile[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     return cast(Function, numba.njit(**_OPTIONS, **options)(function))
 
 
@@ -72,7 +70,7 @@ def _own_cache() -> Iterator[None]:
         config.CACHE_DIR = others
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first call and keep the machine code on disk."""
     with _own_cache():
         return _compile(function, cache=True)
@@ -91,7 +89,7 @@ def _routine(function: Callable[..., None], signature: Any) -> Any:
         return numba.cfunc(signature, cache=True, **options)(function)
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """A part of a kernel, compiled into each caller so that constant arguments fold."""
     return _compile(function, no_cpython_wrapper=True, **_INLINED)
 
@@ -101,7 +99,7 @@ def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
     return cast(Callable[..., Any], numba.extending.intrinsic(definition))
 
 
-def generic(declaration: Function) -> Function:
+def generic[Function: Callable[..., Any]](declaration: Function) -> Function:
     """Declare a kernel operation that runs the method of the same name of its first argument.
 
     That argument is a NamedTuple whose class has the method as a static, inlined function. Unlike a

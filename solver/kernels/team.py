@@ -34,7 +34,7 @@ class Team:
         self.size = size
         self._helpers = ThreadPoolExecutor(size, thread_name_prefix="solver")
 
-    def __enter__(self) -> "Team":
+    def __enter__(self) -> Team:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -47,7 +47,7 @@ class Task:
     @classmethod
     def of(
         cls, problem: Problem, capacity: Floats, start: Start | None, team: Team, monitor: Monitor
-    ) -> "Task":
+    ) -> Task:
         """Takes over the arrays of `start`."""
         # Beyond these, squares of flows leave the range of floating point; no answer depends on it.
         network = problem.layout.renumbering.coarse._replace(capacity=np.clip(capacity, 1e-140, 1e140))
@@ -61,9 +61,7 @@ class Task:
             problem, Level.start(network, cost, x, flow, stiffness), limits, bool(start), team, monitor
         )
 
-    def convex_part(
-        self, problem: Problem, capacity: Floats, after: Answer | None, tolerance: float
-    ) -> "Task":
+    def convex_part(self, problem: Problem, capacity: Floats, after: Answer | None, tolerance: float) -> Task:
         """A solve on the same graph that is one step of this one."""
         start = Start(pad(after.x), pad(after.flow), after.memory) if after else None
         return Task.of(problem, capacity, start, self.team, self.monitor.part(tolerance))

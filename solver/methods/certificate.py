@@ -46,7 +46,7 @@ class Certificate:
         """Whether the answer is proven, but the numbers that are returned are too coarse to hold it."""
         return self.excess - self.lost <= tolerance * self.objective < self.lost
 
-    def for_objective(self, objective: float) -> "Certificate":
+    def for_objective(self, objective: float) -> Certificate:
         """The same proof, applied to another answer."""
         excess = max(self.excess + (objective - self.objective), 0.0) + _ROUNDING * objective
         return Certificate(objective, min(excess, objective))

@@ -22,7 +22,7 @@ class Level:
     slack: Singles
 
     @classmethod
-    def start(cls, network: Network, cost: NodeCost, x: Floats, flow: Floats, stiffness: Floats) -> "Level":
+    def start(cls, network: Network, cost: NodeCost, x: Floats, flow: Floats, stiffness: Floats) -> Level:
         return cls(
             network,
             cost,
@@ -38,7 +38,7 @@ class Level:
         """What a step costs, in numbers updated."""
         return (len(self.x) + len(self.flow)) * int(self.x.shape[1] + 2) + self.cost.work
 
-    def coarsen(self, group: Ints, n_groups: int) -> tuple["Level", Contraction]:
+    def coarsen(self, group: Ints, n_groups: int) -> tuple[Level, Contraction]:
         """The same problem with the nodes of each group held equal."""
         contraction = contract(self.network, group, n_groups)
         coarse = Level.start(

@@ -39,7 +39,7 @@ class Monitor:
             self.interruption = StopReason.time_limit
         return self.interruption is not None
 
-    def part(self, tolerance: float) -> "Monitor":
+    def part(self, tolerance: float) -> Monitor:
         """For a solve within this one. It stops when this one does, but does not report its gap."""
         part = Monitor(tolerance, None, lambda _: self.should_stop())
         part._whole = self

@@ -33,7 +33,7 @@ class StiffnessLimits(NamedTuple):
     detail: float
 
     @classmethod
-    def of(cls, problem: Problem) -> "StiffnessLimits":
+    def of(cls, problem: Problem) -> StiffnessLimits:
         objective, n_edges = problem.consensus_objective, len(problem.layout.renumbering.coarse.source)
         curvature = float(problem.cost.curvature().sum())
         distance = float(np.sqrt(2 * objective / curvature)) or 1.0

@@ -74,7 +74,7 @@ class NeighborIndex:
         chords = self._sites_around(np.arange(len(self._sites)), 2, 1)[1][:, 1]
         return float(np.median(METRICS[self.metric].distance(chords))) or 1.0
 
-    def only(self, kept: Flags) -> "NeighborIndex":
+    def only(self, kept: Flags) -> NeighborIndex:
         """In which the other points are nowhere. An index that was restored from arrays lacks `points`."""
         return NeighborIndex(np.where(kept[:, None], self.points, np.nan), self.metric)
 

@@ -59,13 +59,13 @@ class Problem:
         """Whether a node term other than the ridge is at work."""
         return bool(self.group or self.bounds is not None or (self.l1 and self.rows.n_features))
 
-    def with_penalty(self, penalty: Penalty) -> "Problem":
+    def with_penalty(self, penalty: Penalty) -> Problem:
         """The same problem under another penalty, sharing all that has been prepared."""
         other = copy(self)
         vars(other)["penalty"] = penalty
         return other
 
-    def on_same_nodes(self, **changes: Any) -> "Problem":
+    def on_same_nodes(self, **changes: Any) -> Problem:
         """Like `replace`, for changes that keep the graph and the rows' nodes, and so the layout."""
         other = replace(self, **changes)
         vars(other)["layout"] = self.layout

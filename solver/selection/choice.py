@@ -123,7 +123,7 @@ def select(
         blend=blend,
         holdout=study.folding.kind,
         n_copies=study.folding.n_copies,
-        width=interval and held_out and interval.width(held_out[0]),
+        width=interval.width(held_out[0]) if interval and held_out else None,
     )
 
 

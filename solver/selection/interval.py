@@ -59,12 +59,12 @@ class Interval:
     spread: Spread | None = None
 
     @classmethod
-    def of(cls, prediction: Floats, target: Floats, is_for_counts: bool) -> "Interval":
+    def of(cls, prediction: Floats, target: Floats, is_for_counts: bool) -> Interval:
         """Of one width for all rows."""
         return cls(*_ends(_residuals(prediction, target, is_for_counts)), is_for_counts)
 
     @classmethod
-    def adapted(cls, held: HeldOut, probes: list[HeldOut], is_for_counts: bool) -> "Interval":
+    def adapted(cls, held: HeldOut, probes: list[HeldOut], is_for_counts: bool) -> Interval:
         """It covers 90% of rows like `held`. The `probes` only help to fit the spread."""
         plain = cls.of(held.prediction, held.target, is_for_counts)
         prediction, target, others = (np.vstack(each) for each in zip(held, *probes, strict=True))
@@ -104,7 +104,7 @@ class Interval:
         }
 
     @classmethod
-    def from_plain(cls, data: dict[str, Any]) -> "Interval":
+    def from_plain(cls, data: dict[str, Any]) -> Interval:
         spread = None
         if data.get("spread"):
             curves, *ends = data["spread"]

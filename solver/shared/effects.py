@@ -24,7 +24,7 @@ class Columns:
         if len(self.is_category) != self.values.shape[1]:
             raise ProblemError(f"is_category needs {self.values.shape[1]} entries, one per column.")
 
-    def take(self, rows: Longs) -> "Columns":
+    def take(self, rows: Longs) -> Columns:
         return Columns(self.values[rows], self.is_category)
 
 
@@ -60,7 +60,7 @@ class Grid(NamedTuple):
     n_slots: int
 
     @classmethod
-    def of(cls, effects: Sequence[Effect]) -> "Grid":
+    def of(cls, effects: Sequence[Effect]) -> Grid:
         used = {
             axis: column
             for effect in effects
@@ -110,7 +110,7 @@ class SharedEffects:
         return {"effects": effects, "n_outputs": self.n_outputs}
 
     @classmethod
-    def from_plain(cls, data: dict[str, Any]) -> "SharedEffects":
+    def from_plain(cls, data: dict[str, Any]) -> SharedEffects:
         effects = (
             Effect(
                 tuple(effect["columns"]),

@@ -53,7 +53,7 @@ def fit_shared(
     return model.centered()
 
 
-def _fit(model: "_Model", columns: Columns, rounds: int, interactions: bool) -> None:
+def _fit(model: _Model, columns: Columns, rounds: int, interactions: bool) -> None:
     sample = columns.values[model.rows]
     arguments = [(j, sample[:, j], is_category) for j, is_category in enumerate(columns.is_category)]
     curves = model.add([shape for each in arguments if model.go_on() and (shape := shapes.curve(*each))])

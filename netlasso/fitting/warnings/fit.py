@@ -24,9 +24,7 @@ def about(
     yield from _about_convergence(spec, solved)
     was_told = choice is not None and choice.stop_reason == solver.StopReason.time_limit
     if solved.search_stop_reason == solver.StopReason.time_limit and not was_told:
-        message = (
-            "Time ran out before the search or the shared effects were done. Raise `time_limit`."
-        )
+        message = "Time ran out before the search or the shared effects were done. Raise `time_limit`."
         yield Notice(code="search_cut_short", message=message)
     found = solved.shown.point.n_clusters
     if spec.n_clusters not in (None, found):

@@ -58,7 +58,7 @@ def _check_archive(data: bytes) -> None:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             parts = archive.infolist()
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+    except zipfile.BadZipFile, NotImplementedError, ValueError:
         raise Invalid(_DAMAGED, field="file") from None
     if _WORKBOOK_PARTS.isdisjoint(part.filename.lower() for part in parts):
         raise Invalid(

@@ -90,7 +90,7 @@ class _Document:
         self._parser = expat.ParserCreate(namespace_separator=" ")
 
     @classmethod
-    def parse(cls, data: bytes) -> "_Document":
+    def parse(cls, data: bytes) -> _Document:
         document = cls()
         parser = document._parser
         parser.buffer_text = True
@@ -106,7 +106,7 @@ class _Document:
             raise Invalid(detail, line=error.lineno) from None
         except Invalid:
             raise
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             detail = f"The XML declares the encoding {quoted([document.encoding])}. Save it as UTF-8."
             raise Invalid(detail, line=1) from None
         return document

@@ -53,7 +53,7 @@ def _row(line: Line) -> Row:
 def _data(line: Line, edge: re.Match[str]) -> list[tuple[Any, Any]]:
     try:
         return list(ast.literal_eval(_NUMPY.sub(r"\1", edge["data"])).items())
-    except (ValueError, SyntaxError, TypeError, AttributeError, RecursionError, MemoryError):
+    except ValueError, SyntaxError, TypeError, AttributeError, RecursionError, MemoryError:
         raise _refusal(line, "has other than numbers and text in its dictionary. Remove those.") from None
 
 

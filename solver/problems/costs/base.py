@@ -41,7 +41,7 @@ class NodeCost(ABC):
     def labeled(self) -> Flags: ...
 
     @abstractmethod
-    def contract(self, group: Ints, n_groups: int) -> "NodeCost":
+    def contract(self, group: Ints, n_groups: int) -> NodeCost:
         """The sums over groups of nodes, up to a constant."""
 
     @abstractmethod
@@ -84,7 +84,7 @@ class NodeCost(ABC):
         """The least proximal weight at which each node's step is reliable."""
         return LEAST_WEIGHT * self.curvature()
 
-    def coarse_model(self, x: Floats, group: Ints, n_groups: int) -> "NodeCost":
+    def coarse_model(self, x: Floats, group: Ints, n_groups: int) -> NodeCost:
         """Like `contract`, or a cheaper cost that agrees with it near `x`."""
         return self.contract(group, n_groups)
 

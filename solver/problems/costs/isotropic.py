@@ -20,7 +20,7 @@ class IsotropicProx(NamedTuple):
 
     @staticmethod
     @inline
-    def prox(data: "IsotropicProx", shape: Shape, width: int, begin: int, end: int, rows: Floats) -> None:
+    def prox(data: IsotropicProx, shape: Shape, width: int, begin: int, end: int, rows: Floats) -> None:
         for i in range(np.uint32(begin), np.uint32(end)):
             hessian = data.hessian[i]
             inverse = 1.0 / (hessian + data.weight[i])
@@ -36,7 +36,7 @@ class Isotropic(NodeCost):
     constant: float = 0.0
 
     @classmethod
-    def of_rows(cls, node: Ints, n_nodes: int, targets: Floats, loss_weight: float) -> "Isotropic":
+    def of_rows(cls, node: Ints, n_nodes: int, targets: Floats, loss_weight: float) -> Isotropic:
         each_row = cls(pad(targets), np.full(len(node), 2.0 * loss_weight))
         nodes = each_row.contract(node, n_nodes)
         return cls(nodes.center, nodes.hessian, each_row.value(nodes.center.take(node, axis=0)))
@@ -45,7 +45,7 @@ class Isotropic(NodeCost):
     def labeled(self) -> Flags:
         return self.hessian > 0
 
-    def contract(self, group: Ints, n_groups: int) -> "Isotropic":
+    def contract(self, group: Ints, n_groups: int) -> Isotropic:
         return Isotropic(*group_means(self.center, self.hessian, group, n_groups))
 
     def node_values(self, x: Floats) -> Floats:

@@ -25,7 +25,7 @@ class RegressionProx(NamedTuple):
 
     @staticmethod
     @inline
-    def prox(data: "RegressionProx", shape: Shape, width: int, begin: int, end: int, rows: Floats) -> None:
+    def prox(data: RegressionProx, shape: Shape, width: int, begin: int, end: int, rows: Floats) -> None:
         starts, basis, targets, _ = data.whitened
         lanes = len(shape)
         for i in range(np.uint32(begin), np.uint32(end)):
@@ -53,7 +53,7 @@ class Regression(NodeCost):
     @classmethod
     def of_rows(
         cls, node: Ints, n_nodes: int, features: Floats, targets: Floats, loss_weight: float, ridge: float
-    ) -> "Regression":
+    ) -> Regression:
         intercept, scale = features.shape[1], np.sqrt(2.0 * loss_weight)
         rows = np.zeros((len(node), padded_width(intercept + 1)))
         np.multiply(features, scale, out=rows[:, :intercept])
@@ -65,7 +65,7 @@ class Regression(NodeCost):
     def labeled(self) -> Flags:
         return np.diff(self.factors.starts) > 0
 
-    def contract(self, group: Ints, n_groups: int) -> "Regression":
+    def contract(self, group: Ints, n_groups: int) -> Regression:
         starts, rows, targets, intercept = self.factors
         factors, _ = triangularize(rows, targets, intercept, np.repeat(group, np.diff(starts)), n_groups)
         return Regression(factors, group_sums(self.ridge, group, n_groups))

@@ -54,7 +54,7 @@ def _absorb_in_intercepts(
     ridge = cost.terms.ridge[table.block - 1]
     firmness = np.full(len(cost.owner), ridge) if ridge else _FAINT * cost.curvature()[cost.owner]
     room = cost.loss.room(table)
-    has_room = cost.by_node(room) >= _LEAST_ROOM * room.sum() / max(np.count_nonzero(room), 1)
+    has_room = cost.by_node(room) >= _LEAST_ROOM * room.sum() / max(int(np.count_nonzero(room)), 1)
     has_room &= cost.labeled
     for _ in range(_ROUNDS):
         sinks = _in_every_component(has_room, repair)

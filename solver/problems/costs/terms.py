@@ -23,7 +23,7 @@ class Terms(NamedTuple):
     has_kinks: bool
 
     @classmethod
-    def of(cls, problem: NodeProblem, n_outputs: int, intercept_ridge: float) -> "Terms":
+    def of(cls, problem: NodeProblem, n_outputs: int, intercept_ridge: float) -> Terms:
         is_slope = np.tile(np.arange(problem.rows.n_features + 1) < problem.rows.n_features, n_outputs)
         ridge, l1 = pad(
             np.where(is_slope, [[2 * problem.ridge], [problem.l1]], [[2 * intercept_ridge], [0.0]])

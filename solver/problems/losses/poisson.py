@@ -77,8 +77,7 @@ def _divergence(count: Floats, z: Floats) -> Floats:
     with np.errstate(all="ignore"):
         ratio = z - np.log(count)
         each = np.where(count > 1, count * (special.expm1(ratio) - ratio), np.exp(z) - count * (z + 1))
-    divergence: Floats = (each - special.entr(np.where(count > 1, 1.0, count))).sum(axis=1)
-    return divergence
+    return np.asarray((each - special.entr(np.where(count > 1, 1.0, count))).sum(axis=1), np.float64)
 
 
 def _step(

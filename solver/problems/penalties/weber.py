@@ -42,7 +42,7 @@ class Neighborhoods(NamedTuple):
     nodes: Ints
 
     @classmethod
-    def of(cls, x: Floats, indptr: ArrayLike, neighbors: ArrayLike, weights: ArrayLike) -> "Neighborhoods":
+    def of(cls, x: Floats, indptr: ArrayLike, neighbors: ArrayLike, weights: ArrayLike) -> Neighborhoods:
         rows = np.require(x, np.float64, ["C", "W"])
         nodes = checks.node_indices("neighbors", neighbors, len(rows))
         starts = np.require(indptr, np.int64, ["C", "W"])
@@ -149,7 +149,8 @@ def _median_on_line(points: Floats, mass: Floats, spring: float, point: Floats) 
     if spring > 0:
         _balance_on_line(points, mass, spring * length, along, order, far, point)
         return True
-    for rank, k in enumerate(order):
+    for rank in range(len(order)):
+        k = int(order[rank])
         below += mass[k]
         if below >= half * (1 - _ROUNDING):
             other = order[rank + 1] if below <= half * (1 + _ROUNDING) else k
