@@ -32,7 +32,7 @@ class AscentProx(NamedTuple):
 
     @staticmethod
     @inline
-    def prox(data: AscentProx, shape: Shape, width: int, begin: int, end: int, rows: Floats) -> None:
+    def prox(data: "AscentProx", shape: Shape, width: int, begin: int, end: int, rows: Floats) -> None:
         if data.table.target.shape[1] == 1 and not data.terms.has_kinks:
             _ascend(data, shape, width, len(ONE), width, False, begin, end, rows)
         else:

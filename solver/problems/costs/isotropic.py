@@ -20,7 +20,7 @@ class IsotropicProx(NamedTuple):
 
     @staticmethod
     @inline
-    def prox(data: IsotropicProx, shape: Shape, width: int, begin: int, end: int, rows: Floats) -> None:
+    def prox(data: "IsotropicProx", shape: Shape, width: int, begin: int, end: int, rows: Floats) -> None:
         for i in range(np.uint32(begin), np.uint32(end)):
             hessian = data.hessian[i]
             inverse = 1.0 / (hessian + data.weight[i])

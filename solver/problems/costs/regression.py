@@ -25,7 +25,7 @@ class RegressionProx(NamedTuple):
 
     @staticmethod
     @inline
-    def prox(data: RegressionProx, shape: Shape, width: int, begin: int, end: int, rows: Floats) -> None:
+    def prox(data: "RegressionProx", shape: Shape, width: int, begin: int, end: int, rows: Floats) -> None:
         starts, basis, targets, _ = data.whitened
         lanes = len(shape)
         for i in range(np.uint32(begin), np.uint32(end)):

@@ -25,7 +25,7 @@ class DeferredProx(NamedTuple):
 
     @staticmethod
     @inline
-    def prox(data: DeferredProx, shape: Shape, width: int, begin: int, end: int, rows: Floats) -> None:
+    def prox(data: "DeferredProx", shape: Shape, width: int, begin: int, end: int, rows: Floats) -> None:
         for here in range(begin * width, end * width, len(shape)):
             store(data.linear, here, load(shape, rows, here))
             store(rows, here, zeros(shape))
