@@ -141,8 +141,10 @@ class _Model:
         forms = block.shapes
         grid = Grid.of([shape.effect for shape in forms])
         # The level and the response are two more slots, which pass through as they are.
-        basis = sparse.block_diag([*(np.hstack(shape.bases) for shape in forms), np.eye(2)], format="csr")
-        basis.eliminate_zeros()
+        basis = sparse.block_diag(
+            [*(sparse.coo_array(np.hstack(shape.bases)) for shape in forms), sparse.eye_array(2)],
+            format="csr",
+        )
         sizes = [basis.shape[1] for shape in forms for basis in shape.bases]
         n_forms = sum(len(each.shapes) for each in self._blocks)
         is_scarce = self._loss.is_classifier and len(self.rows) < _ROWS_TO_SINGLE_OUT * n_forms

@@ -102,10 +102,10 @@ def test_an_uploaded_graph_that_needs_an_option(page, stack, client, refusals):
     page.goto(f"{stack.url}/#/new")
     page.get_by_label("File of the table").set_input_files(as_file("ends.csv", CHAIN_ENDS))
     page.get_by_label("Name of the job").fill("kept")
-    edges = "source,target,length\na,b,1\nb,c,2\nc,d,1\nfar,away,1\n"
+    edges = "source,target,lanes\na,b,1\nb,c,2\nc,d,1\nfar,away,1\n"
     page.get_by_label("File of the graph").set_input_files(as_file("roads.csv", edges))
-    expect(page.get_by_label("Weight column")).to_have_accessible_description(re.compile("'length'"))
-    page.get_by_label("Weight column").fill("length")
+    expect(page.get_by_label("Weight column")).to_have_accessible_description(re.compile("'lanes'"))
+    page.get_by_label("Weight column").fill("lanes")
     page.keyboard.press("Tab")
     expect(page.get_by_text("6 nodes · 4 edges · 2 components")).to_be_visible()
     page.get_by_role("button", name="Submit job").click()

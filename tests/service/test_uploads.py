@@ -64,7 +64,7 @@ def test_distances_are_stored_as_weights(client, connection):
     assert client.post("/v1/graphs?weight=length", content=roads).json()["field"] == "weight_is"
     graph = upload(client, "graphs", roads, weight_is="distance")
     assert graph["report"]["distance_scale"] == 20
-    assert graphs.load(connection, UUID(graph["id"])).edges.weight.tolist() == [2 / 3, 0.4]
+    assert graphs.fetch(connection, UUID(graph["id"]))().edges.weight.tolist() == [2 / 3, 0.4]
 
 
 def test_a_graph_without_edges_is_stored(client, connection):
