@@ -77,7 +77,7 @@ def _convert(connection: sa.Connection, job: sa.Row[Any]) -> None:
         spec,
         design,
         _edges(connection, job).among(design.in_graph),
-        is_built=not job.graph_id,
+        graph,
         is_tuned=job.result["validation"] is not None,
     )
     built = Built(Edges.none(), None, _index(connection, job))

@@ -30,6 +30,7 @@ _FIELDS = {
     for field in Spec.model_fields
     if field not in ("node", "id_match", "target", "seed")
 }
+_GRAPH_OPTIONS = {"k", "metric", "decay", "rank_decay"}
 # Defaults must be immutable, so None stands for an empty list or mapping.
 _DEFAULTS = {name: getattr(Spec(), field) for name, field in _FIELDS.items()}
 _DEFAULTS = {name: None if isinstance(value, list | dict) else value for name, value in _DEFAULTS.items()}
@@ -90,8 +91,11 @@ class _NetworkLasso(_Parameters, BaseEstimator):  # type: ignore[misc]
             if not graph["columns"]:
                 raise Invalid("graph: X has no column of numbers to build one from.", field="graph")
         elif isinstance(self.graph, Mapping):
-            graph = {key: self._renamed(value, by_position=key != "k") for key, value in self.graph.items()}
-            named = [name for key in graph.keys() - {"k", "metric"} for name in np.ravel(graph[key])]
+            graph = {
+                key: self._renamed(value, by_position=key not in _GRAPH_OPTIONS)
+                for key, value in self.graph.items()
+            }
+            named = [name for key in graph.keys() - _GRAPH_OPTIONS for name in np.ravel(graph[key])]
             columns = [name for name in columns if name not in named]
         else:
             raise Invalid(

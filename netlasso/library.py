@@ -20,7 +20,7 @@ from netlasso.graphs.kinds import RECIPE_FORMS, as_recipe
 from netlasso.model import Model
 from netlasso.progress import ProgressBar
 from netlasso.spec import Spec, as_plain, checked
-from netlasso.tables import sources
+from netlasso.tables import sources, sparse
 from netlasso.tables.inputs import as_table
 from netlasso.tables.table import Table
 
@@ -38,12 +38,16 @@ def fit(
 
     `graph` names the columns to build one from, as `{"latitude": "lat", "longitude": "long"}`, or is an edge
     list in any form of a table, a networkx graph, a SciPy sparse matrix or libpysal weights. The other
-    arguments are the fields of the API's spec, with `lambda_` for `lambda`. By default a progress bar shows
+    arguments are the fields of the API's spec, with `lambda_` for `lambda`, and `features`
+    may be a sparse matrix. By default a progress bar shows
     in a terminal or a notebook, and every core is used.
     """
     if warm_start is not None and not isinstance(warm_start, Model):
         raise Invalid("warm_start: Give a `Model` on the same graph.", field="warm_start")
     rows = as_table(table, {})
+    if sparse.is_matrix(spec.get("features")):
+        columns = sparse.of_matrix(spec["features"], rows.n_rows)
+        rows, spec["features"] = sparse.joined(rows, columns), list(columns)
     graph, spec = objects.aligned(graph, spec, rows.n_rows, rows.columns)
     options, kind = checked(Spec, spec), _graph_kind(graph)
     start = None if warm_start is None else WarmStart.of(warm_start.contents)

@@ -36,6 +36,9 @@ class Baselines(BaseModel):
     global_: float | None = Field(alias="global", description="One model for all nodes.")
     local: float | None = Field(description="The chosen model at lambda 0.")
     neighbor_mean: float | None = Field(description="The mean of the neighbors' labels.")
+    uncorrected: float | None = Field(
+        None, description="Without the trees, if there are any.", exclude_if=lambda score: score is None
+    )
 
 
 class Validation(BaseModel):

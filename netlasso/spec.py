@@ -113,6 +113,17 @@ class Spec(BaseModel):
     interactions: Flag | None = Field(
         None, description="Whether pairs of shared columns may have an effect. By default tuned, else true."
     )
+    smoothed: list[str] | None = Field(
+        None,
+        description="Columns whose averages over the graph get shared effects. "
+        "By default tried under an automatic lambda, else none.",
+    )
+    smoothed_ridge: Positive | None = Field(
+        None, description="The weight of the smoothed columns' squared slopes. By default tuned, else faint."
+    )
+    boost: Flag | None = Field(
+        None, description="Whether boosted trees correct the prediction. By default tuned, else false."
+    )
     slope_scale: Annotated[NonNegative, Field(le=1e6)] | None = Field(
         None,
         description="Multiplies the encoded features: how freely slopes vary between nodes, compared with "
@@ -193,6 +204,11 @@ class Spec(BaseModel):
     @property
     def chooses_lambda(self) -> bool:
         return self.n_clusters is None and self.lambda_ in (None, AUTO)
+
+    @property
+    def holds_out(self) -> bool:
+        """Trees learn from held-out labels too."""
+        return self.chooses_lambda or bool(self.boost)
 
     @property
     def shared_columns(self) -> list[str]:

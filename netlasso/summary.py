@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
+from netlasso.errors import quoted
 from netlasso.report import Notice, Result, Validation
 
 _BASELINES = {
     "global_": "one model for all",
     "local": "no fusion, lambda 0",
     "neighbor_mean": "neighbors' mean",
+    "uncorrected": "without the trees",
 }
 
 
@@ -36,6 +38,10 @@ def _about_result(spec: dict[str, Any], result: Result) -> Iterator[tuple[str, s
         yield "Local", ", ".join(spec["features"])
     if spec["shared"]:
         yield "Shared", ", ".join(spec["shared"])
+    if spec.get("smoothed"):
+        yield "Smoothed", quoted(spec["smoothed"])
+    if spec.get("boost"):
+        yield "Boost", "trees correct each prediction"
     step = f", step {result.step} of 0 to {result.n_steps - 1}" if result.n_steps > 1 else ""
     yield "Lambda", f"{result.lambda_:.4g}{step}"
     if result.n_clusters is not None:
@@ -54,4 +60,5 @@ def _about_validation(validation: Validation) -> Iterator[tuple[str, str]]:
     yield "Held out", f"{validation.metric} on {validation.n_held_out:,} labels; lower is better"
     yield "", f"{number(validation.score)} this model"
     for field, meaning in _BASELINES.items():
-        yield "", f"{number(getattr(validation.baselines, field))} {meaning}"
+        if field != "uncorrected" or validation.baselines.uncorrected is not None:
+            yield "", f"{number(getattr(validation.baselines, field))} {meaning}"

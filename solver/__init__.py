@@ -1,5 +1,7 @@
 """Network Lasso on NumPy arrays and SciPy sparse matrices, with a proven gap."""
 
+from solver.boosting.correction import Correction
+from solver.boosting.terrain import Terrain
 from solver.compatibility import (
     ClusterDiagnostics,
     Diagnostics,
@@ -15,7 +17,8 @@ from solver.graphs.nearest_labels import find_nearest_labels
 from solver.kernels.jit import is_compiled
 from solver.kernels.team import usable_cores
 from solver.methods import METHODS, choose_method
-from solver.neighbors.graph import Neighbors, closeness
+from solver.neighbors.falloff import Falloff, closeness
+from solver.neighbors.graph import Neighbors
 from solver.neighbors.index import NeighborIndex
 from solver.paths.path import Path, path
 from solver.paths.search import critical_lambda, solve_for_clusters
@@ -46,11 +49,14 @@ from solver.selection import (
     Study,
     select,
 )
+from solver.selection.boosted import fit_correction
 from solver.selection.fold import as_one_node
+from solver.selection.graph_choice import choose_graph
 from solver.selection.interval import circumstances
 from solver.selection.surroundings import label_means, seen_from, surroundings
 from solver.selection.tuner import typical_lambda
 from solver.shared import Axis, Columns, Effect, SharedEffects, fit_shared
+from solver.shared.smoothed import Smoothing
 from solver.solving.engine import solve
 from solver.solving.executor import Executor, Helpers, News, Output, Subtask
 from solver.solving.settings import Settings
@@ -70,11 +76,13 @@ __all__ = [
     "Choice",
     "ClusterDiagnostics",
     "Columns",
+    "Correction",
     "Diagnostics",
     "Effect",
     "Elastic",
     "ErrorBound",
     "Executor",
+    "Falloff",
     "Graph",
     "Helpers",
     "Hinge",
@@ -101,20 +109,24 @@ __all__ = [
     "Ruler",
     "Settings",
     "SharedEffects",
+    "Smoothing",
     "Solution",
     "Squared",
     "Start",
     "StopReason",
     "Study",
     "Subtask",
+    "Terrain",
     "Verdict",
     "as_one_node",
+    "choose_graph",
     "choose_method",
     "circumstances",
     "closeness",
     "critical_lambda",
     "diagnose",
     "find_nearest_labels",
+    "fit_correction",
     "fit_shared",
     "is_compiled",
     "label_means",

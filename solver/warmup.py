@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from solver.boosting.trees import Trees
 from solver.compatibility import diagnose
 from solver.graphs.graph import Graph
 from solver.kernels.jit import mark_compiled
@@ -48,3 +49,5 @@ def warm_up_scoring() -> None:
     x = np.zeros((1, 1))
     Log(1.0).place(x, [0, 1], [0], [1.0])
     SharedEffects((Effect((0,), (Axis(np.zeros(1), False),), np.zeros((2, 1))),), 1).offset(x)
+    leaf = np.zeros(1, np.int32)
+    Trees(leaf, np.full(1, np.inf, np.float32), leaf, x[0], leaf, leaf).sums(x.astype(np.float32), 1)

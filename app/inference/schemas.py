@@ -5,10 +5,12 @@ from pydantic import BaseModel, Field
 from app.results.schemas import (
     ClusterId,
     Coefficients,
+    Correction,
     Format,
     Interval,
     NodeId,
     Probabilities,
+    Smoothed,
     Step,
     Value,
     Warnings,
@@ -27,6 +29,8 @@ class Prediction(BaseModel):
     prediction: Value
     probabilities: Probabilities = None
     interval: Interval
+    correction: Correction = None
+    smoothed: Smoothed = None
     cluster: ClusterId | None = Field(description="That of the neighbor whose model the result equals.")
     coefficients: Coefficients | None
     neighbors: list[Neighbor] = Field(

@@ -128,6 +128,9 @@ def _plan(spec: JobSpec, n_uploaded_edges: int) -> tuple[Json, Demand]:
     demand = demands.estimate(plan, n_uploaded_edges + plan.n_edges)
     demands.refuse_if_too_large(demand, most_memory)
     problem.check(plan.spec, plan.design)
+    if spec.chooses_lambda:
+        # What the graph leaves out is for tuning to choose.
+        sent |= spec.model_dump(mode="json", include={"graph"}, exclude_unset=True)
     return sent | plan.spec.model_dump(mode="json", by_alias=True), demand
 
 

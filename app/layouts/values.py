@@ -15,7 +15,9 @@ def read(model: Contents, step: int | None, field: NodeField, keys: Sequence[str
     if field == "probabilities" and model.manifest.spec.loss != "logistic":
         raise Invalid("field: Only the loss `logistic` gives probabilities. Ask for another.", field="field")
     shown = shown_among(len(model.nodes()))
-    if field == "target" or (field in ("prediction", "probabilities") and model.manifest.encoding.columns):
+    if field == "target" or (
+        field in ("prediction", "probabilities") and model.manifest.encoding.has_columns
+    ):
         return _over_rows(model, step, field, keys, model.nodes()[shown])
     return pl.concat(_member(batch[field], keys) for batch in lists.nodes(model, step, shown).batches())
 

@@ -45,6 +45,17 @@ Warnings = Annotated[
     list[Literal["outside_range", "far_from_data", "unseen_category", "moved_node", "no_neighbors"]],
     Field(description="Where the row leaves what the data covers. In CSV, joined by `;`.", examples=[[]]),
 ]
+Term = float | dict[str, float] | None
+Correction = Annotated[
+    Term,
+    Field(
+        description="What trees add to the linear prediction. Only a tuned or boosted job has this field.",
+        examples=[0.04],
+    ),
+]
+Smoothed = Annotated[
+    Term, Field(description="What the smoothed columns add to it, if there are any.", examples=[-0.1])
+]
 Grid = list[float] | list[list[float]]
 Coefficients = Annotated[
     dict[str, float] | dict[str, dict[str, float]],
@@ -79,6 +90,8 @@ class Row(BaseModel):
     prediction: Value
     probabilities: Probabilities = None
     interval: Interval = None
+    correction: Correction = None
+    smoothed: Smoothed = None
     warnings: Warnings
 
 

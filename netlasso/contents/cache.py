@@ -10,7 +10,7 @@ import polars as pl
 
 _ENTRY_OVERHEAD_BYTES = 4096
 # All that one model has, with a few of its steps.
-_ENTRIES_OF_ONE_MODEL = 15
+_ENTRIES_OF_ONE_MODEL = 20
 
 
 class Cache:

@@ -4,13 +4,15 @@ import numpy as np
 import polars as pl
 
 import solver
-from netlasso.contents.contents import EDGES, INDEX, STEPS, Contents
+from netlasso.contents.contents import EDGES, INDEX, MESSAGES, RECEIVED, SMOOTHED, STEPS, TREES, Contents
+from netlasso.contents.corrector import corrector_of
 from netlasso.contents.local_models import NO_CLUSTER
 from netlasso.design.design import MAX_ID_BYTES
 from netlasso.design.encoding import Encoding
 from netlasso.design.problem import loss_of, penalty_of
 from netlasso.guards.guards import IS_FAR, LABEL_MEANS, SURROUNDINGS
 from solver.arrays import AnyArray
+from solver.boosting.terrain import Where
 
 _SITUATION_COLUMNS = 4
 _TYPES: dict[str, list[type[pl.DataType]]] = {
@@ -32,6 +34,8 @@ def check(contents: Contents) -> None:
     _check_rows(contents)
     _check_guards(contents)
     _check_graph(contents)
+    _check_smoothed(contents)
+    _check_trees(contents)
     for step in range(len(contents.manifest.path)):
         _check_step(contents, step)
 
@@ -118,6 +122,34 @@ def _check_graph(contents: Contents) -> None:
     if (locator := contents.locator()) is not None:
         placed = places[~np.isnan(places).all(axis=1)]
         _require(_is_within(locator.around(placed[:: 1 + len(placed) // 100])[0], 0, n_nodes), INDEX)
+
+
+def _check_smoothed(contents: Contents) -> None:
+    encoding = contents.manifest.encoding
+    if (smoothed := encoding.smoothed) is None:
+        return
+    arrays = (
+        contents.of_nodes(MESSAGES),
+        contents.of_nodes(RECEIVED),
+        np.array([*smoothed.slopes, smoothed.level]),
+    )
+    _require(
+        all(
+            each is not None and each.dtype == float and each.shape[1] == encoding.n_outputs
+            for each in arrays
+        ),
+        SMOOTHED,
+    )
+    _require(
+        (len(smoothed.slopes), len(smoothed.scalings)) == (smoothed.width, len(smoothed.columns)), SMOOTHED
+    )
+
+
+def _check_trees(contents: Contents) -> None:
+    if corrector := corrector_of(contents):
+        design, nothing = contents.design(), np.zeros((1, contents.manifest.encoding.n_outputs))
+        where = Where(design.row_nodes[:1], contents.places()[design.row_nodes[:1]])
+        _require(corrector.of(where, design.values[:1], nothing, nothing).shape == nothing.shape, TREES)
 
 
 def _check_step(contents: Contents, step: int) -> None:

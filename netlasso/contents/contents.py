@@ -14,8 +14,11 @@ from netlasso.errors import Invalid
 from netlasso.graphs.base import Built, Edges, GraphKind, Locator
 from netlasso.graphs.edge_list import EdgeList
 from solver.arrays import AnyArray, Floats
+from solver.boosting.trees import Trees
 
-EDGES, INDEX, STEPS = "edges", "index/", "steps/"
+EDGES, INDEX, STEPS, TREES = "edges", "index/", "steps/", "trees/"
+# What the smoothed columns add to each row, and what each node passes to its neighbors and gets from them.
+SMOOTHED, MESSAGES, RECEIVED = "smoothed", "messages", "received"
 
 _GIVEN_EDGES = EdgeList()
 
@@ -32,6 +35,7 @@ def parts_of(
     }
     arrays |= {
         "in_graph": design.in_graph,
+        **({} if design.smoothed is None else {SMOOTHED: design.smoothed}),
         **of_nodes,
         **{INDEX + name: array for name, array in built.search_index.items()},
     }
@@ -40,6 +44,10 @@ def parts_of(
         EDGES: built.edges.to_frame,
         **{name: of_array(array) for name, array in arrays.items()},
     }
+
+
+def parts_of_trees(trees: Trees) -> dict[str, Part]:
+    return {TREES + name: of_array(array) for name, array in trees._asdict().items()}
 
 
 def parts_of_step(step: int, parts: Mapping[str, Part]) -> dict[str, Part]:
@@ -110,6 +118,9 @@ class Contents:
             ),
             values=as_array(self.parts["values"]).reshape(len(row_nodes), len(encoding.columns)),
             encoding=encoding,
+            smoothed=as_array(self.parts[SMOOTHED]).reshape(len(row_nodes), encoding.n_outputs)
+            if encoding.smoothed
+            else None,
         )
 
     def _read_edges(self) -> Edges:

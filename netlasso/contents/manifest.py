@@ -2,7 +2,9 @@
 
 from pydantic import BaseModel, ConfigDict
 
+import solver
 from netlasso.design.encoding import Encoding
+from netlasso.design.terrain import Outlook
 from netlasso.graphs.kinds import Recipe
 from netlasso.guards.guards import Guards
 from netlasso.report import PathStep, Result
@@ -11,6 +13,18 @@ from netlasso.tables.schemas import StoredType
 
 # Raise it whenever an earlier netlasso would misread the model.
 VERSION = 1
+
+
+class Boosting(BaseModel):
+    """All of a `solver.Correction` but its trees, and what they look at."""
+
+    outlook: Outlook
+    center: list[float]
+    level: list[float]
+
+    @classmethod
+    def of(cls, outlook: Outlook, correction: solver.Correction) -> Boosting:
+        return cls(outlook=outlook, center=correction.center.tolist(), level=correction.level.tolist())
 
 
 class Manifest(BaseModel):
@@ -22,10 +36,15 @@ class Manifest(BaseModel):
     graph: Recipe | None
     encoding: Encoding
     guards: Guards
+    boosting: Boosting | None = None
     result: Result
     path: list[PathStep]
     # Of the columns in the roles `node` and `target`, where the table had types.
     stored_types: dict[str, StoredType]
+
+    @property
+    def n_tree_inputs(self) -> int:
+        return 0 if self.boosting is None else len(self.boosting.center)
 
     def to_json(self) -> str:
         return self.model_dump_json(by_alias=True)

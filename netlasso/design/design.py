@@ -1,7 +1,7 @@
 """From a table and a graph's nodes to the arrays of a fit."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -36,6 +36,18 @@ class Design:
     # Of the encoding's columns.
     values: Floats
     encoding: Encoding
+    # What the smoothed columns add to each row: its own cells, and those of its node's neighbors.
+    smoothed: Floats | None = None
+
+    def take(self, rows: Positions) -> Design:
+        arrays = {name: getattr(self, name) for name in ("row_nodes", "targets", "values", "smoothed")}
+        return replace(self, **{name: each[rows] for name, each in arrays.items() if each is not None})
+
+    def offsets(self, rows: Positions | Flags) -> Floats | None:
+        """What the shared effects and the smoothed columns add to these rows."""
+        return self.encoding.offsets(
+            self.values[rows], None if self.smoothed is None else self.smoothed[rows]
+        )
 
     @cached_property
     def labeled_rows(self) -> Flags:

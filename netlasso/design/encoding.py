@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict
 
 import solver
 from netlasso.design.columns import Column
+from netlasso.design.smoothed import SmoothedColumns
 from netlasso.errors import Invalid, quoted
 from netlasso.limits import limits
 from netlasso.spec import Transform
@@ -50,6 +51,7 @@ class Encoding(BaseModel):
     place_columns: list[Column] = []
     # Labels outside it are not fitted.
     label_range: tuple[float | None, float | None] | None = None
+    smoothed: SmoothedColumns | None = None
     # What the fit adds, in the solver's plain forms.
     plain_effects: Any = None
     plain_interval: Any = None
@@ -81,6 +83,19 @@ class Encoding(BaseModel):
     @property
     def feature_columns(self) -> list[Column]:
         return self.columns[: self.n_feature_columns]
+
+    @property
+    def all_columns(self) -> list[Column]:
+        """Those that a row needs for its prediction."""
+        return [*dict.fromkeys([*self.columns, *self.smoothed.columns])] if self.smoothed else self.columns
+
+    @property
+    def has_columns(self) -> bool:
+        return bool(self.columns or self.smoothed)
+
+    @cached_property
+    def are_one_hot(self) -> NDArray[np.bool_]:
+        return np.array([column.is_one_hot for column in self.columns], np.bool_)
 
     @property
     def shared_columns(self) -> list[Column]:
@@ -144,14 +159,18 @@ class Encoding(BaseModel):
         np.copyto(features, fill, where=np.isnan(features))
         features -= center
         features /= scale
+        # As a search scales them, to the last digit.
+        features *= self.slope_scale
         return features
 
     def shared_values(self, values: Floats) -> Floats:
         return values.take(self.shared, axis=1)
 
-    def offsets(self, values: Floats) -> Floats | None:
-        """What the shared effects add to each row's linear predictions."""
-        return None if self.effects is None else self.effects.offset(self.shared_values(values))
+    def offsets(self, values: Floats, smoothed: Floats | None) -> Floats | None:
+        """What the shared effects add to each row's linear predictions, plus `smoothed`."""
+        if self.effects is None:
+            return smoothed
+        return self.effects.offset(self.shared_values(values)) + (0.0 if smoothed is None else smoothed)
 
     def encode_targets(self, values: Floats) -> Floats:
         return np.log(values) if self.transform == "log" else values
@@ -169,17 +188,19 @@ class Encoding(BaseModel):
         blocks = parameters.reshape(-1, self.n_slopes + 1)
         found = np.empty((len(blocks), len(self.features) + 1))
         # Without slopes, they are 0 where there is a model and NaN where there is none.
-        found[:, :-1] = blocks[:, :-1] / scale if self.n_slopes else blocks - blocks
+        found[:, :-1] = blocks[:, :-1] / (scale / self.slope_scale) if self.n_slopes else blocks - blocks
         found[:, -1] = blocks[:, -1] - np.einsum("ij,j->i", found[:, :-1], center)
         return found.reshape(len(parameters), self.n_coefficients)
 
-    def scores(self, parameters: Floats, values: Floats) -> Floats:
+    def scores(self, parameters: Floats, values: Floats, smoothed: Floats | None) -> Floats:
         """The linear predictions of each row, from its node's parameters and its values."""
-        return solver.linear_predictions(parameters, self.encode_features(values), self.offsets(values))
+        return solver.linear_predictions(
+            parameters, self.encode_features(values), self.offsets(values, smoothed)
+        )
 
     @cached_property
     def _scaling(self) -> tuple[Floats, Floats, Floats]:
-        scale = np.array([scale or np.inf for scale in self.scale]) / (self.slope_scale or 1)
+        scale = np.array([scale or np.inf for scale in self.scale])
         return np.array(self.fill), np.array(self.center), scale
 
 

@@ -14,6 +14,7 @@ from netlasso.spec import AUTO, DEFAULT_RIDGE, ResolvedSpec
 from solver.arrays import Flags, Floats, Ints
 
 _AUTO_PENALTIES = ["l2", "laplacian"]
+_LEAST_LABELS_TO_BOOST = 50
 
 
 def loss_of(spec: ResolvedSpec, encoding: Encoding) -> solver.Loss:
@@ -58,7 +59,7 @@ def build_problem(spec: ResolvedSpec, design: Design, graph: solver.Graph) -> so
     return solver.Problem(
         graph,
         solver.Rows(
-            design.row_nodes[labeled], targets, encoding.encode_features(values), encoding.offsets(values)
+            design.row_nodes[labeled], targets, encoding.encode_features(values), design.offsets(labeled)
         ),
         loss=loss_of(spec, encoding),
         penalty=penalty_of(spec),
@@ -92,7 +93,11 @@ def check(spec: ResolvedSpec, design: Design) -> None:
     with blaming("method", solver.ProblemError):
         for penalty in penalties_of(spec):
             solver.choose_method(spec.method, problem.with_penalty(penalty))
-    if spec.chooses_lambda and (n_labels := int(labeled.sum())) < solver.LEAST_LABELS_TO_SELECT:
+    n_labels = int(labeled.sum())
+    if spec.boost and n_labels < _LEAST_LABELS_TO_BOOST:
+        reason = f"Trees need {_LEAST_LABELS_TO_BOOST} labeled rows, and the dataset has {n_labels}"
+        raise Invalid(f"boost: {reason}. Leave it out.", field="boost")
+    if spec.chooses_lambda and n_labels < solver.LEAST_LABELS_TO_SELECT:
         raise Invalid(
             f'lambda: "auto", the default, holds labels out, and needs {solver.LEAST_LABELS_TO_SELECT} '
             f'labeled rows where the dataset has {n_labels}. Give `lambda` as a number, or "path".',

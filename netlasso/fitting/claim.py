@@ -21,9 +21,9 @@ def scaled_to_unlabeled_rows(contents: Contents, choice: solver.Choice) -> Conte
     if validation is None or choice.holdout != "patches" or not (power and choice.width and len(rows)):
         return contents
     rows = rows[:: 1 + len(rows) // _MOST_ROWS]
-    nodes, scorer = design.row_nodes[rows], Scorer(contents)
-    parameters = contents.local_models(None).of_nodes(nodes)
-    interval = scorer.score(parameters, design.values[rows], scorer.setting_of(nodes)).interval
+    interval = (
+        Scorer(contents).of_rows(design, contents.local_models(None), rows, design.row_nodes[rows]).interval
+    )
     if interval is None or np.isnan(interval[0]).all():
         return contents
     factor = float(np.sqrt(np.nanmean(np.square(interval[1] - interval[0]))) / choice.width) ** power

@@ -43,13 +43,16 @@ def _defaults(spec: Spec) -> dict[str, object]:
     if not spec.chooses_lambda or spec.method == "cuts":
         defaults["penalty"] = "l2"
     defaults["join_pieces"] = spec.chooses_lambda
+    # Both would carry a prediction beyond its bounds.
+    if not spec.chooses_lambda or spec.bounds is not None:
+        defaults |= {"smoothed": [], "boost": False}
     if not spec.chooses_lambda:
         return defaults | {"ridge": DEFAULT_RIDGE, "slope_scale": 1.0, "shared": [], "interactions": True}
     return defaults if spec.standardize else defaults | {"slope_scale": 1.0}
 
 
 def _check_categorical(spec: Spec) -> None:
-    used = {*spec.features, *spec.shared_columns}
+    used = {*spec.features, *spec.shared_columns, *(spec.smoothed or ())}
     if idle := [column for column in spec.categorical if column not in used]:
         raise Invalid(
             f"categorical: {quoted(idle, 1)} is in neither `features` nor `shared`. Add it there, or leave "
@@ -75,6 +78,14 @@ def _check_lambda(spec: Spec) -> None:
         limits().check("max_lambdas", len(spec.lambda_), what, "Give fewer", "lambda", Invalid)
     if spec.blend and spec.chooses_lambda:
         raise Invalid('blend: "lambda": "auto" chooses it. Leave it out, or give `lambda`.', field="blend")
+    if spec.boost and not (spec.chooses_lambda or isinstance(spec.lambda_, float)):
+        raise Invalid('boost: Trees correct one fit. Give `lambda` as one number or "auto".', field="boost")
+    if spec.smoothed_ridge is not None and not (
+        spec.smoothed or (spec.smoothed is None and spec.chooses_lambda)
+    ):
+        raise Invalid(
+            "smoothed_ridge: It needs `smoothed` columns. Name them, or leave it out.", field="smoothed_ridge"
+        )
     if spec.penalty == AUTO and not spec.chooses_lambda:
         raise Invalid(
             'penalty: "auto" is chosen together with lambda. Name a penalty, or set "lambda": "auto".',

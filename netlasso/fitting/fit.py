@@ -1,17 +1,18 @@
 """The steps of a fit, which the library, the workers and the estimators all take."""
 
 import time
+from dataclasses import replace
 
 from pydantic import BaseModel
 
 import solver
-from netlasso.contents.contents import Contents, parts_of
-from netlasso.contents.manifest import Manifest
+from netlasso.contents.contents import Contents, parts_of, parts_of_trees
+from netlasso.contents.manifest import Boosting, Manifest
 from netlasso.contents.steps import SolvedPath
 from netlasso.design import problem
 from netlasso.fitting import claim, solving, tuning
 from netlasso.fitting.budget import Budget, Callback
-from netlasso.fitting.inputs import Inputs
+from netlasso.fitting.inputs import Inputs, with_smoothed
 from netlasso.fitting.plan import make_plan
 from netlasso.fitting.solving import WarmStart
 from netlasso.fitting.warnings import fit as warnings
@@ -23,7 +24,8 @@ from netlasso.spec import ResolvedSpec, Spec
 from netlasso.tables.schemas import StoredType
 from netlasso.tables.table import Table
 
-_LOADING_SHARE = 0.05
+# Of the remaining progress.
+_LOADING_SHARE, _SMOOTHED_SHARE = 0.05, 0.01
 
 
 def fit_model(
@@ -50,19 +52,17 @@ def fit_model(
     inputs = Inputs.of(plan, threads, budget.needed_step("the graph was built", _LOADING_SHARE))
 
     loaded = time.perf_counter()
-    if spec.chooses_lambda and (choice := tuning.choose(inputs, budget, helpers)):
-        inputs = tuning.adopt(inputs, choice)
-        solved = solving.solve_around(choice, inputs, budget, warm_start, helpers)
-    else:
-        choice = None
-        inputs = solving.with_shared_effects(tuning.guess(inputs) if spec.chooses_lambda else inputs, budget)
+    inputs, choice, correction = _fit_common_parts(inputs, budget, helpers)
+    inputs, messages = with_smoothed(inputs, budget.step("solving", _SMOOTHED_SHARE, has_grace=True))
+    if choice is None:
         solved = solving.solve_as_asked(inputs, budget, warm_start)
-    edges, is_built = inputs.built.edges.among(inputs.design.in_graph), inputs.built.neighbors is not None
+    else:
+        solved = solving.solve_around(choice, inputs, budget, warm_start, helpers)
     guards, of_nodes = learn_guards(
         inputs.spec,
         inputs.design,
-        edges,
-        is_built=is_built,
+        inputs.built.edges.among(inputs.design.in_graph),
+        inputs.kind,
         is_tuned=choice is not None,
         should_stop=budget.step("solving", 1.0, has_grace=True),
     )
@@ -77,13 +77,35 @@ def fit_model(
         graph=inputs.kind if isinstance(inputs.kind, BaseModel) else None,
         encoding=inputs.design.encoding,
         guards=guards,
+        boosting=correction and Boosting.of(inputs.outlook(), correction),
         result=_result(inputs, solved, choice, notices, timings),
         path=solved.describe(),
         stored_types=types,
     )
-    parts = parts_of(inputs.design, inputs.places, inputs.built, of_nodes) | solved.parts()
+    parts = parts_of(inputs.design, inputs.places, inputs.built, of_nodes | messages) | solved.parts()
+    parts |= parts_of_trees(correction.trees) if correction else {}
     contents = Contents(manifest, parts)
     return Model(contents if choice is None else claim.scaled_to_unlabeled_rows(contents, choice))
+
+
+def _fit_common_parts(
+    inputs: Inputs, budget: Budget, helpers: solver.Helpers | None
+) -> tuple[Inputs, solver.Choice | None, solver.Correction | None]:
+    """All that comes before the nodes' own models: tuned values, shared effects and trees."""
+    spec = inputs.spec
+    if spec.chooses_lambda and (choice := tuning.choose(inputs, budget, helpers)):
+        inputs, correction = tuning.adopt(inputs, choice), choice.correction
+    else:
+        choice, correction = (
+            None,
+            tuning.grow_trees(inputs, budget, helpers) if spec.boost and not spec.chooses_lambda else None,
+        )
+        inputs = solving.with_shared_effects(tuning.guess(inputs) if spec.chooses_lambda else inputs, budget)
+    return (
+        replace(inputs, spec=ResolvedSpec.of(inputs.spec, {"boost": correction is not None})),
+        choice,
+        correction,
+    )
 
 
 def stored_types(table: Table, spec: ResolvedSpec) -> dict[str, StoredType]:

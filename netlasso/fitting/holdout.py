@@ -15,7 +15,7 @@ _LEAST_LATER_ROWS, _LEAST_DATES = 10, 8
 
 def read_keys(table: Table, spec: ResolvedSpec, design: Design) -> Floats | None:
     """Each row's time, or the number of its group."""
-    if not isinstance(spec.holdout, dict) or not spec.chooses_lambda:
+    if not isinstance(spec.holdout, dict) or not spec.holds_out:
         return None
     [(kind, name)] = spec.holdout.items()
     if kind == "group":

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import polars as pl
+from scipy import sparse
 
 from netlasso.design import node_ids
 from netlasso.design.design import Design, build_design
 from netlasso.design.encoding import INTERCEPT
 from netlasso.errors import Invalid, blaming, quoted
-from netlasso.fitting import defaults, holdout, targets
+from netlasso.fitting import defaults, holdout, smoothing, targets
 from netlasso.graphs import places
 from netlasso.graphs.base import GraphKind
 from netlasso.spec import AUTO, ResolvedSpec, Spec, target_columns
@@ -31,6 +32,8 @@ class Plan:
     n_edges: int
     # Each row's time or group, if `holdout` names a column.
     holdout_keys: Floats | None
+    # Of the encoding's smoothed columns.
+    smoothed: sparse.csr_array | None
 
 
 def make_plan(table: Table, graph: GraphKind, spec: Spec) -> Plan:
@@ -46,20 +49,23 @@ def make_plan(table: Table, graph: GraphKind, spec: Spec) -> Plan:
     node = _find_node_column(table, spec, graph, free)
     target = spec.target or graph.default_target or _only_one([name for name in free if name != node])
     place_columns = places.learn_columns(table, graph)
-    _check_roles(node, target_columns(target), spec.features, spec.shared or [])
+    _check_roles(node, target_columns(target), spec)
     types = {name: table.type_of(name) for name in target_columns(target)}
     loss = spec.loss or targets.default_loss(target, types)
     settled = {"node": node, "target": target, "loss": loss, "id_match": spec.id_match or "exact"}
     is_one_quantity = loss == "squared" and isinstance(target, str)
     if spec.label_range is None and spec.loss is None and spec.chooses_lambda and is_one_quantity:
         implied["label_range"] = AUTO
-    resolved = ResolvedSpec.of(spec, implied | settled)
+    resolved = ResolvedSpec.of(spec, implied | settled | smoothing.for_wide_table(spec, table))
     targets.check_columns(resolved, types)
     design = build_design(table, graph.node_ids, resolved, spec.id_match, place_columns)
     n_edges = graph.count_edges(len(design.nodes))
     of_nodes = places.of_nodes(table, graph, design)
     targets.check_labels(spec, resolved, design)
-    return Plan(resolved, graph, design, of_nodes, n_edges, holdout.read_keys(table, resolved, design))
+    design, smoothed = smoothing.read(table, resolved, design, has_places=bool(graph.place_columns))
+    return Plan(
+        resolved, graph, design, of_nodes, n_edges, holdout.read_keys(table, resolved, design), smoothed
+    )
 
 
 def columns_to_read(spec: Spec, graph: GraphKind, names: Sequence[str]) -> list[str]:
@@ -80,6 +86,7 @@ def _named_columns(spec: Spec, graph: GraphKind) -> dict[str, list[str]]:
         "target": [] if spec.target is None else target_columns(spec.target),
         "features": spec.features,
         "shared": spec.shared or [],
+        "smoothed": spec.smoothed or [],
         "holdout": list(spec.holdout.values()) if isinstance(spec.holdout, dict) else [],
     }
 
@@ -137,7 +144,7 @@ def _only_one(others: Sequence[str]) -> str:
 def _refuse_graph_of_labels(spec: Spec, graph: GraphKind) -> None:
     """Held-out labels would choose their own neighbors, and flatter every lambda."""
     labels = target_columns(spec.target or graph.default_target or [])
-    if spec.chooses_lambda and (both := [column for column in labels if column in graph.place_columns]):
+    if spec.holds_out and (both := [column for column in labels if column in graph.place_columns]):
         raise Invalid(
             f'lambda: "auto" holds labels out, but the graph is built from the target, {quoted(both)}. '
             'To cluster, give `n_clusters` or "lambda": "path". To predict, name another column in `target`.',
@@ -145,9 +152,8 @@ def _refuse_graph_of_labels(spec: Spec, graph: GraphKind) -> None:
         )
 
 
-def _check_roles(
-    node: str | None, labels: Sequence[str], features: Sequence[str], shared: Sequence[str]
-) -> None:
+def _check_roles(node: str | None, labels: Sequence[str], spec: Spec) -> None:
+    features = spec.features
     if len(labels) > 1 and features:
         raise Invalid("A list of targets cannot have `features`. Submit a job per target.", field="features")
     if INTERCEPT in features:
@@ -155,8 +161,13 @@ def _check_roles(
             f"Every node has an intercept already. Drop or rename the feature {INTERCEPT!r}.",
             field="features",
         )
-    for field, columns in (("target", []), ("features", features), ("shared", shared)):
-        uses = Counter([node, *labels, *columns])
+    for field, columns in {
+        "target": [],
+        "features": features,
+        "shared": spec.shared,
+        "smoothed": spec.smoothed,
+    }.items():
+        uses = Counter([node, *labels, *(columns or ())])
         if twice := [column for column, count in uses.items() if count > 1]:
             raise Invalid(
                 f"{field}: The column {twice[0]!r} is named twice, in `{field}` or as `node` or `target`. "

@@ -11,7 +11,7 @@ import numpy as np
 import solver
 from netlasso.design.encoding import Encoding
 from netlasso.fitting import tuning
-from netlasso.fitting.inputs import Inputs
+from netlasso.fitting.inputs import Inputs, with_smoothed
 from netlasso.spec import ResolvedSpec
 
 _STEP = "step"
@@ -59,4 +59,5 @@ class Subtasks:
 def _tuned(inputs: Inputs, text: str) -> Inputs:
     spec, encoding = json.loads(text)
     design = replace(inputs.design, encoding=Encoding.model_validate(encoding))
-    return replace(inputs, spec=ResolvedSpec.model_validate(spec), design=design)
+    tuned = replace(inputs, spec=ResolvedSpec.model_validate(spec), design=replace(design, smoothed=None))
+    return with_smoothed(tuned, lambda: False)[0]

@@ -5,20 +5,28 @@ from dataclasses import replace
 
 import solver
 from netlasso.design.problem import penalties_of, shared_columns
-from netlasso.errors import OutOfTime
+from netlasso.errors import Invalid, OutOfTime
 from netlasso.fitting.budget import Budget
 from netlasso.fitting.inputs import Inputs
 from netlasso.report import Baselines, Validation, finite
 from netlasso.spec import AUTO, BLENDED, DEFAULT_RIDGE, ResolvedSpec
+from solver.boosting import growing
 
 # The search's share of the progress, and the most that it gets of the time. The rest is for the fit itself.
 _SHARE = 0.75
+# Unasked, trees are tried only with these many labels for each linear prediction, and up to so many of those.
+_LABELS_PER_OUTPUT, _MOST_OUTPUTS = 200, 12
 
 
 def study_of(inputs: Inputs, settings: solver.Settings, must_stop: Callable[[], bool]) -> solver.Study:
+    terrain = (
+        inputs.outlook().terrain(inputs.design, inputs.graph, inputs.places) if _may_boost(inputs) else None
+    )
     return solver.Study(
         inputs.problem(),
         columns=shared_columns(inputs.design),
+        smoothing=inputs.smoothing(),
+        terrain=terrain,
         neighbors=inputs.built.neighbors,
         sqrt_weights=inputs.spec.sqrt_weights,
         holdout=inputs.holdout,
@@ -27,6 +35,36 @@ def study_of(inputs: Inputs, settings: solver.Settings, must_stop: Callable[[], 
         settings=settings,
         must_stop=must_stop,
     )
+
+
+def _may_boost(inputs: Inputs) -> bool:
+    if inputs.spec.boost and not growing.is_available():
+        raise Invalid("boost: XGBoost cannot load. On macOS, run `brew install libomp`.", field="boost")
+    if inputs.spec.boost is not None:
+        return inputs.spec.boost
+    n_labels, n_outputs = int(inputs.design.labeled_rows.sum()), inputs.design.encoding.n_outputs
+    return (
+        n_outputs <= _MOST_OUTPUTS and n_labels >= _LABELS_PER_OUTPUT * n_outputs and growing.is_available()
+    )
+
+
+def grow_trees(inputs: Inputs, budget: Budget, helpers: solver.Helpers | None) -> solver.Correction | None:
+    """For a given lambda. They are those that an automatic one had, if it chose these values."""
+    spec = inputs.spec
+    assert isinstance(spec.lambda_, float)
+    try:
+        study = study_of(inputs, budget.stage("tuning", _SHARE, _SHARE), budget.is_over)
+        trees = solver.fit_correction(
+            study,
+            spec.lambda_,
+            interactions=bool(spec.interactions),
+            smoothed_ridge=(spec.smoothed_ridge or study.smoothing.ridges[0]) if study.smoothing else 0.0,
+            helpers=helpers,
+        )
+        budget.cut_short |= study.run.interruption is not None
+    except OutOfTime:
+        budget.cut_short, trees = True, None
+    return trees
 
 
 def choose(inputs: Inputs, budget: Budget, helpers: solver.Helpers | None) -> solver.Choice | None:
@@ -40,6 +78,9 @@ def choose(inputs: Inputs, budget: Budget, helpers: solver.Helpers | None) -> so
             tune_ridge=spec.ridge is None,
             tune_slope_scale=spec.slope_scale is None,
             adds_fusion=spec.penalty in (None, "elastic"),
+            may_drop_smoothed=spec.smoothed is None,
+            smoothed_ridge=spec.smoothed_ridge,
+            may_drop_correction=spec.boost is None,
             helpers=helpers,
         )
     except OutOfTime:
@@ -57,11 +98,16 @@ def guess(inputs: Inputs) -> Inputs:
         "interactions": False,
         "shared": [],
     }
+    quickest |= {"smoothed": []}
     quickest |= {"fusion": 1.0} if spec.penalty == "elastic" else {}
     spec = ResolvedSpec.of(
         spec, {field: value for field, value in quickest.items() if getattr(spec, field) in (None, AUTO)}
     )
-    encoding = encoding.changed(slope_scale=spec.slope_scale, shared=encoding.shared if spec.shared else [])
+    encoding = encoding.changed(
+        slope_scale=spec.slope_scale,
+        shared=encoding.shared if spec.shared else [],
+        smoothed=encoding.smoothed if spec.smoothed else None,
+    )
     inputs = replace(inputs, spec=spec, design=replace(inputs.design, encoding=encoding))
     return replace(inputs, spec=ResolvedSpec.of(spec, {"lambda": solver.typical_lambda(inputs.problem())}))
 
@@ -69,6 +115,7 @@ def guess(inputs: Inputs) -> Inputs:
 def adopt(inputs: Inputs, choice: solver.Choice) -> Inputs:
     """The inputs of a fit that names the chosen values, plus the interval."""
     spec, design = inputs.spec, inputs.design
+    smoothed = design.encoding.smoothed if choice.smoothed_ridge else None
     tuned = {
         "lambda": choice.lam,
         "penalty": next(name for name, kind in solver.PENALTIES.items() if kind is type(choice.penalty)),
@@ -79,11 +126,14 @@ def adopt(inputs: Inputs, choice: solver.Choice) -> Inputs:
         "slope_scale": choice.slope_scale if spec.slope_scale is None else spec.slope_scale,
         "shared": spec.shared_columns if choice.shared else [],
         "interactions": choice.interactions,
+        "smoothed": [column.name for column in smoothed.columns] if smoothed else [],
+        "smoothed_ridge": choice.smoothed_ridge or None,
     }
     spec = ResolvedSpec.of(spec, tuned)
     encoding = design.encoding.changed(
         slope_scale=spec.slope_scale,
         shared=design.encoding.shared if choice.shared else [],
+        smoothed=smoothed,
         plain_effects=choice.shared and choice.shared.to_plain(),
         plain_interval=None if choice.interval is None else choice.interval.to_plain(),
     )

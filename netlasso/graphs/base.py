@@ -4,7 +4,7 @@ A node's *place* is its row of the kind's `columns`, with NaN for an empty cell.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol
 
 import numpy as np
@@ -16,6 +16,7 @@ from netlasso.tables.table import Refuse
 if TYPE_CHECKING:
     import solver
     from solver.arrays import AnyArray, Flags, Floats, Ints
+    from solver.neighbors.metrics import MetricName
 
 
 class Edges(NamedTuple):
@@ -99,6 +100,28 @@ class GraphKind(ABC):
         """The kind that suits these labels, of which there is one for each place."""
         return self
 
+    @property
+    def falloff(self) -> solver.Falloff | None:
+        """How its weights follow from distances, if they do."""
+        return None
+
+    @property
+    def map_metric(self) -> MetricName | None:
+        """None unless its places are points on a map."""
+        return None
+
+    @property
+    def choices(self) -> tuple[Sequence[int], Sequence[solver.Falloff]]:
+        """The counts of neighbors and the falloffs that it leaves to tuning, the usual ones first."""
+        return (), ()
+
+    def choosing(self, k: int, falloff: solver.Falloff) -> GraphKind:
+        return self
+
+    def least_weight(self, weights: Floats) -> float:
+        """Given those of its edges. A lighter link to the nearest node says nothing about a row."""
+        return 0.0
+
     @abstractmethod
     def count_edges(self, n_nodes: int) -> int:
         """At most, before it is built. Too many are refused."""
@@ -112,7 +135,7 @@ class GraphKind(ABC):
         holds_out: bool,
         joins: bool,
         threads: int,
-        check: Callable[[], None],
+        check: Callable[[], object],
     ) -> Built:
         """`check` is called now and then, and may raise."""
 

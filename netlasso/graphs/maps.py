@@ -8,6 +8,7 @@ import numpy as np
 from netlasso.graphs.nearest import Nearest
 from netlasso.tables.table import Refuse
 from solver.arrays import Floats
+from solver.neighbors.metrics import MetricName
 
 _LEAST_PLACES = 10
 # Between the origin and the nearest other place, in spacings of places that are spread evenly.
@@ -18,6 +19,10 @@ _CLEAR_CROWD = 5
 
 class OnMap(Nearest):
     has_one_unit: ClassVar[bool] = True
+
+    @property
+    def map_metric(self) -> MetricName:
+        return self.distance
 
     def check_places(self, places: Floats, refuse: Refuse) -> Floats:
         """Half a pair of coordinates is no place at all."""

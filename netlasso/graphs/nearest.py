@@ -1,8 +1,9 @@
 """What the graphs of nearest neighbors share. New rows find theirs just as the nodes did."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
 from typing import Annotated, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -18,8 +19,21 @@ from solver.neighbors.metrics import METRICS, MetricName
 MAX_K, MAX_PICKS = 1000, 200_000_000
 # In typical distances between neighbors.
 _SAME_PLACE = 0.1
+# A link is too long if it is three times as long as nearly all edges, and six times a typical one.
+_FAR_FACTOR, _NEARLY_ALL, _LEAST_FAR = 3.0, 0.99, 6.0
+# What tuning tries, the usual values first.
+_COUNTS, _DECAYS, _RANK_DECAYS = (10, 5, 20), (1.0, 2.0, 3.0), (0.0, 0.5, 1.0)
 
-K = Annotated[int, Field(ge=1, le=MAX_K, strict=True, description="How many neighbors each node picks.")]
+K = Annotated[
+    int,
+    Field(
+        ge=1,
+        le=MAX_K,
+        strict=True,
+        description="How many neighbors each node picks. Left out, it may be tuned.",
+    ),
+]
+_Decay = Annotated[float, Field(ge=0, le=8, strict=True)]
 
 
 class _Axes(NamedTuple):
@@ -48,10 +62,11 @@ class _Locator:
     index: solver.NeighborIndex
     k: int
     scale: float
+    falloff: solver.Falloff
 
     def around(self, places: Floats) -> tuple[Ints, Floats]:
         nodes, distances = self.index.query(self.axes.measure(places), self.k)
-        return nodes, solver.closeness(distances, self.scale)
+        return nodes, self.falloff.weights(distances, self.scale)
 
     def are_apart(self, places: Floats, others: Floats) -> Flags:
         distances = METRICS[self.index.metric].between(self.axes.measure(places), self.axes.measure(others))
@@ -65,10 +80,41 @@ class Nearest(GraphKind, BaseModel):
     has_one_unit: ClassVar[bool] = False
 
     k: K = 10
+    decay: Annotated[_Decay, Field(ge=0.25)] | None = Field(
+        None,
+        description="The power of `s / (s + distance)` in an edge's weight. By default tuned, else 1.",
+        exclude_if=lambda value: value is None,
+    )
+    rank_decay: _Decay | None = Field(
+        None,
+        description="The weight is divided by the neighbor's rank to this power. By default tuned, else 0.",
+        exclude_if=lambda value: value is None,
+    )
 
     @property
     @abstractmethod
     def distance(self) -> MetricName: ...
+
+    @property
+    def falloff(self) -> solver.Falloff:
+        return solver.Falloff(self.decay or 1.0, self.rank_decay or 0.0)
+
+    @property
+    def choices(self) -> tuple[Sequence[int], Sequence[solver.Falloff]]:
+        decays = _DECAYS if self.decay is None else [self.decay]
+        rank_decays = _RANK_DECAYS if self.rank_decay is None else [self.rank_decay]
+        counts = [self.k] if "k" in self.model_fields_set else _COUNTS
+        return counts, [solver.Falloff(*each) for each in product(decays, rank_decays)]
+
+    def choosing(self, k: int, falloff: solver.Falloff) -> Self:
+        return self.model_copy(update={"k": k} | ({} if falloff == self.falloff else falloff._asdict()))
+
+    def least_weight(self, weights: Floats) -> float:
+        if not len(weights) or not (lightest := np.quantile(weights, 1 - _NEARLY_ALL)):
+            return 0.0
+        decay, rank_decay = self.falloff
+        longest = (lightest * self.k**rank_decay) ** (-1 / decay) - 1
+        return float((1 + max(_FAR_FACTOR * longest, _LEAST_FAR)) ** -decay)
 
     def count_edges(self, n_nodes: int) -> int:
         if (n_picks := n_nodes * min(self.k, n_nodes)) > MAX_PICKS:
@@ -87,12 +133,13 @@ class Nearest(GraphKind, BaseModel):
         holds_out: bool,
         joins: bool,
         threads: int,
-        check: Callable[[], None],
+        check: Callable[[], object],
     ) -> Built:
         axes = _Axes.learn(places, standardize and self.distance == "euclidean" and not self.has_one_unit)
         index = solver.NeighborIndex(axes.measure(places), self.distance, threads=threads, check=check)
         # Spare neighbors stand in for those that are held out.
         neighbors = solver.Neighbors.of(index, self.k, self.k * holds_out, threads=threads, check=check)
+        neighbors = replace(neighbors, falloff=self.falloff)
         neighbors = neighbors.joined(check) if joins else neighbors
         graph = neighbors.graph()
         arrays = index.to_arrays() | axes._asdict() | {"scale": np.array([neighbors.scale])}
@@ -101,5 +148,9 @@ class Nearest(GraphKind, BaseModel):
     def locator(self, index: Mapping[str, AnyArray]) -> _Locator:
         axes = _Axes(*(index[name] for name in _Axes._fields))
         return _Locator(
-            axes, solver.NeighborIndex.from_arrays(index, self.distance), self.k, index["scale"].item()
+            axes,
+            solver.NeighborIndex.from_arrays(index, self.distance),
+            self.k,
+            index["scale"].item(),
+            self.falloff,
         )

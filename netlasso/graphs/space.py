@@ -42,7 +42,7 @@ class Space(Nearest):
         if len(self.columns) != 2 or self.metric != "euclidean":
             return self
         x, y = self.columns
-        plane = Plane(x=x, y=y, k=self.k)
+        plane = Plane(x=x, y=y, **self.model_dump(exclude_unset=True, exclude={"columns", "metric"}))
         known = np.flatnonzero(~np.isnan(plane.without_placeholders(places)).any(axis=1))
         if len(known) < _LEAST_LABELS:
             return self

@@ -30,13 +30,10 @@ class GlobalModel(BaseModel):
         """To the labeled rows `sample`. For a blend, it is the baseline whose effects ignore the graph."""
         is_baseline = bool(spec.blend.get("global") and spec.shared_columns)
         needs_slopes = not is_baseline and not set(spec.features) <= set(spec.shared_columns)
-        encoding = design.encoding.changed(slope_scale=float(needs_slopes), plain_interval=None)
-        rows = replace(
-            design,
-            row_nodes=design.row_nodes[sample] * 0,
-            targets=design.targets[sample],
-            values=design.values[sample],
+        encoding = design.encoding.changed(
+            slope_scale=float(needs_slopes), plain_interval=None, smoothed=None
         )
+        rows = replace(design.take(sample), row_nodes=np.zeros_like(sample))
 
         def problem_of(encoding: Encoding) -> solver.Problem:
             no_edges = solver.Graph(1, [], [])
@@ -60,14 +57,14 @@ class GlobalModel(BaseModel):
         if design.encoding.interval is None:
             return fitted
         # One model for all rows hardly overfits, so its own residuals will do.
-        prediction = problem.loss.response(fitted.scores(rows.values))
+        prediction = problem.loss.response(fitted.scores(rows.values, rows.smoothed))
         interval = solver.Interval.of(prediction, problem.rows.target, problem.loss.is_for_counts)
         return cls(
             encoding=encoding.changed(plain_interval=interval.to_plain()), parameters=fitted.parameters
         )
 
-    def scores(self, values: Floats) -> Floats:
-        return self.encoding.scores(np.tile(self.parameters, (len(values), 1)), values)
+    def scores(self, values: Floats, smoothed: Floats | None) -> Floats:
+        return self.encoding.scores(np.tile(self.parameters, (len(values), 1)), values, smoothed)
 
     @cached_property
     def coefficients(self) -> Floats:

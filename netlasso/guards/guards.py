@@ -8,19 +8,17 @@ from pydantic import BaseModel, ConfigDict
 import solver
 from netlasso.design.design import Design
 from netlasso.design.problem import build_graph, build_problem
-from netlasso.graphs.base import Edges
+from netlasso.graphs.base import Edges, GraphKind
 from netlasso.guards.global_model import GlobalModel
 from netlasso.guards.ranges import learn_spans
 from netlasso.guards.spans import Spans
 from netlasso.spec import ResolvedSpec
-from solver.arrays import AnyArray, Flags, Floats
+from solver.arrays import AnyArray, Flags
 
 # The parts that only some models have, each with a row per node.
 IS_FAR, SURROUNDINGS, LABEL_MEANS = "is_far", "surroundings", "label_means"
 
 _MOST_ROWS = 30_000
-# A link is too long if it is three times as long as nearly all edges, and six times a typical one.
-_FAR_FACTOR, _NEARLY_ALL, _LEAST_FAR = 3.0, 0.99, 6.0
 
 
 class Guards(BaseModel):
@@ -38,8 +36,8 @@ def learn_guards(
     spec: ResolvedSpec,
     design: Design,
     edges: Edges,
+    kind: GraphKind,
     *,
-    is_built: bool,
     is_tuned: bool,
     should_stop: Callable[[], bool] = lambda: False,
 ) -> tuple[Guards, dict[str, AnyArray]]:
@@ -47,7 +45,7 @@ def learn_guards(
     encoding, graph = design.encoding, build_graph(spec, design, *edges)
     found = Guards()
     arrays: dict[str, AnyArray] = {}
-    if is_built or encoding.columns or spec.blend:
+    if kind.falloff or encoding.has_columns or spec.blend:
         sample = np.flatnonzero(design.labeled_rows)
         if len(sample) > _MOST_ROWS:
             sample = np.sort(np.random.default_rng(0).choice(sample, _MOST_ROWS, replace=False))
@@ -55,22 +53,19 @@ def learn_guards(
         found = Guards(
             spans=learn_spans(spec, design, graph, overall, sample, is_tuned=is_tuned),
             global_model=overall,
-            least_weight=_least_weight(edges.weight) if is_built else 0.0,
+            least_weight=kind.least_weight(edges.weight),
         )
     if (is_far := _far_nodes(design, edges, found.least_weight)).any():
         arrays[IS_FAR] = is_far
     needs_surroundings = encoding.interval is not None and encoding.interval.spread is not None
     if needs_surroundings:
-        found = found.model_copy(update={"ruler": solver.Ruler.of(graph, is_built=is_built)})
+        found = found.model_copy(
+            update={"ruler": solver.Ruler.of(graph, kind.falloff and kind.falloff.decay)}
+        )
         arrays[SURROUNDINGS] = solver.surroundings(build_problem(spec, design, graph), found.ruler)
     if spec.blend.get("neighbor_mean"):
         arrays[LABEL_MEANS] = solver.label_means(build_problem(spec, design, graph))
     return found, arrays
-
-
-def _least_weight(weights: Floats) -> float:
-    lightest = np.quantile(weights, 1 - _NEARLY_ALL) if len(weights) else 0.0
-    return float(1 / (1 + max(_FAR_FACTOR * (1 / lightest - 1), _LEAST_FAR))) if lightest > 0 else 0.0
 
 
 def _far_nodes(design: Design, edges: Edges, least_weight: float) -> Flags:

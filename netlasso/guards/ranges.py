@@ -89,9 +89,9 @@ def _residuals(
     spec: ResolvedSpec, design: Design, graph: solver.Graph, overall: GlobalModel, rows: Longs
 ) -> Floats:
     """Of the global model, in linear predictions, less what the nearest labels explain of them."""
-    encoding = design.encoding
+    encoding, sample = design.encoding, design.take(rows)
     slope, curvature = loss_of(spec, encoding).newton_terms(
-        overall.scores(design.values[rows]), encoding.encode_targets(design.targets[rows])
+        overall.scores(sample.values, sample.smoothed), encoding.encode_targets(sample.targets)
     )
     residuals = -slope / curvature
     limit = _TAMEST * np.abs(residuals).mean(axis=0)

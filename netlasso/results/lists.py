@@ -82,6 +82,7 @@ def rows(contents: Contents, step: int | None) -> Listing:
                 "node": design.nodes[design.row_nodes[at]],
                 "target": target,
                 **predictions,
+                **shown.outcomes.terms(predicted),
                 "warnings": flags.codes(predicted.flags),
             }
         )
@@ -130,4 +131,4 @@ def on_map(contents: Contents, places: Callable[[slice], Floats]) -> Callable[[s
 
 def _width(contents: Contents) -> int:
     encoding = contents.manifest.encoding
-    return 4 + 2 * encoding.n_coefficients + len(encoding.columns)
+    return 4 + 2 * encoding.n_coefficients + len(encoding.columns) + contents.manifest.n_tree_inputs

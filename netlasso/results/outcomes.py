@@ -19,6 +19,7 @@ class Predicted(NamedTuple):
     probabilities: Floats | None
     interval: tuple[Floats, Floats] | None
     flags: Bits
+    terms: dict[str, Floats]
 
 
 class Outcomes:
@@ -31,9 +32,11 @@ class Outcomes:
         if self._encoding.classes is not None:
             likeliest = response > 0 if response.shape[1] == 1 else response.argmax(axis=1, keepdims=True)
             value = np.where(np.isnan(response[:, :1]), np.nan, likeliest)
-            return Predicted(value, response if self._has_probabilities else None, None, scored.flags)
+            return Predicted(
+                value, response if self._has_probabilities else None, None, scored.flags, scored.terms
+            )
         interval = scored.interval and (decode(scored.interval[0]), decode(scored.interval[1]))
-        return Predicted(decode(response), None, interval, scored.flags)
+        return Predicted(decode(response), None, interval, scored.flags, scored.terms)
 
     def fields(self, predicted: Predicted) -> dict[str, pl.Series]:
         shown = {"prediction": self.target(predicted.value)}
@@ -43,6 +46,11 @@ class Outcomes:
             pairs = np.stack(predicted.interval, axis=-1)
             shown["interval"] = fields.numbers(pairs, self._encoding.target_keys, length=2)
         return shown
+
+    def terms(self, predicted: Predicted) -> dict[str, pl.Series]:
+        return {
+            name: fields.numbers(each, self._encoding.output_keys) for name, each in predicted.terms.items()
+        }
 
     def target(self, values: Floats) -> pl.Series:
         if self._encoding.classes is None:

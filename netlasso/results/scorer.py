@@ -3,15 +3,19 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 import solver
-from netlasso.contents.contents import Contents
+from netlasso.contents.contents import MESSAGES, RECEIVED, Contents
+from netlasso.contents.corrector import corrector_of
+from netlasso.contents.local_models import LocalModels
+from netlasso.design.design import Design
 from netlasso.design.problem import loss_of
 from netlasso.guards.flags import Bits, Flag
 from netlasso.guards.guards import IS_FAR, LABEL_MEANS, SURROUNDINGS
+from netlasso.results.fields import Integers
 from netlasso.spec import BLENDED
 from solver.arrays import Flags, Floats
+from solver.boosting.terrain import Where
 
 # Of the normal distribution, at 95%.
 _QUANTILE = 1.645
@@ -26,6 +30,8 @@ class Scored(NamedTuple):
     interval: tuple[Floats, Floats] | None
     flags: Bits
     is_global: Flags
+    # What the trees and the smoothed columns add to the linear predictions, where the model reports them.
+    terms: dict[str, Floats]
 
 
 class Setting(NamedTuple):
@@ -34,6 +40,9 @@ class Setting(NamedTuple):
     is_far: Flags
     surroundings: Floats | None
     label_means: Floats | None
+    # What the smoothed columns add.
+    smoothed: Floats | None
+    where: Where
 
 
 class Scorer:
@@ -42,15 +51,21 @@ class Scorer:
         self._spec, self._encoding, self.guards = manifest.spec, manifest.encoding, manifest.guards
         self._loss = loss_of(manifest.spec, manifest.encoding)
         self._blend = solver.Blend(*(self._spec.blend.get(name, 0.0) for name in BLENDED))
-        self.is_far, self.surroundings, self.label_means = map(
-            contents.of_nodes, (IS_FAR, SURROUNDINGS, LABEL_MEANS)
+        self.is_far, self.surroundings, self.label_means, self.messages, self.received = map(
+            contents.of_nodes, (IS_FAR, SURROUNDINGS, LABEL_MEANS, MESSAGES, RECEIVED)
         )
+        self._corrector, self.places = corrector_of(contents), contents.places()
+        self._could_boost = manifest.result.validation is not None and self._spec.boost is not None
 
-    def setting_of(self, nodes: NDArray[np.integer]) -> Setting:
+    def setting_of(self, nodes: Integers, smoothed: Floats | None) -> Setting:
         is_far = np.zeros(len(nodes), np.bool_) if self.is_far is None else self.is_far[nodes, 0]
-        return Setting(
-            is_far, *(None if each is None else each[nodes] for each in (self.surroundings, self.label_means))
-        )
+        arrays = (None if each is None else each[nodes] for each in (self.surroundings, self.label_means))
+        return Setting(is_far, next(arrays), next(arrays), smoothed, Where(nodes, self.places[nodes]))
+
+    def of_rows(self, design: Design, models: LocalModels, rows: Integers, nodes: Integers) -> Scored:
+        """The model's own `rows`, which are at `nodes`."""
+        setting = self.setting_of(nodes, None if design.smoothed is None else design.smoothed[rows])
+        return self.score(models.of_nodes(nodes), design.values[rows], setting)
 
     def score(self, parameters: Floats, values: Floats, setting: Setting) -> Scored:
         """A row of `parameters` is NaN where no label reaches."""
@@ -58,24 +73,30 @@ class Scorer:
         values, extension, drift, flags = self.guards.spans.guard(values)
         is_alone = np.isnan(parameters[:, 0]) & ~setting.is_far
         flags |= Flag.far_from_data.where(setting.is_far) | Flag.no_neighbors.where(is_alone)
-        is_global = setting.is_far | (is_alone & bool(encoding.columns))
-        offset = encoding.offsets(values)
-        response = self._response(
-            solver.linear_predictions(parameters, encoding.encode_features(values), offset) + extension
-        )
+        is_global = setting.is_far | (is_alone & encoding.has_columns)
+        offset = encoding.offsets(values, setting.smoothed)
+        local = solver.linear_predictions(parameters, encoding.encode_features(values))
+        effects = np.zeros_like(local) if offset is None else offset
+        correction = np.zeros_like(local)
+        if self._corrector is not None:
+            correction = self._corrector.of(setting.where, values, local, effects)
+            correction[is_global] = 0.0
+        terms = {"correction": correction} if self._corrector or self._could_boost else {}
+        terms |= {} if setting.smoothed is None else {"smoothed": setting.smoothed}
+        response = self._response(local + effects + correction + extension)
         if overall is not None and (any(self._blend) or is_global.any()):
-            of_all = self._response(overall.scores(values) + extension)
+            of_all = self._response(overall.scores(values, setting.smoothed) + extension)
             response = self._blend.of(
                 response, of_all, 0.0 if setting.label_means is None else setting.label_means
             )
             response[is_global] = of_all[is_global]
         if encoding.interval is None:
-            return Scored(response, None, flags, is_global)
+            return Scored(response, None, flags, is_global, terms)
         others = None if setting.surroundings is None else solver.circumstances(setting.surroundings, offset)
         lower, upper = encoding.interval.around(response, others)
         if overall is not None and overall.encoding.interval is not None and is_global.any():
             lower[is_global], upper[is_global] = overall.encoding.interval.around(response[is_global])
-        return Scored(response, self._widened(response, lower, upper, drift), flags, is_global)
+        return Scored(response, self._widened(response, lower, upper, drift), flags, is_global, terms)
 
     def _response(self, scores: Floats) -> Floats:
         with np.errstate(over="ignore", invalid="ignore"):

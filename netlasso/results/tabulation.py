@@ -31,8 +31,8 @@ class Tabulation:
         """Their predictions, and their `cluster`, `support`, `low` and `high`."""
         design, clusters = self.design, self.models.clusters[nodes]
         parameters, rows = self.models.of_nodes(nodes), design.only_rows[nodes]
-        scored = self._scorer.score(parameters, design.values[rows], self._scorer.setting_of(nodes))
-        if design.encoding.columns:
+        scored = self._scorer.of_rows(design, self.models, rows, nodes)
+        if design.encoding.has_columns:
             for array in (scored.response, *(scored.interval or ())):
                 array[rows == NO_ROW] = np.nan
             scored.flags[rows == NO_ROW] = 0
@@ -44,9 +44,8 @@ class Tabulation:
         }
 
     def rows(self, rows: Integers) -> Predicted:
-        nodes, scorer = self.design.row_nodes[rows], self._scorer
         return self.outcomes.predict(
-            scorer.score(self.models.of_nodes(nodes), self.design.values[rows], scorer.setting_of(nodes))
+            self._scorer.of_rows(self.design, self.models, rows, self.design.row_nodes[rows])
         )
 
     def only_targets(self, nodes: Integers) -> Floats:

@@ -76,7 +76,7 @@ def _refuse_strangers(names: pl.Series, is_new: Flags, is_placed: Flags, first: 
 
 def _table(contents: Contents, rows: Sequence[_Row], is_placed: Flags, first: int) -> Table:
     features, places = (
-        [column.name for column in contents.manifest.encoding.columns],
+        [column.name for column in contents.manifest.encoding.all_columns],
         contents.graph.place_columns,
     )
     has_places = is_placed.any() or any(name in row for name in places for row in rows)

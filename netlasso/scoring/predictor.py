@@ -16,6 +16,7 @@ from netlasso.results.scorer import Scorer, Setting
 from netlasso.scoring.links import Links
 from netlasso.scoring.queries import Queries
 from solver.arrays import Flags, Floats
+from solver.boosting.terrain import Where
 
 
 def predictions(contents: Contents, queries: Queries, step: int | None) -> Listing:
@@ -44,15 +45,19 @@ def predictions(contents: Contents, queries: Queries, step: int | None) -> Listi
         parameters, cluster = place(
             models.parameters, links.indptr, models.clusters[links.nodes], weighted.weights
         )
-        setting = _setting_among(scorer, weighted, is_far)
+        setting = _setting_among(scorer, weighted, is_far, Where(known, places(at, links)))
         if (is_known := known != UNKNOWN).any():
             own = known[is_known]
             parameters[is_known], cluster[is_known] = models.of_nodes(own), models.clusters[own]
-            for of_rows, of_nodes in zip(setting, scorer.setting_of(own), strict=True):
+            of_nodes = scorer.setting_of(own, None if scorer.received is None else scorer.received[own])
+            for of_rows, of_known in zip(setting[:-1], of_nodes[:-1], strict=True):
                 if of_rows is not None:
-                    of_rows[is_known] = of_nodes
+                    of_rows[is_known] = of_known
+        if setting.smoothed is not None:
+            setting.smoothed[:] += queries.smoothed[at]
         scored = scorer.score(parameters, queries.values[at], setting)
-        shown = outcomes.fields(outcomes.predict(scored))
+        predicted = outcomes.predict(scored)
+        shown = outcomes.fields(predicted)
         if "interval" not in shown:
             shown["interval"] = fields.numbers(np.full(len(known), np.nan))
         neighbors = {"node": nodes[links.nodes], "weight": pl.Series(links.weights)}
@@ -60,23 +65,33 @@ def predictions(contents: Contents, queries: Queries, step: int | None) -> Listi
             {
                 "node": queries.names[at],
                 **shown,
+                **outcomes.terms(predicted),
                 "cluster": fields.whole(np.where(spec.fuses & ~scored.is_global, cluster, NO_CLUSTER)),
                 "coefficients": outcomes.coefficients(parameters, scored.is_global),
                 "neighbors": fields.lists(neighbors, links.indptr),
-                "warnings": flags.codes(scored.flags | flags.Flag.moved_node.where(queries.has_moved[at])),
+                "warnings": flags.codes(scored.flags | queries.flags[at]),
             }
         )
 
-    def places(at: slice) -> Floats:
-        known = queries.known[at]
-        return np.where(known[:, None] == UNKNOWN, queries.places[at], contents.places()[known])
+    def places(at: slice, links: Links | None = None) -> Floats:
+        """With `links`, a row that is nowhere stands at its first neighbor."""
+        nodes, found = queries.known[at].copy(), queries.places[at]
+        if links is not None:
+            is_led = np.isnan(found).all(axis=1) & (np.diff(links.indptr) > 0)
+            nodes[is_led] = links.nodes[links.indptr[:-1][is_led]]
+        return np.where(nodes[:, None] == UNKNOWN, found, scorer.places[nodes])
 
     n_neighbors = len(queries.neighbors.nodes) // max(1, len(queries.names)) + (locator.k if locator else 0)
-    width = 4 + 2 * encoding.n_coefficients + n_neighbors * (2 + encoding.n_parameters // 2)
+    width = (
+        4
+        + contents.manifest.n_tree_inputs
+        + 2 * encoding.n_coefficients
+        + n_neighbors * (2 + encoding.n_parameters // 2)
+    )
     return Listing(len(queries.names), items, width, lists.on_map(contents, places))
 
 
-def _setting_among(scorer: Scorer, links: Links, is_far: Flags) -> Setting:
+def _setting_among(scorer: Scorer, links: Links, is_far: Flags, where: Where) -> Setting:
     around = links.indptr, links.nodes.astype(np.int32, copy=False), links.weights
     return Setting(
         is_far,
@@ -84,4 +99,6 @@ def _setting_among(scorer: Scorer, links: Links, is_far: Flags) -> Setting:
         if scorer.surroundings is None
         else solver.seen_from(scorer.surroundings, around, scorer.guards.ruler),
         None if scorer.label_means is None else solver.neighbor_mean(scorer.label_means, *around)[0],
+        None if scorer.messages is None else np.nan_to_num(solver.neighbor_mean(scorer.messages, *around)[0]),
+        where._replace(around=around),
     )

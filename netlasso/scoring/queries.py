@@ -15,6 +15,7 @@ from netlasso.design.node_ids import UNKNOWN, Positions
 from netlasso.errors import quoted
 from netlasso.graphs import places
 from netlasso.graphs.base import Locator
+from netlasso.guards.flags import Bits, Flag
 from netlasso.limits import limits
 from netlasso.scoring.links import Links
 from netlasso.tables.table import Table
@@ -52,8 +53,9 @@ class Queries(NamedTuple):
     # Of the encoding's columns, and of the graph's.
     values: Floats
     places: Floats
-    # Whether it has a known node's id, but another place.
-    has_moved: Flags
+    # What its own cells add as smoothed columns, if there are any.
+    smoothed: Floats
+    flags: Bits
 
     @classmethod
     def of(
@@ -75,7 +77,11 @@ class Queries(NamedTuple):
             has_moved[has_moved] = lookup.are_elsewhere(found[has_moved], known[has_moved])
         values = read_columns(table, encoding.columns, is_new=True)
         known = np.where(has_moved, UNKNOWN, known)
-        return cls(names, known, neighbors, is_placed | has_moved, "weber", values, found, has_moved)
+        smoothed, flags = values[:, :0], Flag.moved_node.where(has_moved)
+        if encoding.smoothed is not None:
+            smoothed, is_outside = encoding.smoothed.own_part(table, encoding.columns, values)
+            flags |= Flag.outside_range.where(is_outside)
+        return cls(names, known, neighbors, is_placed | has_moved, "weber", values, found, smoothed, flags)
 
 
 class Gathered:
@@ -112,7 +118,10 @@ class Gathered:
 def columns_of(manifest: Manifest) -> list[str]:
     """Those that are read of a table."""
     encoding = manifest.encoding
-    return [_node_column(manifest), *(column.name for column in [*encoding.place_columns, *encoding.columns])]
+    return [
+        _node_column(manifest),
+        *(column.name for column in [*encoding.place_columns, *encoding.all_columns]),
+    ]
 
 
 def check_size(n_rows: int) -> None:

@@ -9,7 +9,7 @@ import polars as pl
 
 from netlasso.errors import Invalid, ReadingWarning
 from netlasso.spec import checked
-from netlasso.tables import sources
+from netlasso.tables import sources, sparse
 from netlasso.tables.read import read_table
 from netlasso.tables.schemas import ReadOptions
 from netlasso.tables.table import Table
@@ -17,12 +17,16 @@ from netlasso.tables.table import Table
 
 def as_table(source: sources.Source | Table, reading: Mapping[str, Any]) -> Table:
     """A frame goes through the reader of Parquet, just as it does on its way to a service."""
+    if sparse.is_matrix(reading.get("features")):
+        table = as_table(source, {name: value for name, value in reading.items() if name != "features"})
+        return sparse.joined(table, sparse.of_matrix(reading["features"], table.n_rows))
     if not isinstance(source, Table):
-        with sources.opened(source) as file:
+        dense, others = sparse.split_off(source)
+        with sources.opened(dense) as file:
             table = read_table(file.read(), checked(ReadOptions, reading))
         for doubt in table.warnings:
             warnings.warn(doubt, ReadingWarning, stacklevel=3)
-        return table
+        return sparse.joined(table, others)
     if reading:
         raise Invalid("This table has been read already. To read it otherwise, give its file.")
     return source

@@ -41,7 +41,9 @@ def as_parquet(frame: Any) -> bytes:
     elif hasattr(frame, "to_parquet"):
         frame = frame.rename(columns=str)
         for place, (_, column) in enumerate(frame.items()):
-            if column.dtype.kind == "O":
+            if hasattr(column.dtype, "fill_value"):
+                frame.isetitem(place, column.sparse.to_dense())
+            elif column.dtype.kind == "O":
                 frame.isetitem(place, _storable(column))
         # An index without a name only numbers the rows.
         frame.to_parquet(file, index=any(frame.index.names))

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
@@ -50,6 +50,8 @@ class Table:
     nodes: pl.Series | None = field(default=None, kw_only=True)
     # What its reader skipped or renamed, and may have been wrong to.
     warnings: tuple[str, ...] = field(default=(), kw_only=True)
+    # Columns of numbers that stay sparse, each with what makes it dense. In `cells` they are empty.
+    sparse: Mapping[str, Callable[[], NDArray[np.float64]]] = field(default_factory=dict, kw_only=True)
 
     @property
     def columns(self) -> list[str]:
@@ -73,7 +75,10 @@ class Table:
             "stored_types": {new.get(old, old): kind for old, kind in self.reading.stored_types.items()},
             "categorical_columns": [new.get(old, old) for old in self.reading.categorical_columns],
         }
-        return replace(self, cells=self.cells.rename(new), reading=self.reading.model_copy(update=facts))
+        sparse = {new.get(old, old): each for old, each in self.sparse.items()}
+        return replace(
+            self, cells=self.cells.rename(new), sparse=sparse, reading=self.reading.model_copy(update=facts)
+        )
 
     def text(self, column: str) -> pl.Series:
         cells = self._cells(column)
@@ -231,6 +236,8 @@ class Table:
         return cells.set(is_missing_number(cells) | (cells == "NaT"), None)
 
     def _cells(self, column: str) -> pl.Series:
+        if column in self.sparse:
+            return pl.Series(column, self.sparse[column](), nan_to_null=True)
         cells = self.cells.get_column(column, default=None)
         return self.cells[require_column(column, self.columns)] if cells is None else cells
 

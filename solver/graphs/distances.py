@@ -11,22 +11,24 @@ from solver.graphs.graph import Graph
 
 
 class Ruler(NamedTuple):
-    """An edge of weight `w` is `unit / w - offset` long, and a typical one about 1."""
+    """An edge of weight `w` is `unit / w ** (1 / decay) - offset` long, and a typical one about 1."""
 
     unit: float
     offset: float
+    decay: float = 1.0
 
     @classmethod
-    def of(cls, graph: Graph, *, is_built: bool) -> Ruler:
-        if is_built:
+    def of(cls, graph: Graph, decay: float | None) -> Ruler:
+        """A graph that was built from places has a `decay`."""
+        if decay is not None:
             # The inverse of `closeness`, but that no edge is quite without length.
-            return cls(1.0, 0.999)
+            return cls(1.0, 0.999, decay)
         weights = graph.weight[graph.weight > 0]
         return cls(float(np.median(weights)) if len(weights) else 1.0, 0.0)
 
     def lengths(self, weights: Floats) -> Floats:
         with np.errstate(divide="ignore", over="ignore"):
-            return self.unit / weights - self.offset
+            return np.asarray(self.unit / weights ** (1 / self.decay) - self.offset)
 
 
 class Distances:

@@ -11,6 +11,7 @@ from solver.arrays import Flags, Floats, Ints, Longs
 from solver.errors import ProblemError
 from solver.graphs.graph import Graph
 from solver.neighbors.bridges import shortest_links
+from solver.neighbors.falloff import Falloff
 from solver.neighbors.index import NOBODY, NeighborIndex
 from solver.neighbors.search import Check, go_on
 
@@ -19,11 +20,7 @@ Around = tuple[Longs, Ints, Floats]
 
 # If more new nodes than this share have too few spares, the neighbors are searched anew.
 _SHORT_SHARE = 0.02
-
-
-def closeness(distances: Floats, scale: float) -> Floats:
-    """The weight of an edge: 1 at no distance, and a half at `scale`."""
-    return scale / (scale + distances)
+_USUAL = Falloff()
 
 
 @dataclass(frozen=True)
@@ -38,6 +35,7 @@ class Neighbors:
     index: NeighborIndex
     # Further edges, which join the pieces of the graph.
     bridges: Graph | None = None
+    falloff: Falloff = _USUAL
 
     @classmethod
     def of(
@@ -46,15 +44,21 @@ class Neighbors:
         if k < 1 or spare < 0:
             raise ProblemError(f"k is {k} and spare is {spare}; they must be at least 1 and 0.")
         indices, distances = index.among_themselves(k + spare, threads=threads, check=check)
-        nearest = distances[:, :k]
+        return cls(indices, distances, k, 1.0, index).with_k(k)
+
+    def with_k(self, k: int) -> Self:
+        """The others that it holds become spares."""
+        nearest = self.distances[:, :k]
         apart = nearest[(nearest > 0) & (nearest < np.inf)]
-        scale = float(np.median(apart, overwrite_input=True)) if len(apart) else index.spacing()
-        return cls(indices, distances, k, scale, index)
+        scale = float(np.median(apart, overwrite_input=True)) if len(apart) else self.index.spacing()
+        return replace(self, k=k, scale=scale)
 
     def joined(self, check: Check = go_on) -> Self:
         """With the shortest links that make its graph one piece."""
         source, target, lengths = shortest_links(self.index, self.graph(), check)
-        return replace(self, bridges=Graph(len(self.indices), source, target, self.weights(lengths)))
+        return replace(
+            self, bridges=Graph(len(self.indices), source, target, self.weights(lengths[:, None]).ravel())
+        )
 
     def sites(self) -> Ints:
         """A number for each point, which those at the same place share."""
@@ -64,8 +68,8 @@ class Neighbors:
         site[~is_alone] = len(points) + np.unique(points[~is_alone], axis=0, return_inverse=True)[1]
         return site
 
-    def weights(self, distances: Floats) -> Floats:
-        return closeness(distances, self.scale)
+    def weights(self, distances: Floats, counts: Flags | None = None) -> Floats:
+        return self.falloff.weights(distances, self.scale, counts)
 
     def graph(self, keep: ArrayLike | None = None) -> Graph:
         """The union of the edges to each point's `k` nearest: each pair once, in order, lower end first.
@@ -83,9 +87,10 @@ class Neighbors:
             weights = np.append(weights, bridges.weight[stay])
         pairs = np.minimum(own, others) * n_points + np.maximum(own, others)
         order = np.argsort(pairs)
-        once = order[np.diff(pairs[order], prepend=-1) > 0]
-        source, target = np.divmod(pairs[once], n_points)
-        return Graph(n_points, source, target, weights[once])
+        starts = np.flatnonzero(np.diff(pairs[order], prepend=-1))
+        source, target = np.divmod(pairs[order[starts]], n_points)
+        # Two points may rank each other differently.
+        return Graph(n_points, source, target, np.maximum.reduceat(weights[order], starts))
 
     def around(self, nodes: ArrayLike, keep: ArrayLike | None = None) -> Around:
         """The `k` nearest kept neighbors of each node."""
@@ -94,7 +99,7 @@ class Neighbors:
         counts = self._mask(keep)[others] & (others != NOBODY)
         counts &= counts.cumsum(axis=1, dtype=np.int32) <= self.k
         indptr = np.concatenate([[0], counts.sum(axis=1).cumsum()])
-        return indptr, others[counts], self.weights(self.distances[rows][counts])
+        return indptr, others[counts], self.weights(self.distances[rows], counts)[counts]
 
     def without(self, gone: Flags, new: Ints) -> tuple[Graph, Around]:
         """The graph of the other points, and the neighbors that the nodes `new` would find in it."""
@@ -102,11 +107,16 @@ class Neighbors:
         k = min(self.k, int(np.count_nonzero(is_placed & ~gone)))
         if np.mean((np.diff(around[0]) < k) & is_placed[new]) <= _SHORT_SHARE:
             return self.graph(~gone), around
-        rest = replace(self.of(self.index.only(~gone), self.k), scale=self.scale, bridges=self.bridges)
+        rest = replace(
+            self.of(self.index.only(~gone), self.k),
+            scale=self.scale,
+            bridges=self.bridges,
+            falloff=self.falloff,
+        )
         nearest, distances = rest.index.query(self.index.points[new], k)
         found = nearest != NOBODY
         indptr = np.concatenate([[0], found.sum(axis=1).cumsum()])
-        return rest.graph(~gone), (indptr, nearest[found], self.weights(distances[found]))
+        return rest.graph(~gone), (indptr, nearest[found], self.weights(distances)[found])
 
     def _mask(self, keep: ArrayLike | None) -> Flags:
         mask = np.ones(len(self.indices), np.bool_) if keep is None else np.asarray(keep)

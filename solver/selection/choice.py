@@ -3,10 +3,15 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
+from solver.arrays import Floats
+from solver.boosting.correction import Correction
 from solver.kernels.blas import one_blas_thread
 from solver.problems.penalties import Laplacian, Penalty
 from solver.problems.solution import StopReason
 from solver.selection.blend import Blend, best_blend
+from solver.selection.boosted import boost
 from solver.selection.fold import Candidate
 from solver.selection.folds import Scheme
 from solver.selection.interval import Interval
@@ -19,6 +24,8 @@ from solver.solving.executor import Executor, Helpers
 
 # With fewer, shared effects can fit noise, so the model without them is tried too.
 _LABELS_TO_TRUST_SHARED = 500
+# In standard errors. The mean of the folds' trees does better than any one of them, so a small gain will do.
+_ERRORS_TO_BOOST = 0.25
 
 
 @dataclass(frozen=True)
@@ -50,6 +57,10 @@ class Choice:
     n_copies: int
     # The root mean square of the held-out rows' interval widths.
     width: float | None
+    # 0 if the model does better without the smoothed columns.
+    smoothed_ridge: float
+    # `score` and `interval` include it, and `curve` does not.
+    correction: Correction | None
 
 
 @one_blas_thread()
@@ -61,19 +72,30 @@ def select(
     tune_ridge: bool = True,
     tune_slope_scale: bool = True,
     adds_fusion: bool = False,
+    may_drop_smoothed: bool = True,
+    smoothed_ridge: float | None = None,
+    may_drop_correction: bool = True,
     helpers: Helpers | None = None,
 ) -> Choice:
     """The candidate that predicts held-out labels best. Interrupted, it returns the best so far.
 
     With `adds_fusion`, `Elastic` takes the place of a `Laplacian` that wins. `helpers` change only the speed.
+    Smoothed columns are tried if the study has a `smoothing`, and a correction if it has a `terrain`.
     """
     has_columns, loss = study.columns is not None, study.problem.loss
     doubts_shared = has_columns and len(study.problem.rows.node) < _LABELS_TO_TRUST_SHARED
     with Executor(study.work, study.subtasks_at_once, helpers) as executor:
         trials = Trials(study, executor, interactions)
+        trials.expect_report()
         tuner = Tuner(
             study,
-            trials.shared[0],
+            trials.offsets,
+            smoothed_ridges=()
+            if study.smoothing is None
+            else [smoothed_ridge]
+            if smoothed_ridge
+            else study.smoothing.ridges,
+            may_drop_smoothed=may_drop_smoothed,
             may_drop_shared=doubts_shared and may_drop_columns,
             tune_ridge=tune_ridge,
             tune_slope_scale=tune_slope_scale,
@@ -84,25 +106,47 @@ def select(
             best = tuner.add_fusion(search, best)
         lam, local = _no_worse_than_local(search, trials, best)
         uses_columns = bool((best.uses_shared and trials.effects) or (has_columns and not may_drop_columns))
-        overall, neighbor_mean = trials.predict_globally(uses_shared=uses_columns), trials.neighbor_mean()
+        overall, neighbor_mean = (
+            trials.predict_globally(best, uses_shared=uses_columns),
+            trials.neighbor_mean(),
+        )
         shared = effects_from(trials.whole_effects()) if uses_columns else None
-        if search.is_interrupted():
-            # Whatever was solved since is unfinished, so only the search's own best trial counts.
-            own, blend = trials.prediction((tuned, search.best_lambda(tuned))), Blend()
-        else:
-            own = trials.prediction((best, lam))
-            blend = best_blend(own, overall, neighbor_mean, lambda each: trials.errors(each).mean())
-        prediction = blend.of(own, overall, neighbor_mean)
-        held_out = None if loss.is_classifier else trials.held_out((best, lam), prediction)
+        # Whatever was solved since an interruption is unfinished, so only the search's own best trial counts.
+        is_whole = not search.is_interrupted()
+        own = trials.prediction((best, lam) if is_whole else (tuned, search.best_lambda(tuned)))
+
+        def blended(model: Floats) -> tuple[Blend, Floats]:
+            blend = (
+                best_blend(model, overall, neighbor_mean, lambda each: trials.errors(each).mean())
+                if is_whole
+                else Blend()
+            )
+            return blend, blend.of(model, overall, neighbor_mean)
+
+        (blend, prediction), final = blended(own), (best._replace(uses_shared=uses_columns), lam)
+        if boosted := boost(study, trials, final) if study.terrain and is_whole else None:
+            corrected = np.vstack([boosted.predictions[number] for number in range(len(study.folds))])
+            with_trees = blended(np.where(np.isnan(corrected), own, corrected))
+            if may_drop_correction and not _is_better(
+                trials.errors(with_trees[1]), trials.errors(prediction), _ERRORS_TO_BOOST
+            ):
+                boosted = None
+            else:
+                blend, prediction = with_trees
+        held_out = (
+            None
+            if loss.is_classifier
+            else trials.held_out(final, prediction, boosted and boosted.predictions)
+        )
 
     if held_out is not None and study.run.interruption is not None:
         held_out = held_out[0], []
     interval = None if held_out is None else Interval.adapted(*held_out, loss.is_for_counts)
-    gain = trials.errors(overall) - trials.errors(prediction)
     baselines = {
         "global": trials.errors(overall).mean(),
         "local": local,
         "neighbor_mean": trials.errors(neighbor_mean).mean(),
+        **({"uncorrected": trials.errors(own).mean()} if boosted else {}),
     }
     return Choice(
         lam=lam,
@@ -116,7 +160,8 @@ def select(
         metric=loss.metric,
         score=float(trials.errors(prediction).mean()),
         baselines={name: float(score) for name, score in baselines.items()},
-        graph_helps=bool(gain.mean() > 2 * gain.std() / math.sqrt(len(gain))),
+        graph_helps=bool(best.smoothed_ridge)
+        or _is_better(trials.errors(own if boosted else prediction), trials.errors(overall), 2.0),
         curve=search.curve(best),
         interval=interval,
         stop_reason=study.run.interruption or StopReason.converged,
@@ -124,7 +169,14 @@ def select(
         holdout=study.folding.kind,
         n_copies=study.folding.n_copies,
         width=interval.width(held_out[0]) if interval and held_out else None,
+        smoothed_ridge=best.smoothed_ridge,
+        correction=boosted and boosted.correction,
     )
+
+
+def _is_better(errors: Floats, others: Floats, standard_errors: float) -> bool:
+    gain = others - errors
+    return bool(gain.mean() > standard_errors * gain.std() / math.sqrt(len(gain)))
 
 
 def _no_worse_than_local(search: Search, trials: Trials, best: Candidate) -> tuple[float, float]:

@@ -1,7 +1,7 @@
 """Which labels are held out, and how. A fold hides them just as they will be hidden in use."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -15,7 +15,6 @@ from solver.neighbors.graph import Around, Neighbors
 from solver.problems.problem import Problem
 from solver.selection import patches
 from solver.selection.copies import find_copies
-from solver.shared import Columns
 
 LEAST_LABELS_TO_SELECT = 10
 _PARTS = patches.PARTS
@@ -23,8 +22,12 @@ _PARTS = patches.PARTS
 _ENOUGH_HELD_OUT = 6000
 _MANY_ROWS_PER_NODE = 2
 # The final periods that are held out in turn, as shares of the labels.
-_PERIODS = ((0.9, 1.0), (0.8, 0.9), (0.7, 0.8))
+_FINAL_PERIODS = ((0.9, 1.0), (0.8, 0.9), (0.7, 0.8))
+_EARLIER_PERIODS = ((0.45, 0.7), (0.2, 0.45))
 _LABELS_FOR_ONE_PROBE = 2000
+
+# The rows that are kept, and those that are held out.
+Mask = tuple[Flags, Flags]
 
 
 class Scheme(StrEnum):
@@ -56,50 +59,58 @@ class Split(NamedTuple):
 class Folding:
     """`kind` is `random`, `patches`, `group` or `time`.
 
-    `probes` hold out whole patches where `splits` do not, to show how errors grow with the distance.
+    `masks` has the rows that each fold keeps and holds out. A search uses the first `n_searched`, and trees
+    learn from all. The last are `probes`, which hold out whole patches where the others do not, to show how
+    errors grow with the distance.
     """
 
     def __init__(
         self,
         problem: Problem,
-        columns: Columns | None,
+        values: Floats | None,
         neighbors: Neighbors | None,
         holdout: Holdout,
         *,
         sqrt_weights: bool = False,
         seed: int = 0,
-        check: Callable[[], object] = lambda: None,
     ) -> None:
         self._problem, self._neighbors, self._power = problem, neighbors, 0.5 if sqrt_weights else 1.0
-        self._check = check
         self._node, self._random = problem.rows.node, np.random.default_rng(seed)
         if (n_rows := len(self._node)) < LEAST_LABELS_TO_SELECT:
             raise ProblemError(
                 f"Choosing lambda needs {LEAST_LABELS_TO_SELECT} labeled rows; there are {n_rows}."
             )
-        self.ruler = Ruler.of(problem.graph, is_built=neighbors is not None)
+        self.ruler = Ruler.of(problem.graph, neighbors.falloff.decay if neighbors else None)
         self._site = self._node if neighbors is None else neighbors.sites()[self._node]
         _, first, site = np.unique(self._site, return_index=True, return_inverse=True)
         # One node stands for all at its site, so that no patch parts them.
         self._anchor = self._node[first[site]]
-        self._original = find_copies(problem.rows, columns, self._site)
+        self._original = find_copies(problem.rows, values, self._site)
         self.n_copies = n_rows - len(np.unique(self._original))
-        self.kind, masks = self._hold_out(holdout)
+        self.kind, masks, self.n_searched = self._hold_out(holdout)
         self.scheme = self._scheme_of(*masks[0])
-        self.splits = [self._split(*each) for each in masks]
-        self.probes = [self._split(~held, held) for held in self._probes()]
+        # The folds that keep enough rows to score a model.
+        self.n_scored = self.n_searched if self.kind == "time" else len(masks)
+        self.masks = [*masks, *((~held, held) for held in self._probes())]
+        self.probes = range(len(masks), len(self.masks))
+        self.reported = [*range(self.n_searched), *self.probes]
 
-    def _hold_out(self, holdout: Holdout) -> tuple[str, list[tuple[Flags, Flags]]]:
+    def _hold_out(self, holdout: Holdout) -> tuple[str, list[Mask], int]:
         if holdout.times is not None:
-            return "time", _final_periods(holdout.times)
+            if not (final := _periods(holdout.times, _FINAL_PERIODS)):
+                raise ProblemError("Holding out the final periods needs labels at two times or more.")
+            earlier = [
+                each for each in _periods(holdout.times, _EARLIER_PERIODS) if (each[1] <= final[-1][0]).all()
+            ]
+            return "time", final + earlier, len(final)
         if holdout.groups is not None:
             if len(np.unique(holdout.groups)) < 2:
                 raise ProblemError("Holding out groups needs labels in two groups or more.")
-            return "group", self._in_turn(patches.deal(holdout.groups, self._random))
+            return "group", *self._in_turn(patches.deal(holdout.groups, self._random))
         is_labeled = np.bincount(self._node, minlength=self._problem.graph.n_nodes) > 0
         unlabeled = np.flatnonzero(~is_labeled) if holdout.unlabeled is None else holdout.unlabeled
         if self._scores_known_nodes(is_labeled, holdout):
-            return "random", self._in_turn(patches.deal(self._original, self._random))
+            return "random", *self._in_turn(patches.deal(self._original, self._random))
         units = next(
             each
             for each in (self._site, self._node, np.arange(len(self._node)))
@@ -111,8 +122,8 @@ class Folding:
             matched = patches.like_unlabeled(distances, self._anchor, part, unlabeled, self._random)
             if matched is not None:
                 # The rows of a patch err alike, so it takes more of them to tell the error.
-                return "patches", self._in_turn(matched, 2 * _ENOUGH_HELD_OUT)
-        return "random", self._in_turn(part)
+                return "patches", *self._in_turn(matched, 2 * _ENOUGH_HELD_OUT)
+        return "random", *self._in_turn(part)
 
     def _scores_known_nodes(self, is_labeled: Flags, holdout: Holdout) -> bool:
         """A graph is built from places to score new ones, unless the unlabeled rows say otherwise."""
@@ -125,9 +136,9 @@ class Folding:
             return bool(is_labeled[holdout.unlabeled].mean() >= 0.5)
         return self._neighbors is None
 
-    def _in_turn(self, part: Longs, enough: int = _ENOUGH_HELD_OUT) -> list[tuple[Flags, Flags]]:
-        n_folds = min(math.ceil(_PARTS * enough / len(part)), int(part.max()) + 1)
-        return [(part != number, part == number) for number in range(n_folds)]
+    def _in_turn(self, part: Longs, enough: int = _ENOUGH_HELD_OUT) -> tuple[list[Mask], int]:
+        masks = [(part != number, part == number) for number in range(int(part.max()) + 1)]
+        return masks, min(math.ceil(_PARTS * enough / len(part)), len(masks))
 
     def _scheme_of(self, kept: Flags, held: Flags) -> Scheme:
         if np.isin(self._node[held], self._node[kept]).mean() >= 0.5:
@@ -143,8 +154,8 @@ class Folding:
                 if 0 < held.mean() < 0.5:
                     yield held
 
-    def _split(self, kept: Flags, held: Flags) -> Split:
-        self._check()
+    def split(self, number: int) -> Split:
+        kept, held = self.masks[number]
         split = Split(self._problem.graph, np.flatnonzero(kept), np.flatnonzero(held))
         if self.scheme is not Scheme.new_nodes or self._neighbors is None:
             return split
@@ -155,17 +166,15 @@ class Folding:
         return split._replace(graph=graph, around=(indptr, nearest, weights**self._power))
 
 
-def _final_periods(times: Floats) -> list[tuple[Flags, Flags]]:
+def _periods(times: Floats, periods: tuple[tuple[float, float], ...]) -> list[Mask]:
     """Each is predicted from the rows before it. A row without a time counts as early."""
     times = np.nan_to_num(times, nan=-np.inf)
     ordered = np.append(np.sort(times), np.inf)
     # Many rows may share a time, and the earliest are always needed for fitting.
     first = ordered[ordered > ordered[0]][0]
     masks = []
-    for shares in _PERIODS:
+    for shares in periods:
         start, end = (max(ordered[int(share * len(times))], first) for share in shares)
         if (held := (times >= start) & (times < end)).any():
             masks.append((times < start, held))
-    if not masks:
-        raise ProblemError("Holding out the final periods needs labels at two times or more.")
     return masks

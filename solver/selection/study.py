@@ -3,11 +3,13 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import lru_cache
-from typing import Any, Unpack
+from functools import cache, lru_cache
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
+from solver.arrays import Floats
+from solver.boosting.terrain import Terrain
 from solver.kernels.blas import one_blas_thread
 from solver.kernels.team import usable_cores
 from solver.neighbors.graph import Neighbors
@@ -16,6 +18,7 @@ from solver.problems.problem import Problem
 from solver.selection.fold import Candidate, Fold
 from solver.selection.folds import Folding, Holdout
 from solver.shared import Columns, SharedEffects, fit_shared
+from solver.shared.smoothed import Smoothing
 from solver.solving.executor import Output, Subtask
 from solver.solving.run import Run
 from solver.solving.settings import Overrides, Settings, overridden
@@ -24,12 +27,21 @@ from solver.solving.settings import Overrides, Settings, overridden
 TRIAL_TOLERANCE = 1e-3
 
 
+class Learned(NamedTuple):
+    """A fold's shared effects as text, and the ridge of its smoothed columns, from which those follow."""
+
+    fold: int
+    shared: str | None
+    smoothed_ridge: float
+
+
 class Study:
     """Built from the same arguments in another process, it does the same subtasks with the same outputs.
 
     `columns` get shared effects, fitted anew in each fold. `neighbors` says that the graph was built from
     them, with `sqrt_weights` or not, so that held-out nodes are scored as new ones. `must_stop` ends the
-    fits on all labels, which outlast the search's time limit.
+    fits on all labels, which outlast the search's time limit. `smoothing` offers smoothed columns, and
+    `terrain` is what trees may know.
     """
 
     def __init__(
@@ -37,6 +49,8 @@ class Study:
         problem: Problem,
         *,
         columns: Columns | None = None,
+        smoothing: Smoothing | None = None,
+        terrain: Terrain | None = None,
         neighbors: Neighbors | None = None,
         sqrt_weights: bool = False,
         holdout: Holdout | None = None,
@@ -47,63 +61,51 @@ class Study:
         **overrides: Unpack[Overrides],
     ) -> None:
         self.problem, self.columns, self.penalties = problem, columns, list(penalties or [problem.penalty])
-        self._must_stop = must_stop
+        self.smoothing, self.terrain, self._must_stop = smoothing, terrain, must_stop
         settings = overridden(settings, overrides)
-        self.run = Run(problem, replace(settings, tolerance=max(settings.tolerance, TRIAL_TOLERANCE)))
-        self.run.set_goal(0.0)
+        values = terrain.values[terrain.labeled] if terrain else columns.values if columns else None
         self.folding = Folding(
-            problem,
-            columns,
-            neighbors,
-            holdout or Holdout(),
-            sqrt_weights=sqrt_weights,
-            seed=seed,
-            check=self.run.should_stop,
+            problem, values, neighbors, holdout or Holdout(), sqrt_weights=sqrt_weights, seed=seed
         )
-        self.scheme, parts = self.folding.scheme, self.folding.splits
+        self.scheme, n_folds = self.folding.scheme, self.folding.n_searched
         # Folds share no memory, so a thread each gains more than two threads on one.
-        cores = settings.threads or usable_cores()
-        self.subtasks_at_once = min(cores, len(parts))
-        self.run.settings = replace(self.run.settings, threads=max(1, cores // len(parts)))
-        self.folds = [Fold(problem, split, columns, self.run) for split in parts]
-        # They are numbered after the folds, and serve only the interval.
-        self.probes = [Fold(problem, split, columns, self.run) for split in self.folding.probes]
-        self._effects = lru_cache(len(parts))(effects_from)
+        self.cores = settings.threads or usable_cores()
+        self.subtasks_at_once = min(self.cores, n_folds)
+        tolerance, threads = max(settings.tolerance, TRIAL_TOLERANCE), max(1, self.cores // n_folds)
+        self.run = Run(problem, replace(settings, tolerance=tolerance, threads=threads))
+        self.run.set_goal(0.0)
+        self.fold = cache(self._fold)
+        self.folds = [self.fold(number) for number in range(n_folds)]
+        self.offsets = lru_cache(2 * len(self.folding.masks))(self._offsets)
 
-    def shared_fits(self, interactions: bool) -> list[Subtask]:
-        """Of the folds, then of the probes."""
-        return [Subtask("shared", (fold, interactions)) for fold in range(len(self.folds + self.probes))]
+    def shared_fits(self, numbers: Sequence[int | None], interactions: bool) -> list[Subtask]:
+        """Of these folds. None stands for all labels."""
+        return [Subtask("shared", (number, interactions)) for number in numbers]
 
-    def whole_shared_fit(self, interactions: bool) -> Subtask:
-        return Subtask("shared", (None, interactions))
-
-    def global_fits(self, uses_shared: bool, interactions: bool) -> list[Subtask]:
-        return [Subtask("global", (fold, uses_shared, interactions)) for fold in range(len(self.folds))]
+    def global_fits(self, uses_shared: bool, interactions: bool, folds: Sequence[Learned]) -> list[Subtask]:
+        return [Subtask("global", (*learned, uses_shared, interactions)) for learned in folds]
 
     def neighbor_means(self) -> list[Subtask]:
-        return [Subtask("neighbor_mean", (fold,)) for fold in range(len(self.folds))]
+        return [Subtask("neighbor_mean", (number, None, 0.0)) for number in range(len(self.folds))]
 
-    def trials(self, candidate: Candidate, lam: float, effects: Sequence[str | None]) -> list[Subtask]:
-        """`effects` are the folds' own, as text, and perhaps then the probes'."""
+    def trials(self, candidate: Candidate, lam: float, folds: Sequence[Learned]) -> list[Subtask]:
         penalty = candidate.penalty
         named = (
             (None, penalty.fusion) if isinstance(penalty, Elastic) else (self.penalties.index(penalty), None)
         )
-        plain = *named, candidate.slope_scale, candidate.ridge, lam
         return [
-            Subtask("trial", (fold, *plain, text if candidate.uses_shared else None))
-            for fold, text in enumerate(effects)
+            Subtask("trial", (*learned, *named, candidate.slope_scale, candidate.ridge, lam))
+            for learned in folds
         ]
 
-    def circumstances(self, effects: Sequence[str | None]) -> list[Subtask]:
-        return [Subtask("circumstances", each) for each in enumerate(effects)]
+    def circumstances(self, folds: Sequence[Learned]) -> list[Subtask]:
+        return [Subtask("circumstances", tuple(learned)) for learned in folds]
 
     @one_blas_thread()
     def work(self, subtask: Subtask, is_abandoned: Callable[[], bool]) -> Output:
-        """A shared fit gives `effects`, as text. The others give a fold's held-out `prediction`."""
-
+        """A shared fit gives `effects`, as text. The others give held-out `scores` or a `prediction`."""
         arguments: Sequence[Any] = subtask.arguments
-        number, *arguments = arguments
+        number = arguments[0]
 
         def should_stop() -> bool:
             if is_abandoned() or (number is None and self._must_stop()):
@@ -112,22 +114,39 @@ class Study:
             return self.run.should_stop() and (number is not None or self.run.interruption == "cancelled")
 
         if subtask.name == "shared":
-            fold = None if number is None else [*self.folds, *self.probes][number]
-            problem, columns = (fold.plain, fold.columns) if fold else (self.problem, self.columns)
+            problem, columns = self.problem, self.columns
             assert columns is not None
-            effects = fit_shared(problem, columns, interactions=arguments[0], should_stop=should_stop)
+            if number is not None:
+                problem, columns = self.fold(number).plain, columns.take(self.fold(number).kept)
+            effects = fit_shared(problem, columns, interactions=arguments[1], should_stop=should_stop)
             return {"effects": np.array(json.dumps(effects.to_plain()))}
-        fold = [*self.folds, *self.probes][number]
+        fold, learned, arguments = self.fold(number), Learned(*arguments[:3]), arguments[3:]
+        offsets = self.offsets(learned)
         if subtask.name == "global":
-            uses_shared, interactions = arguments
-            return {"prediction": fold.predict_globally(uses_shared, interactions, should_stop)}
+            shared = self.offsets(learned._replace(smoothed_ridge=0.0))
+            smoothed = offsets if offsets is None or shared is None else offsets - shared
+            return {"prediction": fold.predict_globally(arguments[0], arguments[1], smoothed, should_stop)}
         if subtask.name == "neighbor_mean":
             return {"prediction": fold.neighbor_mean()}
         if subtask.name == "circumstances":
-            return {"prediction": fold.circumstances(self._effects(arguments[0]), self.folding.ruler)}
-        place, fusion, slope_scale, ridge, lam, text = arguments
+            return {"prediction": fold.circumstances(offsets, self.folding.ruler)}
+        place, fusion, slope_scale, ridge, lam = arguments
         candidate = Candidate(Elastic(fusion) if place is None else self.penalties[place], slope_scale, ridge)
-        return {"prediction": fold.predict(candidate, self._effects(text), lam, is_abandoned)}
+        return {"scores": fold.predict(candidate, offsets, lam, is_abandoned)}
+
+    def _fold(self, number: int) -> Fold:
+        self.run.should_stop()
+        return Fold(self.problem, self.folding.split(number), self.columns, self.run)
+
+    def _offsets(self, learned: Learned) -> Floats | None:
+        """What a fold's effects add to each row."""
+        if not (learned.smoothed_ridge and self.smoothing):
+            effects = effects_from(learned.shared)
+            return None if effects is None or self.columns is None else effects.offset(self.columns.values)
+        fold, shared = self.fold(learned.fold), self.offsets(learned._replace(smoothed_ridge=0.0))
+        labels = fold.kept, fold.plain.rows.target, fold.offset(shared, fold.kept)
+        slopes = self.smoothing.fit(self.problem.loss, *labels, learned.smoothed_ridge, self.run.should_stop)
+        return self.smoothing.offsets(slopes) + (0.0 if shared is None else shared)
 
 
 def effects_from(text: str | None) -> SharedEffects | None:

@@ -1,12 +1,13 @@
 """The order in which candidates are tried. Given the same scores, it asks for the same trials."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from itertools import takewhile
 
 import numpy as np
 
+from solver.arrays import Floats
 from solver.methods.stiffness import StiffnessLimits
 from solver.problems.penalties import L2, Elastic, Penalty
 from solver.problems.problem import Problem
@@ -14,7 +15,6 @@ from solver.selection.fold import Candidate
 from solver.selection.folds import Scheme
 from solver.selection.search import NextStage, Rung, Search, Trial, first_steps
 from solver.selection.study import Study
-from solver.shared import SharedEffects
 
 # The variance of all scaled features together, where the intercept's 1 has 1.
 _FIRST_VARIANCE = 1.0
@@ -24,29 +24,39 @@ _LARGER_VARIANCES, _SMALLER_VARIANCES = (4.0, 16.0, 64.0), (0.25,)
 _FIRST_RIDGE, _LARGER_RIDGES = 0.05, (0.4, 3.0)
 # Beside shared effects, more local slopes than this take long and add nothing.
 _MOST_SLOPES_PER_ROW = 64
-# From this many edges times features, trials of slopes take minutes, so the labels must first call for them.
-_COSTLY_SLOPES = 4_000_000
-# From this many, smoothed slopes take ten times as long as all else. Their first trial must gain this share.
-_SLOW_TO_SMOOTH, _PROMISING = 1_000_000, 0.01
+# With this many labels, a score test finds any slopes that matter, so they must first pass that.
+_LABELS_TO_SCREEN = 1000
+# From this many edges times features, smoothed slopes take ten times as long as all else. Their first trial
+# must gain this share.
+_SLOW_TO_SMOOTH, _PROMISING = 500_000, 0.01
+_MANY_FEATURES = 8
+# A penalty that starts with a score this much worse is not tried again.
+_HOPELESS = 0.05
 # The fusion to add to smoothing, in typical differences between neighbors: the first, then more or less.
 _FIRST_FUSION, _MORE_FUSION, _LESS_FUSION = 0.05, (0.25, 1.0), (0.01, 0.001)
 # Fusion that raises the score by less than this share, which is the trials' own noise, is free.
 _FREE = 3e-4
+# Smoothed columns make a model harder to read, so they must gain this share.
+_SMOOTHED_GAIN = 0.02
 
 
 class Tuner:
-    """Scales come from the study's first fold, whose shared effects are `shared`."""
+    """Scales come from the study's first fold, to whose rows a candidate's effects add `offsets`."""
 
     def __init__(
         self,
         study: Study,
-        shared: SharedEffects | None,
+        offsets: Callable[[Candidate], Floats | None],
         *,
+        smoothed_ridges: Sequence[float],
+        may_drop_smoothed: bool,
         may_drop_shared: bool,
         tune_ridge: bool,
         tune_slope_scale: bool,
     ) -> None:
-        self._study, self._shared, self._may_drop_shared = study, shared, may_drop_shared
+        self._study, self._offsets, self._may_drop_shared = study, offsets, may_drop_shared
+        self._smoothed_ridges, self._may_drop_smoothed = smoothed_ridges, may_drop_smoothed
+        shared = offsets(Candidate(L2(), 0.0, 0.0))
         problem = study.problem
         # Under l1, group or bounds, scaling the slopes would change what the caller asked for.
         self._tune_ridge, self._tune_slope_scale = tune_ridge, tune_slope_scale and not problem.has_kinks
@@ -60,13 +70,15 @@ class Tuner:
         ):
             self._variance = float(variance)
         n_slopes = rows.n_features * len(np.unique(rows.node))
-        is_costly = len(problem.graph.weight) * rows.n_features >= _COSTLY_SLOPES
+        is_screened = len(rows.node) >= _LABELS_TO_SCREEN and self._tune_slope_scale and rows.n_features > 0
         self._is_large = shared is not None and len(problem.graph.weight) * rows.n_features >= _SLOW_TO_SMOOTH
         self._skips_slopes = shared is not None and (
             n_slopes > _MOST_SLOPES_PER_ROW * len(rows.node)
             # Across whole patches, slopes converge slowly and carry little.
             or (self._is_large and study.folding.kind == "patches")
-            or (is_costly and self._tune_slope_scale and not study.folds[0].shows_local_slopes(shared))
+            # Trees find what many local slopes would, far sooner.
+            or (self._is_large and study.terrain is not None and rows.n_features >= _MANY_FEATURES)
+            or (is_screened and not study.folds[0].shows_local_slopes(shared))
         )
         # Forecasts ask for these many times over.
         self._first_lambda, self._curvature = cache(self._find_first_lambda), cache(self._find_curvature)
@@ -76,9 +88,8 @@ class Tuner:
         """Tune the penalty that leads with intercepts alone, try the others at its settings, and refine."""
         for_new_nodes = self._study.scheme is Scheme.new_nodes
         lead, *others = self._ranked_penalties(search)
-        flats = [
-            Candidate(lead, 0.0, self._ridge, shared) for shared in (True, False)[: 1 + self._may_drop_shared]
-        ]
+        usual = self._with_smoothed(search, Candidate(lead, 0.0, self._ridge))
+        flats = [usual._replace(uses_shared=shared) for shared in (True, False)[: 1 + self._may_drop_shared]]
         winners: list[Candidate] = []
 
         def next_stage(winner: Candidate) -> list[Trial]:
@@ -130,13 +141,44 @@ class Tuner:
         search.scores.setdefault((elastic(share), lam), score)
         return elastic(share)
 
+    def _with_smoothed(self, search: Search, flat: Candidate) -> Candidate:
+        """With the best ridge for the smoothed columns, if those gain enough."""
+        if not self._smoothed_ridges:
+            return flat
+        plain, lam = self._start(search, flat)
+        search.walk(plain, lam, lambda _: [])
+        first, *others = (plain._replace(smoothed_ridge=ridge) for ridge in self._smoothed_ridges)
+        search.at((first, search.best_lambda(plain)), list)
+        best = search.climb(
+            first, [Rung(each) for each in others if each.smoothed_ridge < first.smoothed_ridge], lambda _: []
+        )
+        if best == first:
+            best = search.climb(
+                first,
+                [Rung(each) for each in others if each.smoothed_ridge > first.smoothed_ridge],
+                lambda _: [],
+            )
+        if search.best_score(best) < search.best_score(plain):
+            search.walk(best, search.best_lambda(best), lambda _: [])
+        gains = search.best_score(best) < (1 - _SMOOTHED_GAIN) * search.best_score(plain)
+        return (
+            flat._replace(smoothed_ridge=best.smoothed_ridge)
+            if gains or not self._may_drop_smoothed
+            else flat
+        )
+
     def _ranked_penalties(self, search: Search) -> list[Penalty]:
         if len(self._study.penalties) == 1:
             return self._study.penalties
         firsts = [self._first_trial(Candidate(each, 0.0, self._ridge)) for each in self._study.penalties]
         for number, trial in enumerate(firsts):
             search.walk(*trial, partial(_starts_of, firsts[number + 1 :]))
-        return [first.penalty for first, _ in sorted(firsts, key=lambda trial: search.best_score(trial[0]))]
+        ranked = sorted((first for first, _ in firsts), key=search.best_score)
+        return [
+            each.penalty
+            for each in ranked
+            if not search.best_score(each) > (1 + _HOPELESS) * search.best_score(ranked[0])
+        ]
 
     def _like_lead(self, search: Search, lead: Candidate, rival: Candidate) -> float:
         """The lambda at which the rival's edges pull as hard as the lead's."""
@@ -149,15 +191,20 @@ class Tuner:
         first = flat if self._tunes_slopes else self._scaled(flat, 1.0)
         return first, self._first_lambda(first)
 
-    def _tune_at_fixed_scale(self, search: Search, flat: Candidate, then: NextStage) -> Candidate:
+    def _start(self, search: Search, flat: Candidate) -> Trial:
+        """Where an earlier walk has ended, if there was one."""
         first, lam = self._first_trial(flat)
+        return first, search.best_lambda(first) if search.curve(first) else lam
+
+    def _tune_at_fixed_scale(self, search: Search, flat: Candidate, then: NextStage) -> Candidate:
+        first, lam = self._start(search, flat)
         ridges = self._ridge_ladder(flat, first)
         search.walk(first, lam, lambda best: [*search.first_rung(best, ridges), *then(best)])
         return search.climb(first, ridges, then)
 
     def _tune_with_slopes(self, search: Search, flat: Candidate, then: NextStage) -> Candidate:
         if self._skips_slopes:
-            search.walk(*self._first_trial(flat), then)
+            search.walk(*self._start(search, flat), then)
             return flat
         [(first, _)] = self._scale_ladder(flat, [_FIRST_VARIANCE])
         larger, smaller = map(partial(self._scale_ladder, flat), (_LARGER_VARIANCES, _SMALLER_VARIANCES))
@@ -177,7 +224,7 @@ class Tuner:
         def after_larger(best: Candidate) -> list[Trial]:
             return [*search.first_rung(best, smaller if best == first else []), *after_scales(best)]
 
-        search.walk(*self._first_trial(flat), lambda _: first_steps(first, slopes_lambda()))
+        search.walk(*self._start(search, flat), lambda _: first_steps(first, slopes_lambda()))
         if self._is_large and not flat.penalty.fuses:
             score = search.at((first, slopes_lambda()), partial(then, flat))
             if score > (1 - _PROMISING) * search.best_score(flat):
@@ -219,7 +266,7 @@ class Tuner:
         return typical_lambda(self._fold_problem(candidate))
 
     def _fold_problem(self, candidate: Candidate) -> Problem:
-        return self._study.folds[0].problem(candidate, self._shared if candidate.uses_shared else None)
+        return self._study.folds[0].problem(candidate, self._offsets(candidate))
 
 
 def typical_lambda(problem: Problem) -> float:

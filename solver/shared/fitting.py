@@ -30,7 +30,7 @@ _MOST_ROWS = 100_000
 _ROWS_AT_ONCE = 2048
 _MOST_SIDES = 24
 # A block takes time with the square of its slots, so more than these are fitted a block at a time.
-_BLOCK_SLOTS = 500
+_CURVE_SLOTS, _SURFACE_SLOTS = 500, 250
 # With fewer classified rows for each effect, they cannot tell which columns matter, and share one ridge.
 _ROWS_TO_SINGLE_OUT = 10
 
@@ -56,7 +56,9 @@ def fit_shared(
 def _fit(model: _Model, columns: Columns, rounds: int, interactions: bool) -> None:
     sample = columns.values[model.rows]
     arguments = [(j, sample[:, j], is_category) for j, is_category in enumerate(columns.is_category)]
-    curves = model.add([shape for each in arguments if model.go_on() and (shape := shapes.curve(*each))])
+    curves = model.add(
+        [shape for each in arguments if model.go_on() and (shape := shapes.curve(*each))], _CURVE_SLOTS
+    )
     if not curves:
         return
     model.linearize()
@@ -68,7 +70,7 @@ def _fit(model: _Model, columns: Columns, rounds: int, interactions: bool) -> No
         fitted = [*strongest, *(shape.effect for block in curves for shape in block.shapes)]
         used = list(dict.fromkeys(each.columns[0] for each in fitted))[:_MOST_SIDES]
         sides = [side for j in used if (side := shapes.coarse_curve(*arguments[j]))]
-        surfaces = model.add(pairs.promising(sides, sample, model.residual(), model.go_on))
+        surfaces = model.add(pairs.promising(sides, sample, model.residual(), model.go_on), _SURFACE_SLOTS)
     model.fit(surfaces + curves)
 
 
@@ -115,10 +117,10 @@ class _Model:
             raise _StoppedError
         return True
 
-    def add(self, forms: list[Shape]) -> list[_Block]:
+    def add(self, forms: list[Shape], n_slots: int) -> list[_Block]:
         """In as few blocks as they fit in, of about equal size."""
         ends = np.cumsum([0, *(len(shape.bases[0]) for shape in forms)])
-        number = (ends[:-1] + ends[1:]) / 2 * math.ceil(ends[-1] / _BLOCK_SLOTS) // max(ends[-1], 1)
+        number = (ends[:-1] + ends[1:]) / 2 * math.ceil(ends[-1] / n_slots) // max(ends[-1], 1)
         blocks = [_Block([forms[at] for at in np.flatnonzero(number == each)]) for each in np.unique(number)]
         self._blocks += blocks
         return blocks

@@ -28,7 +28,7 @@ class Run:
 
     def set_goal(self, fraction: float, *, searching: bool = False) -> None:
         """The progress after the next solve. A search, whose length is unknown, only approaches it."""
-        self._goal, self._share = fraction, 0.25 if searching else 1.0
+        self._goal, self._share = max(fraction, self._fraction), 0.25 if searching else 1.0
 
     def solve(
         self,

@@ -53,7 +53,7 @@ def _about_nodes(inputs: Inputs, given_places: Floats, unreachable: Flags) -> It
         "unreachable_nodes": (
             unreachable,
             "with no path to a label, and so "
-            + ("scored by one model for all nodes" if design.encoding.columns else "with no prediction"),
+            + ("scored by one model for all nodes" if design.encoding.has_columns else "with no prediction"),
         ),
     }
     for code, (mask, description) in kinds.items():

@@ -1,0 +1,116 @@
+"""The columns whose averages over the graph get effects, as one sparse matrix."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+from scipy import sparse
+
+from netlasso.design.columns import Column, read_columns
+from netlasso.tables.table import Table
+from solver.arrays import Flags, Floats, Longs
+
+# The weight of a word that one row in fifty has is 1.
+_USUAL_RARITY = 4.0
+
+
+class Scaling(NamedTuple):
+    """A cell is held within `low` and `high`, and counts as `(cell - center) * factor`. If empty, as 0."""
+
+    low: float
+    high: float
+    center: float
+    factor: float
+
+
+class _Entries(NamedTuple):
+    rows: Longs
+    places: Longs
+    values: Floats
+
+
+class SmoothedColumns(BaseModel):
+    """Each category of a column has a place in the matrix, and any other column one place."""
+
+    model_config = ConfigDict(frozen=True)
+
+    columns: list[Column]
+    # None for a column of categories.
+    scalings: list[Scaling | None]
+    # What the fit adds: a row of slopes for each place, and a constant, each with a value per output.
+    slopes: list[list[float]] = []
+    level: list[float] = []
+
+    @classmethod
+    def learn(cls, columns: Iterable[tuple[Column, Floats]]) -> tuple[Self, sparse.csr_array]:
+        """From each column's cells in all rows, labeled or not. Only one is dense at a time."""
+        found, blocks, n_rows = cls(columns=[], scalings=[]), [], 0
+        for column, cells in columns:
+            scaling, n_rows = None if column.is_one_hot else _scaling(cells), len(cells)
+            found.columns.append(column)
+            found.scalings.append(scaling)
+            blocks.append(_entries(column, scaling, cells))
+        rows, places, values = map(np.concatenate, zip(*found._placed(blocks), strict=True))
+        return found, sparse.csr_array((values, (rows, places)), shape=(n_rows, found.width))
+
+    @property
+    def width(self) -> int:
+        return sum(map(_width, self.columns))
+
+    def fitted(self, slopes: Floats, level: Floats) -> Self:
+        return type(self)(
+            columns=self.columns, scalings=self.scalings, slopes=slopes.tolist(), level=level.tolist()
+        )
+
+    def own_part(self, table: Table, columns: Sequence[Column], values: Floats) -> tuple[Floats, Flags]:
+        """What new rows' own cells add, and whether any lies outside its range. `columns` are in `values`."""
+        added, is_outside = np.tile(self.level, (table.n_rows, 1)), np.zeros(table.n_rows, np.bool_)
+        known, first = dict(zip(columns, values.T, strict=True)), 0
+        for column, scaling in zip(self.columns, self.scalings, strict=True):
+            cells = known[column] if column in known else read_columns(table, [column], is_new=True)[:, 0]
+            rows, places, entries = _entries(column, scaling, cells)
+            added[rows] += entries[:, None] * self._slopes[first + places]
+            first += _width(column)
+            if scaling is not None:
+                is_outside |= (cells < scaling.low) | (cells > scaling.high)
+        return added, is_outside
+
+    @cached_property
+    def _slopes(self) -> Floats:
+        return np.array(self.slopes)
+
+    def _placed(self, blocks: Sequence[_Entries]) -> Iterator[_Entries]:
+        first = 0
+        for column, block in zip(self.columns, blocks, strict=True):
+            yield block._replace(places=first + block.places)
+            first += _width(column)
+
+
+def _width(column: Column) -> int:
+    return len(column.categories) if column.is_one_hot else 1
+
+
+def _scaling(cells: Floats) -> Scaling:
+    """A column that is mostly 0 stays so, and weighs more the rarer it is, as words do in tf-idf."""
+    known = cells[~np.isnan(cells)]
+    if not len(known) or np.ptp(known) <= 1e-15 * np.abs(known).max():
+        only = float(known[0]) if len(known) else 0.0
+        return Scaling(only, only, 0.0, 0.0)
+    low, high, share = float(known.min()), float(known.max()), np.count_nonzero(known) / len(known)
+    if share > 0.5:
+        return Scaling(
+            low, high, float(known.mean()), float(1 / ((high - low) * np.std(known / (high - low))))
+        )
+    size = np.abs(known[known != 0]).mean()
+    return Scaling(low, high, 0.0, float(-np.log(share) / _USUAL_RARITY / size))
+
+
+def _entries(column: Column, scaling: Scaling | None, cells: Floats) -> _Entries:
+    if scaling is None:
+        rows = np.flatnonzero(cells < len(column.categories))
+        return _Entries(rows, cells[rows].astype(np.int64), np.ones(len(rows)))
+    values = (cells.clip(scaling.low, scaling.high) - scaling.center) * scaling.factor
+    rows = np.flatnonzero(np.abs(values) > 0)
+    return _Entries(rows, np.zeros(len(rows), np.int64), values[rows])

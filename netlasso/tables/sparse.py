@@ -1,0 +1,58 @@
+"""Columns of pandas and SciPy that stay sparse in a table."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from netlasso.errors import Invalid
+from netlasso.tables.table import Table
+
+# Each makes its column dense.
+Columns = Mapping[str, Callable[[], NDArray[np.float64]]]
+
+
+def split_off(source: Any) -> tuple[Any, Columns]:
+    """A pandas frame without its sparse columns, and those. Anything else has none."""
+    if not hasattr(source, "iloc"):
+        return source, {}
+    is_sparse = np.array([hasattr(kind, "fill_value") for kind in source.dtypes], np.bool_)
+    # One column must stay, to give the rows.
+    is_sparse[:1] &= not is_sparse.all()
+    columns = {
+        str(name): partial(np.asarray, column.array, np.float64)
+        for name, column in source.loc[:, is_sparse].items()
+    }
+    return (source.loc[:, ~is_sparse] if columns else source), columns
+
+
+def is_matrix(value: object) -> bool:
+    return hasattr(type(value), "tocsc")
+
+
+def of_matrix(matrix: Any, n_rows: int) -> Columns:
+    """Named `feature_0` and so on."""
+    if matrix.shape[0] != n_rows or matrix.ndim != 2:
+        reason = f"The matrix has the shape {matrix.shape}. Give it a row for each of the table's {n_rows:,}"
+        raise Invalid(f"features: {reason}.", field="features")
+    by_column = matrix.tocsc()
+
+    def dense(place: int) -> NDArray[np.float64]:
+        own = slice(*by_column.indptr[place : place + 2])
+        return np.bincount(by_column.indices[own], by_column.data[own], n_rows).astype(np.float64)
+
+    return {f"feature_{place}": partial(dense, place) for place in range(matrix.shape[1])}
+
+
+def joined(table: Table, columns: Columns) -> Table:
+    if not columns:
+        return table
+    if taken := columns.keys() & set(table.columns):
+        raise Invalid(f"The table has two columns named {min(taken)!r}. Rename one.", column=min(taken))
+    empty = pl.Series(dtype=pl.Null).clear(table.n_rows)
+    cells = pl.DataFrame([*table.cells, *map(empty.alias, columns)])
+    return replace(table, cells=cells, sparse={**table.sparse, **columns})

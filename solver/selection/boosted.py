@@ -1,0 +1,140 @@
+"""Grows a trial's correction on its out-of-fold predictions, and scores it on rows that neither has seen."""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+
+from solver.arrays import Flags, Floats, Longs
+from solver.boosting import growing
+from solver.boosting.correction import Correction, as_singles, inputs_of, shrinkage
+from solver.boosting.neighborhood import neighborhood
+from solver.boosting.trees import Trees
+from solver.kernels.blas import one_blas_thread
+from solver.selection.fold import Candidate
+from solver.selection.search import Trial
+from solver.selection.study import Study
+from solver.selection.trials import Trials
+from solver.solving.executor import Executor, Helpers
+
+# A fold gives no more examples than this.
+_MOST_ROWS = 40_000
+_LEAST_EXAMPLES = 5
+
+
+class Boosted(NamedTuple):
+    correction: Correction
+    # Corrected, for the held-out rows of each fold and probe. NaN where no label reaches.
+    predictions: dict[int, Floats]
+
+
+class _HeldOut(NamedTuple):
+    """The rows of one fold or more, as their folds' models see them."""
+
+    rows: Longs
+    inputs: Floats
+    local: Floats
+    effects: Floats
+    given: Floats
+
+    def take(self, at: Longs | Flags) -> _HeldOut:
+        return _HeldOut(self.rows[at], *(each[at] for each in self[1:]))
+
+
+@one_blas_thread()
+def fit_correction(
+    study: Study,
+    lam: float,
+    *,
+    interactions: bool,
+    smoothed_ridge: float = 0.0,
+    helpers: Helpers | None = None,
+) -> Correction | None:
+    """For the study's own problem: the very one that `select` finds, if it chooses that."""
+    candidate = Candidate(study.problem.penalty, 1.0, study.problem.ridge, smoothed_ridge=smoothed_ridge)
+    with Executor(study.work, study.subtasks_at_once, helpers) as executor:
+        boosted = boost(study, Trials(study, executor, interactions), (candidate, lam))
+    return boosted and boosted.correction
+
+
+def boost(study: Study, trials: Trials, trial: Trial) -> Boosted | None:
+    """None if it was interrupted, or too few held-out rows are within the labels' reach."""
+    folding, loss, numbers = study.folding, study.problem.loss, range(len(study.folding.masks))
+    study.run.set_goal(0.9)
+    fits = trials.out_of_fold(trial, numbers)
+    if study.run.should_stop():
+        return None
+    with ThreadPoolExecutor(study.cores) as threads:
+        folds = list(threads.map(lambda number: _held_out(study, number, *fits[number]), numbers))
+        every = _HeldOut(*map(np.concatenate, zip(*map(_sampled, folds), strict=True)))
+        # A model learns only from the rows that its fold has kept.
+        roles = [(kept[every.rows], held[every.rows]) for kept, held in folding.masks[: folding.n_scored]]
+        if min(int(rows.sum()) for role in roles for rows in role) < _LEAST_EXAMPLES:
+            return None
+        center, level = np.median(np.nan_to_num(every.inputs[::7]), axis=0), every.local.mean(axis=0)
+        parts = [_examples(study, _sampled(each), center, level) for each in folds]
+        examples = growing.Examples(*map(np.concatenate, zip(*parts, strict=True)))
+        study.run.set_goal(1.0)
+
+        def grow(number: int) -> tuple[Trees, int]:
+            known, held = map(examples.take, roles[number])
+            each = max(1, study.cores // len(roles))
+            return growing.grow(
+                loss, known, held, seed=number, threads=each, should_stop=study.run.should_stop
+            )
+
+        grown, best_counts = zip(*threads.map(grow, range(len(roles))), strict=True)
+    if study.run.should_stop():
+        return None
+    # Each is as long as the others would have it, so that its own held-out rows decide nothing.
+    others = [np.delete(best_counts, k) if len(grown) > 1 else best_counts for k in range(len(grown))]
+    n_outputs = len(level)
+    models = [
+        Correction(trees.first(int(np.mean(counts)) // n_outputs * n_outputs), center, level)
+        for trees, counts in zip(grown, others, strict=True)
+    ]
+    shares = (each.trees._replace(value=each.trees.value / len(models)) for each in models)
+    predictions = {number: _corrected(study, models, folds[number]) for number in folding.reported}
+    return Boosted(Correction(Trees.joined(list(shares)), center, level), predictions)
+
+
+def _held_out(study: Study, number: int, scores: Floats, effects: Floats | None) -> _HeldOut:
+    terrain, rows = study.terrain, study.problem.rows
+    assert terrain is not None
+    kept, held = map(np.flatnonzero, study.folding.masks[number])
+    effects = np.zeros((len(rows.node), scores.shape[1])) if effects is None else effects
+    given = np.zeros_like(scores) if rows.offset is None else rows.offset[held]
+    labels = neighborhood(
+        terrain, study.problem.loss, terrain.labeled[kept], rows.target[kept], effects[kept]
+    )
+    blocks = (
+        inputs_of(labels, terrain.at(rows.node[at]), terrain.values[terrain.labeled[at]], effects[at])
+        for at in np.array_split(held, 1 + len(held) * scores.shape[1] // 10_000)
+    )
+    return _HeldOut(held, np.vstack(list(blocks)), scores - given - effects[held], effects[held], given)
+
+
+def _sampled(fold: _HeldOut) -> _HeldOut:
+    reached = np.flatnonzero(~np.isnan(fold.local[:, 0]))
+    return fold.take(reached[:: 1 + len(reached) // _MOST_ROWS])
+
+
+def _examples(study: Study, fold: _HeldOut, center: Floats, level: Floats) -> growing.Examples:
+    start = fold.given + fold.local + fold.effects + shrinkage(fold.local, fold.effects, level)
+    found = growing.Examples(as_singles(fold.inputs, center), start, study.problem.rows.target[fold.rows])
+    if study.folding.kind != "time" or not len(start):
+        return found
+    # A period as a whole has moved on since its fold's labels. That is for a trend to follow, not for trees.
+    loss = study.problem.loss
+    slope, curvature = growing.gradient_terms(loss, found)(start, loss.encode(found.target))
+    return found._replace(start=start - slope.sum(axis=0) / curvature.sum(axis=0))
+
+
+def _corrected(study: Study, models: list[Correction], fold: _HeldOut) -> Floats:
+    """Each row by a model that has not learned from it. NaN if there is none."""
+    scores = np.full_like(fold.local, np.nan)
+    for model, (_, held) in zip(models, study.folding.masks, strict=False):
+        own = fold.take(held[fold.rows])
+        added = model.of(own.inputs, own.local, own.effects)
+        scores[held[fold.rows]] = own.given + own.local + own.effects + added
+    return study.problem.loss.response(scores)
