@@ -15,7 +15,6 @@ from worker.machine import memory_bytes
 from worker.recovery import WORK_TABLES
 
 _SHORT_SECONDS = 5.0
-_PARTS_OF_MEMORY = 8
 _PAUSE_SECONDS = 0.1
 
 logger = logging.getLogger(__name__)
@@ -46,7 +45,7 @@ class ShortWork:
     def _run_shortest(self) -> bool:
         for work_table in WORK_TABLES.values():
             with db.autocommit() as connection:
-                work_id = work_table.shortest(connection, _SHORT_SECONDS, memory_bytes() // _PARTS_OF_MEMORY)
+                work_id = work_table.shortest(connection, _SHORT_SECONDS, memory_bytes())
             if work_id is not None and attempts.run(work_table, work_id, self._worker):
                 return True
         return False

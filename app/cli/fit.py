@@ -46,7 +46,11 @@ def add_commands(commands: remote.Commands) -> None:
     graph.add_argument("--coordinates", nargs=2, metavar=("LAT", "LONG"), help="join rows near on the map")
     graph.add_argument("--xy", nargs=2, metavar=("X", "Y"), help="the same, in projected coordinates")
     graph.add_argument("--columns", nargs="+", metavar="COLUMN", help="join rows that are near in these")
-    group.add_argument("--k", type=int, metavar="N", help="neighbors of each node in a built graph (10)")
+    group.add_argument(
+        "--k", type=int, metavar="N", help="neighbors of each node in a built graph (tuned, or 10)"
+    )
+    for name, what in (("--decay", "distance (tuned, or 1)"), ("--rank-decay", "rank (tuned, or 0)")):
+        group.add_argument(name, type=float, metavar="NUMBER", help=f"how fast a weight falls with {what}")
     group.add_argument("--metric", help="euclidean or cosine, for --columns")
     group.add_argument("--ends", nargs=2, metavar=("SOURCE", "TARGET"), help="the edge list's columns of ids")
     options.add(group, EdgeOptions, _EDGE_OPTIONS)
@@ -144,7 +148,10 @@ def _wait(job: Job) -> Job:
 
 def _recipe(arguments: argparse.Namespace) -> dict[str, Any] | None:
     """None for an edge list."""
-    recipe, reading = given(arguments, "k", "metric"), given(arguments, *_EDGE_OPTIONS, "ends")
+    recipe, reading = (
+        given(arguments, "k", "metric", "decay", "rank_decay"),
+        given(arguments, *_EDGE_OPTIONS, "ends"),
+    )
     is_edge_list = "graph" in arguments and not arguments.graph.startswith('{"')
     if idle := recipe if is_edge_list else reading:
         sys.exit(

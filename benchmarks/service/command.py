@@ -16,6 +16,7 @@ _CASES = [
     "model",
     "load",
     "growth",
+    "estimates",
     "workers",
     "dashboard",
     "huge",

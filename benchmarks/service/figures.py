@@ -32,6 +32,9 @@ class Figure:
         return f"{float(f'{value:.3g}'):,g} {self.unit}".strip()
 
     def _verdict(self, judged: float, unit: str) -> str:
+        if self.at_most is not None and self.at_least is not None:
+            is_met = self.at_least <= judged <= self.at_most
+            return f"{self.at_least:g}{unit} to {self.at_most:g}{unit}: {'met' if is_met else '**missed**'}"
         if self.at_most is not None:
             return f"at most {self.at_most:g}{unit}: {'met' if judged <= self.at_most else '**missed**'}"
         if self.at_least is not None:

@@ -14,7 +14,7 @@ from benchmarks.client import Service, Spec, connect, own_stack
 from benchmarks.service import memory
 from benchmarks.service.figures import Figure
 
-_N_NODES, _N_ROWS = 20, 10_000
+_N_NODES, _N_ROWS, _N_CLASSIFIED = 20, 10_000, 2000
 _ROUNDS, _PATIENCE_SECONDS = 3, 60
 # The allocators' own noise.
 _LEAST_MEGABYTES = 10.0
@@ -44,8 +44,8 @@ def _all_as(role: str, table: pl.DataFrame) -> tuple[pl.DataFrame, Spec]:
 
 
 def _classes(rng: np.random.Generator, n: int) -> tuple[pl.DataFrame, Spec]:
-    nodes = np.arange(_N_ROWS) % _N_NODES
-    labels = (rng.integers(n // 2, size=_N_ROWS) + nodes // 5 * n // 4) % n
+    nodes = np.arange(_N_CLASSIFIED) % _N_NODES
+    labels = (rng.integers(n // 2, size=len(nodes)) + nodes // 5 * n // 4) % n
     return pl.DataFrame({"id": nodes, "y": labels}), {"loss": "logistic"}
 
 
@@ -53,7 +53,7 @@ def _classes(rng: np.random.Generator, n: int) -> tuple[pl.DataFrame, Spec]:
 AXES: dict[str, tuple[int, _Case]] = {
     "columns": (999, lambda rng, n: (_of_numbers(rng, _N_NODES, n), {"features": ["column_0"]})),
     "features": (20, lambda rng, n: _all_as("features", _of_numbers(rng, _N_ROWS, n))),
-    "classes": (30, _classes),
+    "classes": (10, _classes),
     "categories in 3 features": (6, lambda rng, n: _all_as("features", _of_categories(rng, 3, n))),
     "categories in 3 shared columns": (30, lambda rng, n: _all_as("shared", _of_categories(rng, 3, n))),
     "shared columns": (3, lambda rng, n: _all_as("shared", _of_categories(rng, n, 30))),

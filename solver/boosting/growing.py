@@ -18,8 +18,8 @@ _SETTINGS = {
     "reg_lambda": 10,
     "max_bin": 128,
     "subsample": 0.8,
-    "colsample_bytree": 0.6,
-    "colsample_bynode": 0.4,
+    "colsample_bytree": 0.7,
+    "colsample_bynode": 0.5,
     "base_score": 0,
     "verbosity": 0,
 }

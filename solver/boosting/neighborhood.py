@@ -30,12 +30,16 @@ class Neighborhood(Protocol):
 
 def neighborhood(terrain: Terrain, loss: Loss, rows: Longs, target: Floats, effects: Floats) -> Neighborhood:
     """From the labels `target` of the terrain's `rows`."""
-    level = loss.intercept_for(loss.encode(target).mean(axis=0, keepdims=True)) - effects.mean(axis=0)
+    encoded = loss.encode(target)
+    level = loss.intercept_for(encoded.mean(axis=0, keepdims=True)) - effects.mean(axis=0)
+    for _ in range(loss.newton_rounds):
+        slope, curvature = loss.newton_terms(level + effects, encoded)
+        level = level - slope.sum(axis=0) / curvature.sum(axis=0)
     outputs = slice(-effects.shape[1], None)
     labels = loss.as_response(target)[:, outputs]
     residuals = labels - loss.response(level + effects)[:, outputs]
     if terrain.metric is None:
-        return _OnGraph(terrain, rows, residuals)
+        return _OnGraph(terrain, rows, np.hstack([residuals, labels - labels.mean(axis=0)]))
     return _OnMap(terrain, rows, residuals, labels, effects)
 
 
@@ -105,12 +109,12 @@ class _OnMap:
 
 
 class _OnGraph:
-    """Means over one hop and over two: of the columns, of having a label, and of the labels' residuals."""
+    """Means over one and two hops: of the columns, of having a label, and of labels and residuals."""
 
-    def __init__(self, terrain: Terrain, rows: Longs, residuals: Floats) -> None:
-        n_nodes, hop, self._n_outputs = terrain.graph.n_nodes, terrain.over_neighbors, residuals.shape[1]
+    def __init__(self, terrain: Terrain, rows: Longs, outcomes: Floats) -> None:
+        n_nodes, hop, self._n_outputs = terrain.graph.n_nodes, terrain.over_neighbors, outcomes.shape[1]
         columns = averaging.over_rows(terrain.row_nodes, n_nodes) @ terrain.standardized(terrain.values)
-        labels = np.column_stack([np.ones(len(rows)), residuals])
+        labels = np.column_stack([np.ones(len(rows)), outcomes])
         own = np.hstack([averaging.over_rows(terrain.row_nodes[rows], n_nodes) @ labels, columns])
         first, back = hop @ own, (hop * hop.T).sum(axis=1)[:, None]
         second = hop @ first - back * own

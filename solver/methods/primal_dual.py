@@ -6,6 +6,7 @@ on the finer graph then undo any wrong join.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 from solver.graphs import forest
 from solver.methods import smooth_correction
@@ -23,16 +24,17 @@ _LEAST_REDUCTION = 0.1
 
 def run(task: Task) -> Answer:
     smoother = Smoother(task)
+    return iterate(task, smoother, lambda steps: _cycle(smoother, task.problem.penalty, steps, task.level))
 
-    def cycle(level: Level, penalty: Penalty, steps: int) -> None:
-        smoother.sweep(level, halpern(steps), penalty)
-        if not smoother.should_stop():
-            has_joined = penalty.fuses and _join(penalty, level, lambda coarse: cycle(coarse, penalty, steps))
-            if penalty.has_square and not has_joined:
-                smooth_correction.correct(penalty, level, lambda coarse: cycle(coarse, Laplacian(), steps))
-        smoother.sweep(level, halpern(steps), penalty)
 
-    return iterate(task, smoother, lambda steps: cycle(task.level, task.problem.penalty, steps))
+def _cycle(smoother: Smoother, penalty: Penalty, steps: int, level: Level) -> None:
+    """As a closure it would refer to itself, and keep its arrays until the garbage collector came."""
+    smoother.sweep(level, halpern(steps), penalty)
+    if not smoother.should_stop():
+        has_joined = penalty.fuses and _join(penalty, level, partial(_cycle, smoother, penalty, steps))
+        if penalty.has_square and not has_joined:
+            smooth_correction.correct(penalty, level, partial(_cycle, smoother, Laplacian(), steps))
+    smoother.sweep(level, halpern(steps), penalty)
 
 
 def _join(penalty: Penalty, level: Level, cycle: Callable[[Level], None]) -> bool:

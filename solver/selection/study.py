@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
@@ -74,9 +73,10 @@ class Study:
         tolerance, threads = max(settings.tolerance, TRIAL_TOLERANCE), max(1, self.cores // n_folds)
         self.run = Run(problem, replace(settings, tolerance=tolerance, threads=threads))
         self.run.set_goal(0.0)
-        self.fold = cache(self._fold)
+        # Cached methods would refer to the study, and keep it until the garbage collector came.
+        self._folds: dict[int, Fold] = {}
+        self._known_offsets: dict[Learned, Floats | None] = {}
         self.folds = [self.fold(number) for number in range(n_folds)]
-        self.offsets = lru_cache(2 * len(self.folding.masks))(self._offsets)
 
     def shared_fits(self, numbers: Sequence[int | None], interactions: bool) -> list[Subtask]:
         """Of these folds. None stands for all labels."""
@@ -134,12 +134,19 @@ class Study:
         candidate = Candidate(Elastic(fusion) if place is None else self.penalties[place], slope_scale, ridge)
         return {"scores": fold.predict(candidate, offsets, lam, is_abandoned)}
 
-    def _fold(self, number: int) -> Fold:
-        self.run.should_stop()
-        return Fold(self.problem, self.folding.split(number), self.columns, self.run)
+    def fold(self, number: int) -> Fold:
+        if number not in self._folds:
+            self.run.should_stop()
+            self._folds[number] = Fold(self.problem, self.folding.split(number), self.columns, self.run)
+        return self._folds[number]
+
+    def offsets(self, learned: Learned) -> Floats | None:
+        """What a fold's effects add to each row."""
+        if learned not in self._known_offsets:
+            self._known_offsets[learned] = self._offsets(learned)
+        return self._known_offsets[learned]
 
     def _offsets(self, learned: Learned) -> Floats | None:
-        """What a fold's effects add to each row."""
         if not (learned.smoothed_ridge and self.smoothing):
             effects = effects_from(learned.shared)
             return None if effects is None or self.columns is None else effects.offset(self.columns.values)

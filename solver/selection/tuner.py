@@ -81,7 +81,8 @@ class Tuner:
             or (is_screened and not study.folds[0].shows_local_slopes(shared))
         )
         # Forecasts ask for these many times over.
-        self._first_lambda, self._curvature = cache(self._find_first_lambda), cache(self._find_curvature)
+        self._first_lambda = cache(lambda each: typical_lambda(study.folds[0].problem(each, offsets(each))))
+        self._curvature = cache(lambda each: _curvature(study.folds[0].problem(each, offsets(each))))
         self._tunes_slopes = bool(self._n_features) and self._tune_slope_scale
 
     def tune(self, search: Search) -> Candidate:
@@ -258,15 +259,12 @@ class Tuner:
         curvature = self._curvature(flat) * slope_scale**2 * self._variance
         return scaled._replace(ridge=_short(ridge * curvature / 2 / self._n_features))
 
-    def _find_curvature(self, flat: Candidate) -> float:
-        cost = self._fold_problem(flat).cost
-        return float(cost.curvature()[cost.labeled].mean())
-
-    def _find_first_lambda(self, candidate: Candidate) -> float:
-        return typical_lambda(self._fold_problem(candidate))
-
     def _fold_problem(self, candidate: Candidate) -> Problem:
         return self._study.folds[0].problem(candidate, self._offsets(candidate))
+
+
+def _curvature(problem: Problem) -> float:
+    return float(problem.cost.curvature()[problem.cost.labeled].mean())
 
 
 def typical_lambda(problem: Problem) -> float:

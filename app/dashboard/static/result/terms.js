@@ -15,6 +15,7 @@ const BASELINES = {
   global: "One model for all",
   neighbor_mean: "Neighbors' mean",
   local: "No fusion, λ = 0",
+  uncorrected: "Without the trees",
 };
 
 export const isLogarithmic = ({ resolved }) => resolved.transform === "log" || resolved.loss === "poisson";

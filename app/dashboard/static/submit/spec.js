@@ -137,7 +137,7 @@ function recipeFields(numbers, guess) {
     ["columns", "Similar values in columns"],
   ];
   const kind = select(kinds, guess.latitude && guess.longitude ? "globe" : "columns");
-  const k = input({ type: "number", value: 10, min: 1, required: true });
+  const k = input({ type: "number", placeholder: "Tuned, else 10", min: 1 });
   const [latitude, longitude] = [select(numbers, guess.latitude), select(numbers, guess.longitude)];
   const columns = choices(numbers, guess.axes);
   const onGlobe = [
@@ -155,7 +155,7 @@ function recipeFields(numbers, guess) {
     const place = inSpace.hidden
       ? { latitude: latitude.value, longitude: longitude.value }
       : { columns: columns.value };
-    return { ...place, k: Number(k.value) };
+    return k.value ? { ...place, k: Number(k.value) } : place;
   }
 
   kind.addEventListener("change", showKind);
