@@ -9,7 +9,7 @@ import pytest
 
 from benchmarks.__main__ import main
 from benchmarks.accuracy import harmonic, records, report
-from benchmarks.accuracy.cases import CASES, KING_COUNTY, NAMES, SEARCH, SPLITS, Case, propagation
+from benchmarks.accuracy.cases import CASES, GPBOOST, LIGHTGBM, NAMES, SPLITS, Case
 from benchmarks.accuracy.records import Record, Trial
 from benchmarks.accuracy.running import measure
 from benchmarks.accuracy.tasks import Task
@@ -50,7 +50,7 @@ def network(has_classes=False):
 
 
 def constant(task, labeled):
-    return {"constant": np.full((~labeled).sum(), np.nan)}
+    return np.full((~labeled).sum(), np.nan)
 
 
 def test_harmonic_propagation_minimizes_the_energy():
@@ -74,60 +74,46 @@ def test_a_missing_prediction_is_the_best_constant_of_the_labels():
 
 
 def test_new_listings_are_scored_through_the_api(stack):
-    [trial] = measure(Case("", "", houses, constant), houses(), stack.url, 0, 1, [])
+    [trial] = measure(Case("", "", houses, {"constant": constant}), houses(), stack.url, 0, 1, [])
     assert 0.005 < trial.error < trial.peer_errors["constant"] / 4  # The noise alone gives 0.01.
     assert 0.7 < trial.coverage <= 1
 
 
 @pytest.mark.parametrize("has_classes", [False, True])
 def test_hidden_labels_are_scored_through_the_api(stack, has_classes):
-    case = Case("", "", network, propagation, labeled_percent=50)
+    case = Case("", "", network, {"harmonic": harmonic.propagate}, labeled_percent=50)
     [trial] = measure(case, network(has_classes), stack.url, 0, 1, [])
     for error in (trial.error, trial.peer_errors["harmonic"]):
         assert 0.005 < error < 0.12
     assert (trial.coverage is None) == has_classes
 
 
-def test_the_trees_learn_from_the_coordinates():
-    pytest.importorskip("sklearn", reason="`make bench` installs it")
-    task = houses()
-    labeled = task.split(80, 0, 0)
-    for predictions in KING_COUNTY.peers(task, labeled).values():
-        assert 0.005 < task.error(labeled, predictions) < 0.1  # The district alone has a variance of 0.25.
+def test_the_auc_counts_the_pairs_that_are_in_order():
+    task = Task(pl.DataFrame({"y": list("00101")}), {"target": "y", "loss": "logistic"}, is_ranked=True)
+    assert task.error(np.arange(5) < 1, np.array([0.1, 0.2, 0.3, 0.4])) == 1 / 4
 
 
 @pytest.mark.parametrize(
     ("change", "misses"),
-    [
-        ({}, 0),
-        ({"error": 0.93}, 1),
-        ({"coverage": 0.87}, 1),
-        ({"coverage": 0.93}, 1),
-        ({"single_job_seconds": 0.6}, 1),
-        ({"job_seconds": 13}, 1),
-    ],
+    [({}, 0), ({"error": 0.95}, 1), ({"error": 1.01}, 7), ({"coverage": 0.87}, 6), ({"job_seconds": 13}, 3)],
 )
 def test_verdicts_follow_from_the_stored_figures(tmp_path, change, misses):
-    trial = Trial(0.91, 0.9, {}, 10, 9, {"weak": 2, "strong": 1}, 1, 0.5)
+    first = Trial(0.89, 0.9, {"boost": True}, 10, {LIGHTGBM: 1, GPBOOST: 2}, {LIGHTGBM: 4, GPBOOST: 200})
+    later = replace(first, peer_errors={LIGHTGBM: 1}, peer_seconds={LIGHTGBM: 4})
+    trials = [replace(each, **change) for each in [first] + [later] * (SPLITS - 1)]
     file, docs = tmp_path / "results.json", tmp_path / "page.md"
-    write_entry(file, KING_COUNTY.name, asdict(Record(0, "a machine", [replace(trial, **change)] * SPLITS)))
-    write_entry(file, SEARCH, asdict(Record(0, "a machine", seconds=12)))
+    for name in NAMES[:6]:
+        write_entry(file, name, asdict(Record(0, "a machine", trials)))
     docs.write_text("before\n<!-- results: written by make bench -->\nstale\n<!-- end of results -->\nafter")
     report.write(records.load(file), docs)
 
     text = docs.read_text()
-    assert (text.count("**missed**"), text.count(" met")) == (misses, 4 - misses)
+    assert (text.count("**missed**"), text.count(" met ")) == (misses, 20 - misses)
+    assert text.count("1 of 5 splits") == 6
     assert "stale" not in text
-    assert CASES[0].name in text  # As not run.
+    assert CASES[-1].name in text  # As not run.
     with pytest.raises(SystemExit, match="5 splits"):
-        report.write({KING_COUNTY.name: Record(0, "a machine", [trial])}, docs)
-
-
-def test_labels_only_cases_judge_the_default_job_and_count_its_penalties():
-    assert {case.labeled_percent for case in CASES if case.has_only_labels} == {2, 10, 50}
-    trials = [Trial(0.2, None, {"penalty": name}, 1, 1, {"harmonic": 0.2}) for name in ("l2", "elastic")]
-    row = report.tables({"accuracy-cora-2": Record(0, "a machine", trials)}).splitlines()[-1]
-    assert [cell.strip() for cell in row.split("|")[-3:-1]] == ["met", "1 of 2"]
+        report.write({NAMES[0]: Record(0, "a machine", [first])}, docs)
 
 
 def test_each_case_can_be_named_alone_and_is_skipped_without_data(tmp_path, monkeypatch, capsys):

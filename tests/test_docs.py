@@ -82,7 +82,7 @@ def test_the_tutorial_leads_to_valuations(run_shell, tmp_path):
     [answer] = json.loads((tmp_path / "valuation.json").read_text())["predictions"]
     assert (answer["prediction"], len(answer["neighbors"])) == (
         pytest.approx(valuations["prediction"][0]),
-        10,
+        job["resolved"]["graph"]["k"],
     )
 
 

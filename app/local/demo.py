@@ -33,6 +33,8 @@ SPEC: dict[str, Any] = {
     "target": "price",
     "transform": "log",
     "shared": ["area", "age"],
+    # Trees would only make the first start longer.
+    "boost": False,
 }
 NEW_HOME = {"nodes": [{"values": {"latitude": 0, "longitude": 0, "area": 100, "age": 0}}]}
 

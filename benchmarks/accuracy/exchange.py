@@ -30,8 +30,12 @@ def predict(service: Service, job: str, task: Task, labeled: Mask) -> Answers:
     columns = task.columns if task.edges is None else ["id", *task.columns]
     rows = task.table.filter(~labeled).select(columns)
     answers = service.call("POST", f"{job}/predict", content=rows.write_csv()).json()["predictions"]
-    triples = [(answer["prediction"], *(answer.get("interval") or (None, None))) for answer in answers]
-    return Answers(*(task.scored(pl.Series(values)) for values in zip(*triples, strict=True)))
+    values = [answer["probabilities"]["1"] if task.is_ranked else answer["prediction"] for answer in answers]
+    triples = [
+        (value, *(answer.get("interval") or (None, None)))
+        for value, answer in zip(values, answers, strict=True)
+    ]
+    return Answers(*(task.scored(pl.Series(each)) for each in zip(*triples, strict=True)))
 
 
 def read_rows(service: Service, job: str, task: Task, labeled: Mask) -> Answers:

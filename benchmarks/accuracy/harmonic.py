@@ -2,6 +2,7 @@
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import splu
@@ -11,18 +12,23 @@ from benchmarks.graphs import simple_edges
 from benchmarks.instance import Floats
 
 
+def adjacency_of(task: Task) -> tuple[sparse.csr_array, NDArray[np.intp]]:
+    """Also each row's node."""
+    assert task.edges is not None
+    ids = pl.concat([task.table["id"], *task.edges]).cast(int).to_numpy()
+    names, numbers = np.unique(ids, return_inverse=True)
+    edges = simple_edges(len(names), *numbers[len(task.table) :].reshape(2, -1))
+    upper = sparse.csr_array((edges.weight, (edges.source, edges.target)), shape=(len(names), len(names)))
+    return sparse.csr_array(upper + upper.T), numbers[: len(task.table)]
+
+
 def propagate(task: Task, labeled: Mask) -> Floats:
     """Each unlabeled node is the mean of its neighbors. Gives the test rows, with NaN where no label reaches.
 
     Nodes that have edges but no row carry labels along, as they do in the service.
     """
-    assert task.edges is not None
-    ids = pl.concat([task.table["id"], *task.edges]).cast(int).to_numpy()
-    names, numbers = np.unique(ids, return_inverse=True)
-    n_nodes, nodes, ends = len(names), numbers[: len(labeled)], numbers[len(labeled) :]
-    edges = simple_edges(n_nodes, *ends.reshape(2, -1))
-    upper = sparse.csr_array((edges.weight, (edges.source, edges.target)), shape=(n_nodes, n_nodes))
-    adjacency = upper + upper.T
+    adjacency, nodes = adjacency_of(task)
+    n_nodes = adjacency.shape[0]
     laplacian = sparse.csr_array(sparse.diags_array(adjacency.sum(axis=1)) - adjacency)
 
     fixed, labels = nodes[labeled], task.truth[labeled, None]

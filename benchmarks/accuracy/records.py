@@ -9,29 +9,21 @@ from benchmarks.results import read_entries
 
 @dataclass
 class Trial:
-    """One split. `coverage` is None for classes, and the last two figures where they are not measured.
-
-    Seconds are of the whole job and of its solving. `single_` is the job again, with nothing to tune.
-    """
+    """One split. `coverage` is None for classes."""
 
     error: float
     coverage: float | None
-    chosen: dict[str, float | str]
+    chosen: dict[str, float | str | bool]
     job_seconds: float
-    solve_seconds: float
     peer_errors: dict[str, float] = field(default_factory=dict)
-    single_job_seconds: float | None = None
-    single_solve_seconds: float | None = None
+    peer_seconds: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass
 class Record:
-    """A case has `trials`; the search of the boosted model has `seconds`."""
-
     seed: int
     hardware: str
-    trials: list[Trial] = field(default_factory=list)
-    seconds: float = 0.0
+    trials: list[Trial]
 
 
 def beside(results: Path) -> Path:

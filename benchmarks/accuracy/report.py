@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import fmean, median
+from statistics import fmean, geometric_mean, median
 
 from benchmarks.accuracy.cases import (
     CASES,
     COVERAGE,
-    KING_COUNTY,
-    MOST_SINGLE_SOLVES,
+    GPBOOST,
+    LIGHTGBM,
+    MOST_MEAN_RATIO,
+    MOST_TIME_RATIOS,
     NAMES,
-    SEARCH,
     SPLITS,
     Case,
 )
@@ -19,6 +20,7 @@ from benchmarks.page import replace_results
 from benchmarks.tables import markdown
 
 Records = dict[str, Record]
+_Ran = list[tuple[Case, list[Trial]]]
 
 
 def verdict(is_met: bool) -> str:
@@ -29,103 +31,107 @@ def _mean_error(trials: list[Trial]) -> float:
     return fmean(trial.error for trial in trials)
 
 
-def _best_peer(trials: list[Trial]) -> tuple[float, str]:
-    return min((fmean(trial.peer_errors[peer] for trial in trials), peer) for peer in trials[0].peer_errors)
+def _ratio(trials: list[Trial], peer: str) -> float:
+    """Of the errors, on the splits that the peer was run on."""
+    both = [trial for trial in trials if peer in trial.peer_errors]
+    return _mean_error(both) / fmean(trial.peer_errors[peer] for trial in both)
 
 
-def _against_peers(case: Case, record: Record, records: Records) -> list[str]:
-    error, rivals = _mean_error(record.trials), records.get((case.variant_of or case).name)
-    if not rivals or (rivals.seed, len(rivals.trials)) != (record.seed, len(record.trials)):
-        return [f"{error:#.4g}", "not run", "", "", "", ""]
-    best, peer = _best_peer(rivals.trials)
-    pairs = zip(record.trials, rivals.trials, strict=True)
-    changes = [ours.error / theirs.peer_errors[peer] - 1 for ours, theirs in pairs]
-    target = [f"{-case.margin:.0%}" if case.margin else "0%", verdict(error <= (1 - case.margin) * best)]
-    return [
-        f"{error:#.4g}",
-        f"{best:#.4g} ({peer})",
-        f"{error / best - 1:+.1%}",
-        f"{min(changes):+.1%} to {max(changes):+.1%}",
-        *(["", ""] if case.variant_of else target),
-    ]
+def _against(trials: list[Trial], peer: str) -> str:
+    errors = [trial.peer_errors[peer] for trial in trials if peer in trial.peer_errors]
+    splits = "" if len(errors) == len(trials) else f", {len(errors)} of {len(trials)} splits"
+    return f"{fmean(errors):#.4g} ({_ratio(trials, peer) - 1:+.1%}{splits})"
 
 
-def _chose_elastic(trials: list[Trial]) -> str:
-    return f"{sum(trial.chosen['penalty'] == 'elastic' for trial in trials)} of {len(trials)}"
+def _is_met(case: Case, trials: list[Trial]) -> bool:
+    if case.most_error is not None:
+        return _mean_error(trials) <= case.most_error
+    return all(_ratio(trials, peer) <= 1 for peer in case.peers)
 
 
-def _coverage(case: Case, trials: list[Trial]) -> Iterator[list[str]]:
-    if shares := [trial.coverage for trial in trials if trial.coverage is not None]:
-        judged = "" if case.variant_of else verdict(COVERAGE[0] <= fmean(shares) <= COVERAGE[1])
-        yield [case.title, f"{fmean(shares):.1%}", f"{min(shares):.1%} to {max(shares):.1%}", judged]
+def _boosted(trials: list[Trial]) -> str:
+    return f"{sum(bool(trial.chosen['boost']) for trial in trials)} of {len(trials)}"
+
+
+def _on_maps(ran: _Ran) -> Iterator[list[str]]:
+    peers = (LIGHTGBM, GPBOOST)
+    for case, trials in ran:
+        against = [_against(trials, peer) for peer in peers]
+        yield [
+            case.title,
+            f"{_mean_error(trials):#.4g}",
+            *against,
+            verdict(_is_met(case, trials)),
+            _boosted(trials),
+        ]
+    if len(ran) == sum(case.kind == "map" for case in CASES):
+        means = [geometric_mean(_ratio(trials, peer) for _, trials in ran) for peer in peers]
+        judged = [f"{mean - 1:+.1%}, {verdict(mean <= MOST_MEAN_RATIO)}" for mean in means]
+        yield [f"Geometric mean, to be {MOST_MEAN_RATIO - 1:+.0%}", "", *judged, "", ""]
+
+
+def _on_graphs(ran: _Ran) -> Iterator[list[str]]:
+    for case, trials in ran:
+        [peer] = case.peers
+        target = "the peer's" if case.most_error is None else f"{case.most_error:g}"
+        judged = f"{target}: {verdict(_is_met(case, trials))}"
+        yield [
+            case.title,
+            f"{_mean_error(trials):#.4g}",
+            f"{_against(trials, peer)}, {peer}",
+            judged,
+            _boosted(trials),
+        ]
+
+
+def _coverage(ran: _Ran) -> Iterator[list[str]]:
+    for case, trials in ran:
+        if shares := [trial.coverage for trial in trials if trial.coverage is not None]:
+            judged = verdict(COVERAGE[0] <= fmean(shares) <= COVERAGE[1])
+            yield [case.title, f"{fmean(shares):.1%}", f"{min(shares):.1%} to {max(shares):.1%}", judged]
 
 
 def _job_seconds(trials: list[Trial]) -> float:
     return median(trial.job_seconds for trial in trials)
 
 
-def _cost(case: Case, trials: list[Trial]) -> Iterator[list[str]]:
-    if singles := [trial.single_job_seconds for trial in trials if trial.single_job_seconds]:
-        ratio = median(trial.job_seconds / single for trial, single in zip(trials, singles, strict=True))
-        solving = median(t.solve_seconds / t.single_solve_seconds for t in trials if t.single_solve_seconds)
-        seconds = [f"{_job_seconds(trials):.2f}", f"{median(singles):.2f}"]
-        yield [case.title, *seconds, f"{ratio:.1f}", verdict(ratio <= MOST_SINGLE_SOLVES), f"{solving:.1f}"]
+def _times(ran: _Ran) -> Iterator[list[str]]:
+    for case, trials in ran:
+        for peer in case.peers if case.is_timed else ():
+            theirs = median(trial.peer_seconds[peer] for trial in trials if peer in trial.peer_seconds)
+            ratio, most = _job_seconds(trials) / theirs, MOST_TIME_RATIOS[peer]
+            seconds = f"{_job_seconds(trials):.1f}", f"{theirs:.1f}, {peer}"
+            yield [case.title, *seconds, f"{ratio:.2f}x", f"{most:g}x: {verdict(ratio <= most)}"]
 
 
 def progress(record: Record) -> str:
-    if not record.trials:
-        return f"{record.seconds:.1f} s"
     return f"error {_mean_error(record.trials):#.4g}, {_job_seconds(record.trials):.1f} s a job"
 
 
 def tables(records: Records) -> str:
-    ran = [(case, records[case.name]) for case in CASES if case.name in records]
-    comparison = ["Best peer", "Change", "By split", "Target", "Verdict"]
+    ran = [(case, records[case.name].trials) for case in CASES if case.name in records]
+    on_graphs = ["", "netlasso", "Peer", "At most", "Boosted"]
+
+    def of_kind(kind: str) -> _Ran:
+        return [each for each in ran if each[0].kind == kind]
+
     sections = (
         (
-            "Tables with features",
-            ["", "netlasso", *comparison],
-            [
-                [case.title, *_against_peers(case, record, records)]
-                for case, record in ran
-                if not case.has_only_labels
-            ],
+            "Tables with coordinates",
+            ["", "netlasso", LIGHTGBM, GPBOOST, "Above neither", "Boosted"],
+            _on_maps(of_kind("map")),
         ),
-        (
-            "Labels only",
-            ["", "netlasso", *comparison, "Chose `elastic`"],
-            [
-                [case.title, *_against_peers(case, record, records), _chose_elastic(record.trials)]
-                for case, record in ran
-                if case.has_only_labels
-            ],
-        ),
+        ("Graphs with features", on_graphs, _on_graphs(of_kind("features"))),
+        ("Labels only", on_graphs, _on_graphs(of_kind("labels"))),
         (
             "The 90% interval",
             ["", "Covers", "By split", f"{COVERAGE[0]:.0%} to {COVERAGE[1]:.0%}"],
-            [row for case, record in ran for row in _coverage(case, record.trials)],
+            _coverage(ran),
         ),
-        (
-            "The cost of tuning",
-            [
-                "",
-                "Tuned job, s",
-                "Single solve, s",
-                "Ratio",
-                f"At most {MOST_SINGLE_SOLVES}",
-                "Solving alone",
-            ],
-            [row for case, record in ran for row in _cost(case, record.trials)],
-        ),
+        ("Time", ["", "The job, s", "Peer, s", "Ratio", "At most"], _times(ran)),
     )
-    parts = [f"### {title}\n\n{markdown(header, rows)}" for title, header, rows in sections if rows]
-    if search := records.get(SEARCH):
-        line = f"The search of the boosted model on King County takes {search.seconds:.1f} s."
-        if (ours := records.get(KING_COUNTY.name)) and ours.hardware == search.hardware:
-            share = _job_seconds(ours.trials) / search.seconds
-            line += f" The tuned job takes {share:.0%} of that, and may take 100%: {verdict(share <= 1)}."
-        parts.append(line)
-    return "\n\n".join(parts)
+    listed = ((title, header, list(rows)) for title, header, rows in sections)
+    return "\n\n".join(f"### {title}\n\n{markdown(header, rows)}" for title, header, rows in listed if rows)
 
 
 def preface(conditions: dict[str, tuple[int, str]], names: list[str]) -> list[str]:
@@ -145,7 +151,7 @@ def write(records: Records, page: Path) -> None:
     records = {name: records[name] for name in NAMES if name in records}
     if not records:
         return
-    if short := [name for name, record in records.items() if len(record.trials) not in (0, SPLITS)]:
+    if short := [name for name, record in records.items() if len(record.trials) != SPLITS]:
         raise SystemExit(f"The page needs {SPLITS} splits; run these again: {' '.join(short)}")
     conditions = {name: (record.seed, record.hardware) for name, record in records.items()}
     replace_results(page, [*preface(conditions, NAMES), tables(records)])

@@ -1,15 +1,17 @@
 """Runs the measurements."""
 
+import time
 from collections.abc import Callable
+from datetime import datetime
 from pathlib import Path
 
 from benchmarks import hardware
-from benchmarks.accuracy import records, report, trials
-from benchmarks.accuracy.cases import CASES, KING_COUNTY, SEARCH, Case
+from benchmarks.accuracy import exchange, records, report
+from benchmarks.accuracy.cases import CASES, GPBOOST, Case
 from benchmarks.accuracy.records import Record, Trial
 from benchmarks.accuracy.session import store_each
-from benchmarks.accuracy.tasks import Task
-from benchmarks.client import connect
+from benchmarks.accuracy.tasks import Mask, Task
+from benchmarks.client import Service, connect
 
 
 def measure(case: Case, task: Task, url: str, seed: int, splits: int, earlier: list[Trial]) -> list[Trial]:
@@ -18,21 +20,35 @@ def measure(case: Case, task: Task, url: str, seed: int, splits: int, earlier: l
     for number in range(splits):
         labeled = task.split(case.labeled_percent, seed, number)
         with connect(url) as service:
-            trial = trials.run(service, case, task, labeled)
+            measured.append(trial := _as_a_user(service, task, labeled))
         if number < len(earlier):
-            trial.peer_errors = earlier[number].peer_errors
-        elif not case.variant_of:
-            predictions = case.peers(task, labeled)
-            trial.peer_errors = {peer: task.error(labeled, values) for peer, values in predictions.items()}
-        measured.append(trial)
+            trial.peer_errors, trial.peer_seconds = earlier[number].peer_errors, earlier[number].peer_seconds
+            continue
+        for name, peer in case.peers.items():
+            # On a large table it takes minutes.
+            if not (name == GPBOOST and case.is_timed and number):
+                started, predictions = time.perf_counter(), peer(task, labeled)
+                trial.peer_seconds[name] = time.perf_counter() - started
+                trial.peer_errors[name] = task.error(labeled, predictions)
     return measured
 
 
-def _time_search(seed: int) -> float:
-    task = KING_COUNTY.load()
-    from benchmarks.accuracy.trees import time_search  # Nothing else needs scikit-learn.
-
-    return time_search(task, task.split(KING_COUNTY.labeled_percent, seed, 0))
+def _as_a_user(service: Service, task: Task, labeled: Mask) -> Trial:
+    """No test label is sent. Where the graph is built from coordinates, no test row is."""
+    if task.edges is None:
+        uploads = exchange.upload(service, task.table.filter(labeled))
+    else:
+        uploads = service.upload(task.edges, task.hiding(labeled))
+    address = service.fit(uploads | task.spec)
+    job = service.call("GET", address).json()
+    start, end = (datetime.fromisoformat(job[moment]) for moment in ("started_at", "finished_at"))
+    answers = exchange.predict(service, address, task, labeled)
+    return Trial(
+        error=task.error(labeled, answers.predictions),
+        coverage=None if task.has_classes else float(answers.cover(task.truth[~labeled]).mean()),
+        chosen={name: job["resolved"][name] for name in ("penalty", "lambda", "boost")},
+        job_seconds=(end - start).total_seconds(),
+    )
 
 
 def run(names: list[str], path: Path, seed: int, splits: int, reuses_peers: bool) -> None:
@@ -40,10 +56,8 @@ def run(names: list[str], path: Path, seed: int, splits: int, reuses_peers: bool
     stored = records.load(path) if reuses_peers else {}
 
     def record(name: str, url: Callable[[], str]) -> Record:
-        if name == SEARCH:
-            return Record(seed, hardware.describe(), seconds=_time_search(seed))
         earlier = stored[name].trials if name in stored and stored[name].seed == seed else []
         measured = measure(cases[name], cases[name].load(), url(), seed, splits, earlier)
         return Record(seed, hardware.describe(), measured)
 
-    store_each([name for name in names if name != SEARCH or not reuses_peers], path, record, report.progress)
+    store_each(names, path, record, report.progress)

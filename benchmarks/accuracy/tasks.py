@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from sklearn.metrics import roc_auc_score
 
 from benchmarks.client import Spec
 from benchmarks.datasets import locate
@@ -26,6 +27,8 @@ class Task:
     edges: pl.DataFrame | None = None
     dates: dict[str, str] = field(default_factory=dict)
     categories: tuple[str, ...] = ()
+    # Then a prediction is the probability of the class 1.
+    is_ranked: bool = False
 
     @property
     def has_classes(self) -> bool:
@@ -61,6 +64,13 @@ class Task:
 
         return self.table.select(map(number, self.columns))
 
+    def points(self) -> Floats:
+        """The coordinates in one unit, about their mean."""
+        points = self.table.select(self.coordinates).cast(float).to_numpy()
+        # Degrees of longitude are shorter than those of latitude.
+        unit = [1, np.cos(np.radians(points[:, 0].mean())) if "latitude" in self.spec["graph"] else 1]
+        return np.asarray((points - points.mean(axis=0)) * unit)
+
     def hiding(self, labeled: Mask) -> pl.DataFrame:
         """The table with an empty target in the other rows."""
         return self.table.with_columns(pl.when(pl.Series(labeled)).then(pl.col(self.spec["target"])))
@@ -71,8 +81,10 @@ class Task:
         return rank < round(len(rank) * labeled_percent / 100)
 
     def error(self, labeled: Mask, predictions: Floats) -> float:
-        """The test rows' mean squared error, or the share in a wrong class. NaN takes the best constant."""
+        """The test rows' mean squared error, wrong share or 1 - AUC. NaN takes the best constant."""
         known, wanted = self.truth[labeled], self.truth[~labeled]
+        if self.is_ranked:
+            return float(1 - roc_auc_score(wanted, predictions))
         if self.has_classes:
             classes, counts = np.unique(known, return_counts=True)
             return float(np.mean(np.nan_to_num(predictions, nan=classes[counts.argmax()]) != wanted))
@@ -98,11 +110,6 @@ def king_county() -> Task:
     sales = read_text("king_county/kc_house_data.csv")
     spec = house_prices(sales, "price", latitude="lat", longitude="long")
     return Task(sales, spec, dates={"date": "%Y%m%dT%H%M%S"})
-
-
-def king_county_sharing_coordinates() -> Task:
-    task = king_county()
-    return replace(task, spec=task.spec | {"shared": task.columns})
 
 
 def sacramento() -> Task:
@@ -138,3 +145,19 @@ def cora() -> Task:
     return Task(
         read_text("cora/nodes.csv"), {"target": "label", "loss": "logistic"}, read_text("cora/edges.csv")
     )
+
+
+def _classified(folder: str, target: str) -> Task:
+    """The classes are numbered, and all other columns but the published split are features."""
+    nodes = read_text(f"{folder}/nodes.csv.gz").drop("part").rename({"node": "id"})
+    nodes = nodes.with_columns((pl.col(target).rank("dense") - 1).cast(str))
+    spec = {"target": target, "loss": "logistic", "features": nodes.drop("id", target).columns}
+    return Task(nodes, spec, read_text(f"{folder}/edges.csv.gz"))
+
+
+def cora_words() -> Task:
+    return _classified("cora_words", "topic")
+
+
+def minesweeper() -> Task:
+    return replace(_classified("minesweeper", "mine"), is_ranked=True)

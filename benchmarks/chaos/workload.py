@@ -36,7 +36,7 @@ def upload(client: Client, random: np.random.Generator) -> Workload:
     }
     lingering = {
         "tuning": medium | {"lambda": "auto"},
-        "helping": medium | {"lambda": "auto", "seed": 1},
+        "helping": medium | {"lambda": "auto", "seed": 1, "boost": False},
         "solving": medium | regression | {"lambda": [1.0, 3.0, 10.0, 30.0]},
         "storing": large | {"lambda": 0.01},
     }

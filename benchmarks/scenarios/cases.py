@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from benchmarks.accuracy import markets
 from benchmarks.accuracy.tasks import Task, king_county
-from benchmarks.scenarios import markets, splits
+from benchmarks.scenarios import splits
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import hardware
-from benchmarks.accuracy import exchange
+from benchmarks.accuracy import exchange, peers
 from benchmarks.accuracy.session import store_each
 from benchmarks.accuracy.tasks import Mask, Task
 from benchmarks.client import Spec, connect
@@ -53,9 +53,7 @@ def run(names: list[str], path: Path, seed: int, url: str | None, is_released: b
             task, released_spec(task) if is_released else task.spec, split, find_service(), seed
         )
         if scenario is LATER and not is_released:
-            from benchmarks.scenarios import boosting  # Nothing else needs LightGBM, or its libgomp.
-
-            measured.lightgbm_error = task.error(split.labeled, boosting.predict(task, split.labeled, seed))
+            measured.lightgbm_error = task.error(split.labeled, peers.lightgbm(task, split.labeled))
         return measured
 
     store_each(names, path, record, report.progress, url)

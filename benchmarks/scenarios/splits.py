@@ -43,12 +43,8 @@ def later_sales(task: Task, seed: int) -> Split:
 
 
 def neighborhoods(task: Task, seed: int) -> Split:
-    rng, graph = np.random.default_rng(seed), task.spec["graph"]
-    places = {axis: task.table[column].cast(float).to_numpy() for axis, column in graph.items()}
-    if "longitude" in places:  # Its degrees are shorter than those of latitude.
-        places["longitude"] = places["longitude"] * np.cos(np.radians(places["latitude"].mean()))
-    points = np.column_stack(list(places.values()))
-    _, cells = kmeans2(points - points.mean(axis=0), CELLS, minit="++", rng=rng)
+    rng = np.random.default_rng(seed)
+    _, cells = kmeans2(task.points(), CELLS, minit="++", rng=rng)
     labeled = _all_but_last_groups(rng.permutation(CELLS)[cells])
     return Split(labeled, task.hiding(labeled), uploads_test_rows=True)
 

@@ -15,7 +15,7 @@ from solver.boosting import growing
 # The search's share of the progress, and the most that it gets of the time. The rest is for the fit itself.
 _SHARE = 0.75
 # Unasked, trees are tried only with these many labels for each linear prediction, and up to so many of those.
-_LABELS_PER_OUTPUT, _MOST_OUTPUTS = 200, 12
+_LABELS_PER_OUTPUT, _MOST_OUTPUTS = 300, 12
 
 
 def study_of(inputs: Inputs, settings: solver.Settings, must_stop: Callable[[], bool]) -> solver.Study:

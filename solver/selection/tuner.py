@@ -173,13 +173,23 @@ class Tuner:
             return self._study.penalties
         firsts = [self._first_trial(Candidate(each, 0.0, self._ridge)) for each in self._study.penalties]
         for number, trial in enumerate(firsts):
-            search.walk(*trial, partial(_starts_of, firsts[number + 1 :]))
+            search.walk(*trial, partial(self._after_ranking, search, firsts[number + 1 :]))
         ranked = sorted((first for first, _ in firsts), key=search.best_score)
         return [
             each.penalty
             for each in ranked
             if not search.best_score(each) > (1 + _HOPELESS) * search.best_score(ranked[0])
         ]
+
+    def _after_ranking(self, search: Search, waiting: list[Trial], last: Candidate) -> list[Trial]:
+        """The other penalties' walks, or else most likely the slopes of the one that was just walked."""
+        if waiting or not self._tunes_slopes or self._skips_slopes:
+            return [step for trial in waiting for step in first_steps(*trial)]
+        [(first, _)] = self._scale_ladder(last, [_FIRST_VARIANCE])
+        return first_steps(first, self._slopes_lambda(search, last))
+
+    def _slopes_lambda(self, search: Search, flat: Candidate) -> float:
+        return min(search.best_lambda(flat), self._first_lambda(flat)) * math.sqrt(1 + _FIRST_VARIANCE)
 
     def _like_lead(self, search: Search, lead: Candidate, rival: Candidate) -> float:
         """The lambda at which the rival's edges pull as hard as the lead's."""
@@ -210,8 +220,7 @@ class Tuner:
         [(first, _)] = self._scale_ladder(flat, [_FIRST_VARIANCE])
         larger, smaller = map(partial(self._scale_ladder, flat), (_LARGER_VARIANCES, _SMALLER_VARIANCES))
 
-        def slopes_lambda() -> float:
-            return min(search.best_lambda(flat), self._first_lambda(flat)) * math.sqrt(1 + _FIRST_VARIANCE)
+        slopes_lambda = partial(self._slopes_lambda, search, flat)
 
         def winner(best: Candidate) -> Candidate:
             return best if search.is_better(best, flat) else flat
@@ -271,10 +280,6 @@ def typical_lambda(problem: Problem) -> float:
     """Where the edges together can pull about as hard as the labels do."""
     limits, weight = StiffnessLimits.of(problem), float(problem.graph.weight.sum()) or 1.0
     return limits.most_flow / (2 * weight * limits.flow_per_capacity)
-
-
-def _starts_of(trials: list[Trial], _: Candidate) -> list[Trial]:
-    return [step for trial in trials for step in first_steps(*trial)]
 
 
 def _short(value: float) -> float:

@@ -100,7 +100,7 @@ def test_no_baseline_beats_the_model_and_resolved_repeats_it(seed):
     table = pl.DataFrame({"id": range(200), "sqft": size, "price": price})
     model = fit(table, pairs)
     validation = model.result.validation
-    assert validation.score <= min(score for _, score in validation.baselines)
+    assert validation.score <= min(score for _, score in validation.baselines if score is not None)
     assert "blended" in codes(model)
     assert ((model.rows()["prediction"] - 2 * size) ** 2).mean() < 0.15
     again = netlasso.fit(table, pairs, **model.resolved)
@@ -114,7 +114,7 @@ def test_projected_coordinates_keep_their_proportions(names):
     price = np.sin(along / 500) + 0.1 * random.normal(size=400)
     strip = pl.DataFrame({names[0]: np.append(5e5 + along, 0), names[1]: np.append(5e6 + across, 0)})
     model = fit(strip.with_columns(price=np.append(price, 0)), {"columns": names}, features=[])
-    assert model.resolved["graph"] == {"x": names[0], "y": names[1], "k": 10}
+    assert model.resolved["graph"].items() >= {"x": names[0], "y": names[1]}.items()
     assert model.result.validation.score < 0.04
     assert "failed_geocodes" in codes(model)
 

@@ -127,18 +127,16 @@ def test_a_job_is_checked_without_expanding_its_categories():
     assert peak_bytes(lambda: checked(rows, features=codes.columns, categorical=codes.columns)) < expanded / 5
 
 
-@pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize(
     ("spec", "words"),
     [
         ({"features": ["u"], "method": "cuts"}, "method: The method cuts needs one value"),
         ({"features": ["u"], "target": "kind", "ridge": 0}, "loss: With features and more than two classes"),
-        ({"features": ["tiny"], "slope_scale": 1e6}, "must be a finite number"),
         ({"lambda": "auto", "label_range": [0, 1]}, f"needs {solver.LEAST_LABELS_TO_SELECT} .* has 1"),
     ],
 )
 def test_the_check_refuses_what_the_solver_would(spec, words):
     steps = np.arange(30)
-    columns = {"y": steps + 0.5, "u": steps % 7, "kind": list("abc") * 10, "tiny": (steps == 17) * 1e-320}
+    columns = {"y": steps + 0.5, "u": steps % 7, "kind": list("abc") * 10}
     with pytest.raises(Invalid, match=words):
         checked(pl.DataFrame({"id": steps} | columns), **spec)

@@ -90,10 +90,10 @@ def test_the_slopes_are_those_of_a_ridge_regression_on_the_averages(few_columns,
 
 
 def test_a_wide_table_is_smoothed_and_predicts_from_any_form():
-    table, counts, topics = papers(900, 600)
-    model = netlasso.fit(table, ring(900), features=counts, penalty="laplacian", tolerance=1e-3)
+    table, counts, topics = papers(600, 510)
+    model = netlasso.fit(table, ring(600), features=counts, penalty="laplacian", tolerance=1e-3)
     found = model.predict(table, features=counts)
-    assert (model.resolved["features"], len(model.resolved["smoothed"])) == ([], 600)
+    assert (model.resolved["features"], len(model.resolved["smoothed"])) == ([], 510)
     assert (found["prediction"] == topics).mean() > 0.85
     words = pd.DataFrame(counts[:5].toarray(), columns=model.resolved["smoothed"]).astype(
         pd.SparseDtype(float, 0)

@@ -354,7 +354,7 @@ def test_one_request_fits_a_published_table(client, data_dir, file, latitude, lo
     assert {column["name"]: column["type"] for column in dataset["columns"]}[features[-1]] == "date"
     graph = {"latitude": latitude, "longitude": longitude}
     spec = {"dataset": dataset["id"], "graph": graph, "target": "price", "features": features}
-    job = ok(client.post("/v1/jobs", json=spec, headers=WAIT), 202)
+    job = ok(client.post("/v1/jobs", json=spec | {"slope_scale": 0, "boost": False}, headers=WAIT), 202)
     assert job["state"] == "succeeded", job
     validation = job["result"]["validation"]
     assert validation["score"] < min(validation["baselines"][name] for name in ("global", "neighbor_mean"))

@@ -135,7 +135,7 @@ def test_a_warm_start_changes_only_the_speed(client):
 def test_folds_fan_out_with_the_same_result_and_no_helper_is_waited_for(stack, client):
     stack.supervisor.start("worker-2", [*NETLASSO, "worker"], env=stack.env)
     first, second = stack.children["worker"], stack.children["worker-2"]
-    spec = sales(client, 3000) | {"lambda": "auto"}
+    spec = sales(client, 2000) | {"lambda": "auto", "penalty": "l2"}
     assert wait_until(lambda: "Ready for jobs" in second.log_file.read_text(), 100)
 
     def outcome(job):

@@ -76,14 +76,15 @@ def test_says_when_the_graph_does_not_help():
 def test_held_out_labels_change_no_prediction(scheme):
     points, values, target = town(3, 400)
     problem, neighbors = build_problem(points, values, target)
-    split = Folding(problem, None, neighbors if scheme == Scheme.new_nodes else None, Holdout()).splits[0]
+    split = Folding(problem, None, neighbors if scheme == Scheme.new_nodes else None, Holdout()).split(0)
     spoiled = target.copy()
     spoiled[split.held] = 1e6
     predictions = []
     for each in (problem, build_problem(points, values, spoiled)[0]):
         fold = Fold(each, split, Columns(values), Run(each, solver.Settings()))
-        overall = fold.predict_globally(True, True, bool)
-        fit = fold.predict(Candidate(solver.L2(), 0.5, 0.01), fit_shared(fold.plain, fold.columns), 0.3, bool)
+        overall = fold.predict_globally(True, True, None, bool)
+        effects = fit_shared(fold.plain, Columns(values[split.kept])).offset(values)
+        fit = fold.predict(Candidate(solver.L2(), 0.5, 0.01), effects, 0.3, bool)
         predictions.append(np.hstack([fit, overall, fold.neighbor_mean()]))
     assert np.array_equal(*predictions)
     ends = np.append(split.graph.source, split.graph.target)
@@ -161,7 +162,7 @@ def test_shared_effects_that_only_fit_noise_are_dropped():
 
 @pytest.mark.parametrize("loss", ["squared", "logistic", "hinge", "poisson"])
 @pytest.mark.parametrize("local_slope", [0.0, 0.7])
-def test_costly_slopes_are_tried_only_where_the_labels_show_them(loss, local_slope, monkeypatch):
+def test_slopes_are_tried_only_where_the_labels_show_them(loss, local_slope):
     random = np.random.default_rng(3)
     points, values = random.random((2500, 2)), random.normal(size=(2500, 6))
     values[:, 5] += 2 * points[:, 1]
@@ -170,7 +171,7 @@ def test_costly_slopes_are_tried_only_where_the_labels_show_them(loss, local_slo
     problem, neighbors = build_problem(points, values, labels_for(loss, random, z[:, None]), loss)
     study = Study(problem, columns=Columns(values), neighbors=neighbors)
     fold = study.folds[0]
-    assert fold.shows_local_slopes(fit_shared(fold.plain, fold.columns)) == (local_slope > 0)
+    effects = fit_shared(fold.plain, Columns(values[fold.kept])).offset(values)
+    assert fold.shows_local_slopes(effects) == (local_slope > 0)
     if loss == "squared":
-        monkeypatch.setattr("solver.selection.tuner._COSTLY_SLOPES", 1)
         assert (select(study).slope_scale > 0) == (local_slope > 0)

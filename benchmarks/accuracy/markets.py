@@ -1,4 +1,4 @@
-"""Public house sales, each with one column of dates."""
+"""Public house prices. Each table of sales has one column of dates."""
 
 import polars as pl
 
@@ -16,6 +16,11 @@ def _task(sales: pl.DataFrame, price: str, date: str, **graph: str) -> Task:
 
 def _first_of_month(year: int | pl.Expr, month: str) -> pl.Expr:
     return pl.date(year, pl.col(month).cast(int), 1).cast(str)
+
+
+def athens() -> Task:
+    listings = read_text("athens/listings.csv")
+    return Task(listings, house_prices(listings, "price", x="x", y="y"))
 
 
 def miami() -> Task:
