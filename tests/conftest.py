@@ -51,9 +51,9 @@ def pytest_configure(config):
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers(config):
-    """Two more than the cores, since tests often wait. A single file runs in pytest's own process."""
+    """One more than the cores, since tests often wait. A single file runs in pytest's own process."""
     named = {Path(argument.partition("::")[0]) for argument in config.args}
-    wanted = min((os.cpu_count() or 1) + 2, MAX_PROCESSES)
+    wanted = min((os.cpu_count() or 1) + 1, MAX_PROCESSES)
     if all(path.is_file() for path in named):
         return min(wanted, len(named)) if len(named) > 1 else 0
     return wanted

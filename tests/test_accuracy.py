@@ -79,6 +79,7 @@ def test_new_listings_are_scored_through_the_api(stack):
     assert 0.7 < trial.coverage <= 1
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("has_classes", [False, True])
 def test_hidden_labels_are_scored_through_the_api(stack, has_classes):
     case = Case("", "", network, {"harmonic": harmonic.propagate}, labeled_percent=50)

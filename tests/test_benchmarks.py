@@ -111,6 +111,7 @@ def test_a_path_counts_only_if_every_point_is_accurate(tmp_path, monkeypatch, ca
     assert path_times(record).given == math.inf
 
 
+@pytest.mark.thorough
 def test_predict_is_timed_in_every_form_beside_the_bare_application(stack, monkeypatch):
     monkeypatch.setattr(predict, "N_NODES", 200)
     monkeypatch.setattr(predict, "BATCH_ROWS", 90)
@@ -118,6 +119,7 @@ def test_predict_is_timed_in_every_form_beside_the_bare_application(stack, monke
     assert (names.count("one node, "), names.count("90 rows of ")) == (3, 6)
 
 
+@pytest.mark.thorough
 def test_a_jobs_model_is_timed_and_predicts_as_the_librarys(stack, client):
     jobs = client.get("/v1/jobs").json()
     *_, difference = model_file.measure_at(stack.url, seed=0, n_houses=200)
@@ -139,6 +141,7 @@ def test_a_target_bounds_the_ratio_or_else_the_value(figure, verdict):
     assert figure.cells()[-1] == verdict
 
 
+@pytest.mark.thorough
 def test_every_feature_is_timed_through_every_interface(stack, monkeypatch):
     monkeypatch.setattr(interfaces, "_MOST_RUNS", 1)
     monkeypatch.setattr(interfaces, "_FITS", dict(list(interfaces._FITS.items())[-3:]))
@@ -161,6 +164,7 @@ def test_reproduce_reports_skips_and_misses_and_leaves_nothing_behind(stack, cli
     assert client.get("/v1/datasets").json() == datasets
 
 
+@pytest.mark.thorough
 @pytest.mark.usefixtures("data_dir")
 def test_the_events_of_the_paper_are_reproduced(stack, capsys):
     assert reproduce(["events", "--url", stack.url]) == 0

@@ -90,7 +90,7 @@ def test_the_tutorial_leads_to_valuations(run_shell, tmp_path):
     "example",
     [
         code
-        for page in ("model", "estimators", "library", "path", "diagnostics", "tuning")
+        for page in ("model", "estimators", "library", "path", "diagnostics", "tuning", "boosting")
         for code in code_blocks(f"docs/{page}.md", "python")
     ],
     ids=lambda code: str(len(code)),

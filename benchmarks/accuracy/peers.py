@@ -1,4 +1,4 @@
-"""What else an analyst would try. Each gives the test rows' predictions, and imports its library only then."""
+"""What else an analyst would try. Each gives the test rows' predictions, and loads its own library."""
 
 from collections.abc import Callable
 from typing import Any
@@ -84,7 +84,7 @@ def _boosted(task: Task, values: Floats, labeled: Mask, objective: str) -> Float
     def dataset(rows: Mask) -> lightgbm.Dataset:
         return lightgbm.Dataset(values[rows], truth[rows], categorical_feature=_categories(task))
 
-    stopping = [lightgbm.early_stopping(100, verbose=False)]
+    stopping: list[Any] = [lightgbm.early_stopping(100, verbose=False)]
     trial = lightgbm.train(
         settings, dataset(labeled & ~stops), MOST_TREES, [dataset(stops)], callbacks=stopping
     )

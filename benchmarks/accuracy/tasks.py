@@ -66,7 +66,7 @@ class Task:
 
     def points(self) -> Floats:
         """The coordinates in one unit, about their mean."""
-        points = self.table.select(self.coordinates).cast(float).to_numpy()
+        points = self.table.select(self.coordinates).cast(pl.Float64).to_numpy()
         # Degrees of longitude are shorter than those of latitude.
         unit = [1, np.cos(np.radians(points[:, 0].mean())) if "latitude" in self.spec["graph"] else 1]
         return np.asarray((points - points.mean(axis=0)) * unit)

@@ -182,11 +182,12 @@ class Tuner:
         ]
 
     def _after_ranking(self, search: Search, waiting: list[Trial], last: Candidate) -> list[Trial]:
-        """The other penalties' walks, or else most likely the slopes of the one that was just walked."""
+        """The other penalties' walks, or else most likely the slopes of the best one."""
         if waiting or not self._tunes_slopes or self._skips_slopes:
             return [step for trial in waiting for step in first_steps(*trial)]
-        [(first, _)] = self._scale_ladder(last, [_FIRST_VARIANCE])
-        return first_steps(first, self._slopes_lambda(search, last))
+        lead = min((last._replace(penalty=each) for each in self._study.penalties), key=search.best_score)
+        [(first, _)] = self._scale_ladder(lead, [_FIRST_VARIANCE])
+        return first_steps(first, self._slopes_lambda(search, lead))
 
     def _slopes_lambda(self, search: Search, flat: Candidate) -> float:
         return min(search.best_lambda(flat), self._first_lambda(flat)) * math.sqrt(1 + _FIRST_VARIANCE)

@@ -346,7 +346,13 @@ def test_the_search_shows_progress_and_obeys_cancel_and_the_time_limit(client):
             "longitude",
             ["beds", "baths", "sq__ft", "type", "sale_date"],
         ),
-        ("king_county/kc_house_data.csv", "lat", "long", ["sqft_living", "date"]),
+        pytest.param(
+            "king_county/kc_house_data.csv",
+            "lat",
+            "long",
+            ["sqft_living", "date"],
+            marks=pytest.mark.thorough,
+        ),
     ],
 )
 def test_one_request_fits_a_published_table(client, data_dir, file, latitude, longitude, features):
@@ -354,7 +360,7 @@ def test_one_request_fits_a_published_table(client, data_dir, file, latitude, lo
     assert {column["name"]: column["type"] for column in dataset["columns"]}[features[-1]] == "date"
     graph = {"latitude": latitude, "longitude": longitude}
     spec = {"dataset": dataset["id"], "graph": graph, "target": "price", "features": features}
-    job = ok(client.post("/v1/jobs", json=spec | {"slope_scale": 0, "boost": False}, headers=WAIT), 202)
+    job = ok(client.post("/v1/jobs", json=spec, headers=WAIT), 202)
     assert job["state"] == "succeeded", job
     validation = job["result"]["validation"]
     assert validation["score"] < min(validation["baselines"][name] for name in ("global", "neighbor_mean"))

@@ -1,6 +1,7 @@
 """A short version of `make chaos`."""
 
 import numpy as np
+import pytest
 
 from benchmarks.chaos import schedule, workload
 from benchmarks.chaos.faults import BLOWS, NUISANCES
@@ -15,6 +16,7 @@ ROUNDS = [
 ]
 
 
+@pytest.mark.thorough
 def test_jobs_end_once_and_as_in_a_calm_run(tmp_path):
     with staged(n_workers=2, logs=tmp_path) as scene:
         summary = run(scene, workload.upload(scene.client, np.random.default_rng(0)), ROUNDS, 20)

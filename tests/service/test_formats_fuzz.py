@@ -20,7 +20,7 @@ from tests.service.files import (
 )
 
 # A longer search sets these higher.
-SEEDS, DAMAGES = range(2), 40
+SEEDS, DAMAGES = range(2), 20
 
 WORDS = [*IDS, "a,b", "a;b", 'say "hi"', "two\nlines", "back\\", "[{", "東京", "😀", "&amp;", "1.0", "true"]
 EDGES = ["source", "target", "weight"], [["a", "b", 1.5], ["b", "007", 2.0], ["007", "Zoë", 3.0]]

@@ -26,8 +26,11 @@ def assert_proven(problem, lam, solution, best, tolerance):
 
 @pytest.mark.parametrize("penalty", PENALTIES)
 @pytest.mark.parametrize("loss", LOSSES)
-def test_matches_the_oracle_or_is_refused(loss, penalty):
+@pytest.mark.parametrize("half", [0, pytest.param(1, marks=pytest.mark.thorough)])
+def test_matches_the_oracle_or_is_refused(loss, penalty, half):
     for seed, (terms, n_features) in enumerate(SHAPES, PENALTIES.index(penalty)):
+        if seed % 2 != half:
+            continue
         if (loss, terms) == ("softmax", "none"):
             with pytest.raises(ProblemError, match="nothing holds the slopes"):
                 problem_with(loss, penalty, terms, n_features, seed)

@@ -34,6 +34,7 @@ def build_problem(points, values, target, loss="squared"):
     return Problem(neighbors.graph(), rows, LOSSES[loss], ridge=0.01), neighbors
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("loss", LOSSES)
 def test_every_loss_beats_the_global_model(loss):
     points, values, target = town(0, 600, loss)
