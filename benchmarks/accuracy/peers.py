@@ -29,18 +29,27 @@ def gpboost(task: Task, labeled: Mask) -> Floats:
     import gpboost
 
     values, points, truth = _values(task), task.points(), task.truth
-    settings = {"learning_rate": 0.05, "verbose": -1}
+    # Its gradients are divided by the variance of the noise, so the rate must scale with that.
+    settings = {"learning_rate": 0.015 * truth[labeled].var(), "metric": "l2", "verbose": -1}
     stops = _stopping_rows(labeled)
 
     def train(rows: Mask, rounds: int, **options: Any) -> Any:
         process = gpboost.GPModel(
             gp_coords=points[rows], cov_function="exponential", gp_approx="vecchia", num_neighbors=20
         )
-        dataset = gpboost.Dataset(values[rows], truth[rows], categorical_feature=_categories(task))
+        dataset = gpboost.Dataset(values[rows], truth[rows])
         if options:
             process.set_prediction_data(gp_coords_pred=points[stops])
             options["valid_sets"] = [gpboost.Dataset(values[stops], truth[stops], reference=dataset)]
-        return gpboost.train(settings, dataset, rounds, gp_model=process, verbose_eval=False, **options)
+        return gpboost.train(
+            settings,
+            dataset,
+            rounds,
+            gp_model=process,
+            verbose_eval=False,
+            categorical_feature=_categories(task),
+            **options,
+        )
 
     rounds = train(labeled & ~stops, MOST_TREES, early_stopping_rounds=20).best_iteration
     found = train(labeled, rounds).predict(values[~labeled], gp_coords_pred=points[~labeled])

@@ -25,8 +25,8 @@ def measure(case: Case, task: Task, url: str, seed: int, splits: int, earlier: l
             trial.peer_errors, trial.peer_seconds = earlier[number].peer_errors, earlier[number].peer_seconds
             continue
         for name, peer in case.peers.items():
-            # On a large table it takes minutes.
-            if not (name == GPBOOST and case.is_timed and number):
+            # It takes minutes.
+            if not (name == GPBOOST and number):
                 started, predictions = time.perf_counter(), peer(task, labeled)
                 trial.peer_seconds[name] = time.perf_counter() - started
                 trial.peer_errors[name] = task.error(labeled, predictions)

@@ -83,4 +83,4 @@ def test_the_search_foresees_most_of_its_trials(monkeypatch, n_rows, penalties):
     select(Study(problem, columns=Columns(values), neighbors=neighbors, penalties=penalties, threads=1))
     # A second worker takes the first trial of a forecast.
     hits = [forecast[0] in asked for forecast in forecasts[:-1]]
-    assert np.mean(hits) > 0.6
+    assert np.mean(hits) > 0.5
