@@ -7,6 +7,7 @@ import polars as pl
 from netlasso.edge_lists import names
 from netlasso.errors import Invalid, quoted
 from netlasso.tables.formats.neighbor_lists import RELATION_NAME
+from netlasso.tables.numbers import is_number
 from netlasso.tables.table import Table
 
 JSON = ("json", "json_lines")
@@ -32,9 +33,10 @@ def choose_ends(table: Table, source: str | None, target: str | None, weight: st
     )
     is_misfit = kept != free and any(_is_measure(sample, column) for column in kept[:n_needed])
     if len(kept) < n_needed or is_guess or is_misfit:
-        example = (
-            f" Line {table.line(0)} has {quoted(sample.text(name)[0] or '' for name in table.columns[:12])}."
-        )
+        first = pl.Series([sample.text(name)[0] or "" for name in table.columns[:12]], dtype=pl.String)
+        example = f" Line {table.line(0)} has {quoted(first)}."
+        if not table.reading.header and not is_number(first).any():
+            example += " If that is a header, pass `header=true`."
         raise Invalid(
             f"An edge list needs a column for each end of an edge, and this one has {quoted(table.columns)}."
             f"{example} Name the two `source` and `target`, or pass `source=` and `target=`.",

@@ -61,7 +61,11 @@ def _heads_frame(row: pl.Series, below: pl.DataFrame) -> bool:
         return False
     if is_number(row).any():
         return row[0] is None and row[1] == "0" and names.counts_rows(row.slice(1))
-    return bool(first.all()) or names.is_edge_id(row[0] or "") or (row[0] is None and bool(second.all()))
+    if first.all() or names.is_edge_id(row[0] or "") or (row[0] is None and second.all()):
+        return True
+    # Above words, only their never coming again tells names from ids. A node may well be called `x`.
+    cells = pl.concat(below.head(_SAMPLE_ROWS).get_columns())
+    return (row[0] is None or names.plain(row[0]).endswith("id")) and not row.is_in(cells.implode()).any()
 
 
 def _mask_digits(ids: pl.Series) -> pl.Series:

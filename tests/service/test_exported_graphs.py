@@ -53,7 +53,8 @@ def test_the_ends_are_found_beside_an_index_an_id_or_a_relation(header, row, pai
 
 
 @pytest.mark.parametrize(
-    ("header", "row"), [("", "{n},{u},{v}"), ("0,1\n", "{u},{v}"), ("", "{u} likes {v}")]
+    ("header", "row"),
+    [("", "{n},{u},{v}"), ("0,1\n", "{u},{v}"), ("", "{u} likes {v}"), ("id,left,right\n", "e{n},{u},{v}")],
 )
 def test_ids_that_are_words_show_the_ends_without_a_name(header, row):
     assert read_graph(lines(header, row, PAIRS))[0] == dict.fromkeys(PAIRS, 1)
@@ -64,6 +65,7 @@ def test_ids_that_are_words_show_the_ends_without_a_name(header, row):
     [
         ("", "{n},{u},{v}", NUMBERED, ("column_2", "column_3")),
         ("", "e{n},{u},{v}", PAIRS, ("column_2", "column_3")),
+        (",left,right\n", "e{n},{u},{v}", PAIRS, ("left", "right")),
         ("year,left,right\n", "2024,{u},{v}", NUMBERED, ("left", "right")),
         ("id,left,right\n", "{n},{u},{v}", NUMBERED, ("left", "right")),
         ("", "{u} likes {v}", NUMBERED, ("column_1", "column_3")),
@@ -75,6 +77,13 @@ def test_open_ends_are_asked_for_whatever_the_weight(header, row, pairs, ends):
     text = lines(header, row, pairs)
     assert problem(read_graph, text)["field"] == problem(read_graph, text, weight="")["field"] == "source"
     assert read_graph(text, source=ends[0], target=ends[1], weight="")[0] == dict.fromkeys(pairs, 1)
+
+
+def test_asking_for_the_ends_mentions_a_header_that_passed_for_an_edge():
+    text = lines("road,here,there\n", "r{n},{u},{v}", PAIRS)
+    assert "`header=true`" in problem(read_graph, text)["detail"]
+    assert "'road', 'here', 'there'. Line 2" in problem(read_graph, text, header=True)["detail"]
+    assert read_graph(text, source="here", target="there", weight="")[0] == dict.fromkeys(PAIRS, 1)
 
 
 def test_an_index_is_never_the_weight():
