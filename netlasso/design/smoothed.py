@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 from scipy import sparse
 
-from netlasso.design.columns import Column, read_columns
+from netlasso.design.columns import UNSEEN, Column, read_columns
 from netlasso.tables.table import Table
 from solver.arrays import Flags, Floats, Longs
 
@@ -44,11 +44,13 @@ class SmoothedColumns(BaseModel):
     level: list[float] = []
 
     @classmethod
-    def learn(cls, columns: Iterable[tuple[Column, Floats]]) -> tuple[Self, sparse.csr_array]:
+    def learn(
+        cls, columns: Iterable[tuple[Column, Floats]], is_labeled: Flags
+    ) -> tuple[Self, sparse.csr_array]:
         """From each column's cells in all rows, labeled or not. Only one is dense at a time."""
         found, blocks, n_rows = cls(columns=[], scalings=[]), [], 0
         for column, cells in columns:
-            scaling, n_rows = None if column.is_one_hot else _scaling(cells), len(cells)
+            scaling, n_rows = None if column.is_one_hot else _scaling(cells, is_labeled), len(cells)
             found.columns.append(column)
             found.scalings.append(scaling)
             blocks.append(_entries(column, scaling, cells))
@@ -64,18 +66,26 @@ class SmoothedColumns(BaseModel):
             columns=self.columns, scalings=self.scalings, slopes=slopes.tolist(), level=level.tolist()
         )
 
-    def own_part(self, table: Table, columns: Sequence[Column], values: Floats) -> tuple[Floats, Flags]:
-        """What new rows' own cells add, and whether any lies outside its range. `columns` are in `values`."""
-        added, is_outside = np.tile(self.level, (table.n_rows, 1)), np.zeros(table.n_rows, np.bool_)
+    def own_part(
+        self, table: Table, columns: Sequence[Column], values: Floats
+    ) -> tuple[Floats, Flags, Flags]:
+        """What new rows' own cells add, and whether any is outside its range, and whether any is unseen.
+
+        `columns` have been read already, as `values`.
+        """
+        added = np.tile(self.level, (table.n_rows, 1))
+        is_outside, is_unseen = np.zeros((2, table.n_rows), np.bool_)
         known, first = dict(zip(columns, values.T, strict=True)), 0
         for column, scaling in zip(self.columns, self.scalings, strict=True):
             cells = known[column] if column in known else read_columns(table, [column], is_new=True)[:, 0]
             rows, places, entries = _entries(column, scaling, cells)
             added[rows] += entries[:, None] * self._slopes[first + places]
             first += _width(column)
-            if scaling is not None:
+            if scaling is None:
+                is_unseen |= cells == UNSEEN
+            else:
                 is_outside |= (cells < scaling.low) | (cells > scaling.high)
-        return added, is_outside
+        return added, is_outside, is_unseen
 
     @cached_property
     def _slopes(self) -> Floats:
@@ -92,19 +102,24 @@ def _width(column: Column) -> int:
     return len(column.categories) if column.is_one_hot else 1
 
 
-def _scaling(cells: Floats) -> Scaling:
+def _scaling(cells: Floats, is_labeled: Flags) -> Scaling:
     """A column that is mostly 0 stays so, and weighs more the rarer it is, as words do in tf-idf."""
-    known = cells[~np.isnan(cells)]
-    if not len(known) or np.ptp(known) <= 1e-15 * np.abs(known).max():
-        only = float(known[0]) if len(known) else 0.0
+    is_known = ~np.isnan(cells)
+    known, ends = cells[is_known], cells[is_known & is_labeled]
+    if is_sparse := 0 < np.count_nonzero(known) <= len(known) / 2:
+        # A word that no labeled row has still reaches labels through the graph.
+        ends = np.append(ends, [0.0, np.median(known[known != 0])])
+    if not len(ends) or np.ptp(ends) <= 1e-15 * np.abs(ends).max():
+        only = float(ends[0]) if len(ends) else 0.0
         return Scaling(only, only, 0.0, 0.0)
-    low, high, share = float(known.min()), float(known.max()), np.count_nonzero(known) / len(known)
-    if share > 0.5:
+    low, high = float(ends.min()), float(ends.max())
+    known = known.clip(low, high)
+    if not is_sparse:
         return Scaling(
             low, high, float(known.mean()), float(1 / ((high - low) * np.std(known / (high - low))))
         )
-    size = np.abs(known[known != 0]).mean()
-    return Scaling(low, high, 0.0, float(-np.log(share) / _USUAL_RARITY / size))
+    rarity, size = -np.log(np.mean(known != 0)), np.abs(known[known != 0]).mean()
+    return Scaling(low, high, 0.0, float(rarity / _USUAL_RARITY / size))
 
 
 def _entries(column: Column, scaling: Scaling | None, cells: Floats) -> _Entries:

@@ -49,7 +49,9 @@ def fit_model(
     types = stored_types(table, plan.spec)
     del table  # The text is often the largest thing in memory.
     problem.check(plan.spec, plan.design)
-    inputs = Inputs.of(plan, threads, budget.needed_step("the graph was built", _LOADING_SHARE))
+    inputs = Inputs.of(
+        plan, threads, budget.needed_step("the graph was built", _LOADING_SHARE), budget.is_over
+    )
 
     loaded = time.perf_counter()
     inputs, choice, correction = _fit_common_parts(inputs, budget, helpers)

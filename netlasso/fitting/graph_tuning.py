@@ -22,7 +22,7 @@ def tuned(
     design: Design,
     places: Floats,
     threads: int,
-    check: Callable[[], object],
+    should_stop: Callable[[], bool],
 ) -> GraphKind:
     """The labels' neighbors among themselves stand for the graph's, so most nodes must have one."""
     counts, falloffs = kind.choices
@@ -40,11 +40,9 @@ def tuned(
     )
     widest = kind.choosing(max(counts), solver.Falloff())
     options = {"standardize": spec.standardize, "holds_out": False, "joins": False}
-    neighbors = widest.build(places[nodes], threads=threads, check=check, **options).neighbors
+    neighbors = widest.build(places[nodes], threads=threads, check=should_stop, **options).neighbors
     assert neighbors is not None
     problem = build_problem(spec, sample, neighbors.with_k(counts[0]).graph())
     return kind.choosing(
-        *solver.choose_graph(
-            problem, shared_columns(sample), neighbors, counts, falloffs, lambda: bool(check())
-        )
+        *solver.choose_graph(problem, shared_columns(sample), neighbors, counts, falloffs, should_stop)
     )

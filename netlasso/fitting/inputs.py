@@ -36,7 +36,13 @@ class Inputs:
     smoothed: sparse.csr_array | None
 
     @classmethod
-    def of(cls, plan: Plan, threads: int, check: Callable[[], None] = lambda: None) -> Inputs:
+    def of(
+        cls,
+        plan: Plan,
+        threads: int,
+        check: Callable[[], None] = lambda: None,
+        is_over: Callable[[], bool] = lambda: False,
+    ) -> Inputs:
         spec, design, kind = plan.spec, plan.design, plan.graph
         if spec.chooses_lambda and spec.standardize:
             labeled = design.labeled_rows
@@ -44,7 +50,7 @@ class Inputs:
             kind = kind.tuned(plan.places[design.row_nodes[labeled]], labels, spec.label_kind == "class")
         places = kind.without_placeholders(plan.places)
         if spec.chooses_lambda:
-            kind = graph_tuning.tuned(kind, spec, design, places, threads, check)
+            kind = graph_tuning.tuned(kind, spec, design, places, threads, is_over)
         built = kind.build(
             places,
             standardize=spec.standardize,

@@ -17,8 +17,10 @@ _MOST_FEATURES = 500
 
 def for_wide_table(spec: Spec, table: Table) -> dict[str, object]:
     """The fields that move a wide table's numbers from `features` to `smoothed`."""
-    is_open = spec.chooses_lambda and spec.shared is None and spec.slope_scale is None and spec.smoothed != []
-    if not is_open or len(spec.features) <= _MOST_FEATURES:
+    is_open = (
+        spec.chooses_lambda and (spec.shared, spec.slope_scale, spec.smoothed, spec.bounds) == (None,) * 4
+    )
+    if not (is_open or spec.smoothed) or len(spec.features) <= _MOST_FEATURES:
         return {}
     offered = set(spec.smoothed or spec.features).difference(spec.categorical)
     moved = dict.fromkeys(
@@ -52,5 +54,7 @@ def read(
         column = Column.learn(table, name, design.labeled_rows, name in spec.categorical)
         return column, read_columns(table, [column])[:, 0]
 
-    columns, matrix = SmoothedColumns.learn(known.get(name) or cells_of(name) for name in names)
+    columns, matrix = SmoothedColumns.learn(
+        (known.get(name) or cells_of(name) for name in names), design.labeled_rows
+    )
     return replace(design, encoding=design.encoding.changed(smoothed=columns)), matrix

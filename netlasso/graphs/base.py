@@ -115,6 +115,11 @@ class GraphKind(ABC):
         """The counts of neighbors and the falloffs that it leaves to tuning, the usual ones first."""
         return (), ()
 
+    @property
+    def lowest_rank_share(self) -> float:
+        """What is left of a weight at the last rank."""
+        return 1.0
+
     def choosing(self, k: int, falloff: solver.Falloff) -> GraphKind:
         return self
 

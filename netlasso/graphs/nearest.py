@@ -106,14 +106,18 @@ class Nearest(GraphKind, BaseModel):
         counts = [self.k] if "k" in self.model_fields_set else _COUNTS
         return counts, [solver.Falloff(*each) for each in product(decays, rank_decays)]
 
+    @property
+    def lowest_rank_share(self) -> float:
+        return float(self.k**-self.falloff.rank_decay)
+
     def choosing(self, k: int, falloff: solver.Falloff) -> Self:
         return self.model_copy(update={"k": k} | ({} if falloff == self.falloff else falloff._asdict()))
 
     def least_weight(self, weights: Floats) -> float:
         if not len(weights) or not (lightest := np.quantile(weights, 1 - _NEARLY_ALL)):
             return 0.0
-        decay, rank_decay = self.falloff
-        longest = (lightest * self.k**rank_decay) ** (-1 / decay) - 1
+        decay = self.falloff.decay
+        longest = (lightest / self.lowest_rank_share) ** (-1 / decay) - 1
         return float((1 + max(_FAR_FACTOR * longest, _LEAST_FAR)) ** -decay)
 
     def count_edges(self, n_nodes: int) -> int:

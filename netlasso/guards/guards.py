@@ -55,7 +55,7 @@ def learn_guards(
             global_model=overall,
             least_weight=kind.least_weight(edges.weight),
         )
-    if (is_far := _far_nodes(design, edges, found.least_weight)).any():
+    if (is_far := _far_nodes(design, edges, found.least_weight * kind.lowest_rank_share)).any():
         arrays[IS_FAR] = is_far
     needs_surroundings = encoding.interval is not None and encoding.interval.spread is not None
     if needs_surroundings:

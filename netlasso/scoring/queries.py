@@ -79,8 +79,8 @@ class Queries(NamedTuple):
         known = np.where(has_moved, UNKNOWN, known)
         smoothed, flags = values[:, :0], Flag.moved_node.where(has_moved)
         if encoding.smoothed is not None:
-            smoothed, is_outside = encoding.smoothed.own_part(table, encoding.columns, values)
-            flags |= Flag.outside_range.where(is_outside)
+            smoothed, is_outside, is_unseen = encoding.smoothed.own_part(table, encoding.columns, values)
+            flags |= Flag.outside_range.where(is_outside) | Flag.unseen_category.where(is_unseen)
         return cls(names, known, neighbors, is_placed | has_moved, "weber", values, found, smoothed, flags)
 
 

@@ -7,27 +7,31 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from netlasso.errors import Invalid
 from netlasso.tables.table import Table
 
 # Each makes its column dense.
-Columns = Mapping[str, Callable[[], NDArray[np.float64]]]
+Columns = Mapping[str, Callable[[], pl.Series]]
 
 
 def split_off(source: Any) -> tuple[Any, Columns]:
     """A pandas frame without its sparse columns, and those. Anything else has none."""
     if not hasattr(source, "iloc"):
         return source, {}
-    is_sparse = np.array([hasattr(kind, "fill_value") for kind in source.dtypes], np.bool_)
+    is_sparse = np.array(
+        [hasattr(kind, "fill_value") and kind.kind in "biuf" for kind in source.dtypes], np.bool_
+    )
     # One column must stay, to give the rows.
     is_sparse[:1] &= not is_sparse.all()
-    columns = {
-        str(name): partial(np.asarray, column.array, np.float64)
-        for name, column in source.loc[:, is_sparse].items()
-    }
+    columns = {str(name): partial(_dense, column.array) for name, column in source.loc[:, is_sparse].items()}
     return (source.loc[:, ~is_sparse] if columns else source), columns
+
+
+def _dense(column: Any) -> pl.Series:
+    """A table holds booleans as text."""
+    cells = pl.Series(np.asarray(column), nan_to_null=True)
+    return cells.cast(pl.String) if cells.dtype == pl.Boolean else cells
 
 
 def is_matrix(value: object) -> bool:
@@ -41,9 +45,9 @@ def of_matrix(matrix: Any, n_rows: int) -> Columns:
         raise Invalid(f"features: {reason}.", field="features")
     by_column = matrix.tocsc()
 
-    def dense(place: int) -> NDArray[np.float64]:
+    def dense(place: int) -> pl.Series:
         own = slice(*by_column.indptr[place : place + 2])
-        return np.bincount(by_column.indices[own], by_column.data[own], n_rows).astype(np.float64)
+        return _dense(np.bincount(by_column.indices[own], by_column.data[own], n_rows))
 
     return {f"feature_{place}": partial(dense, place) for place in range(matrix.shape[1])}
 

@@ -50,8 +50,8 @@ class Table:
     nodes: pl.Series | None = field(default=None, kw_only=True)
     # What its reader skipped or renamed, and may have been wrong to.
     warnings: tuple[str, ...] = field(default=(), kw_only=True)
-    # Columns of numbers that stay sparse, each with what makes it dense. In `cells` they are empty.
-    sparse: Mapping[str, Callable[[], NDArray[np.float64]]] = field(default_factory=dict, kw_only=True)
+    # Columns that stay sparse, each with what makes it dense. In `cells` they are empty.
+    sparse: Mapping[str, Callable[[], pl.Series]] = field(default_factory=dict, kw_only=True)
 
     @property
     def columns(self) -> list[str]:
@@ -237,7 +237,7 @@ class Table:
 
     def _cells(self, column: str) -> pl.Series:
         if column in self.sparse:
-            return pl.Series(column, self.sparse[column](), nan_to_null=True)
+            return self.sparse[column]().alias(column)
         cells = self.cells.get_column(column, default=None)
         return self.cells[require_column(column, self.columns)] if cells is None else cells
 

@@ -54,8 +54,10 @@ class _OnMap:
         self._nodes, node = np.unique(terrain.row_nodes[rows], return_inverse=True)
         table = np.hstack([residuals, labels, self._traits(terrain.values[rows], effects)])
         self._table = averaging.over_rows(node, len(self._nodes)) @ table
-        self._index = NeighborIndex(terrain.places[self._nodes], terrain.metric)
         self._origin = terrain.places[np.isfinite(terrain.places).all(axis=1).argmax()]
+        places = terrain.places[self._nodes]
+        # A fold may have kept only labels that are nowhere. It then scores no row either.
+        self._index = NeighborIndex(np.where(np.isnan(places).all(), self._origin, places), terrain.metric)
 
     @property
     def nbytes(self) -> int:

@@ -161,3 +161,9 @@ def test_a_file_whose_trees_lead_nowhere_is_refused(model):
 def test_what_trees_cannot_do_is_refused(n, spec, words):
     with pytest.raises(netlasso.Invalid, match=words):
         netlasso.fit(town(n), MAP, boost=True, **SPEC | spec)
+
+
+def test_early_rows_without_a_place_stop_no_tree():
+    sales = town(400).with_row_index("day").with_columns(x=pl.when(pl.col("day") >= 90).then("x"))
+    model = netlasso.fit(sales, MAP, boost=True, holdout={"time": "day"}, **GIVEN)
+    assert model.rows()["correction"].std() > 0.1

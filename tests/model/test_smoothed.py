@@ -102,6 +102,8 @@ def test_a_wide_table_is_smoothed_and_predicts_from_any_form():
         np.testing.assert_allclose(
             model.predict(frame.assign(id=range(5)))["probabilities.a"], found["probabilities.a"][:5]
         )
+    again = netlasso.fit(table, ring(600), **model.resolved | {"features": counts})
+    assert again.result.objective == pytest.approx(model.result.objective)
     with pytest.raises(netlasso.Invalid, match="a row for each"):
         model.predict(table, features=counts[:5])
 
@@ -135,3 +137,25 @@ def test_a_built_graph_is_tuned_and_new_nodes_follow_its_rule():
     scale, nearest = np.median(distances[:, 1 : k + 1]), np.sort(np.hypot(x - 0.5, y - 0.5))[:k]
     weights = [each["weight"] for each in tuned.predict_one({"x": 0.5, "y": 0.5})["neighbors"]]
     assert weights == pytest.approx((scale / (scale + nearest)) ** decay / np.arange(1, k + 1) ** rank_decay)
+
+
+def test_a_wild_cell_without_a_label_reaches_no_further_than_the_labeled_ones():
+    table, truth = echoes(200)
+    table = table.with_columns(
+        u=pl.when(pl.col("t").is_null().cum_sum() == 9, pl.col("t").is_null()).then(999).otherwise("u")
+    )
+    model = netlasso.fit(table, ring(200), smoothed=["u"], lambda_=100.0)
+    assert model.rows()["prediction"].abs().max() < 2 * np.abs(truth).max()
+
+
+def test_sparse_columns_keep_their_types():
+    table = pd.DataFrame(
+        {"id": range(60), "kind": list("abc") * 20, "flag": np.arange(60) % 7 == 0, "t": np.arange(60) > 40}
+    )
+    thin = table.astype(
+        {"kind": pd.SparseDtype(object, "a"), "flag": pd.SparseDtype(bool), "t": pd.SparseDtype(bool)}
+    )
+    model = netlasso.fit(thin, ring(60), target="t", smoothed=["kind", "flag"], lambda_=1.0)
+    assert model.resolved["loss"] == "logistic"
+    assert model.predict(table).equals(model.predict(thin))
+    assert model.predict_one({"kind": "d", "flag": True}, node=3)["warnings"] == ["unseen_category"]
