@@ -51,5 +51,7 @@ def _load(contents: Contents) -> Corrector:
         np.zeros((len(rows), encoding.n_outputs)) if effects is None else effects,
     )
     return Corrector(
-        encoding, solver.Correction(trees, np.array(boosting.center), np.array(boosting.level)), labels
+        encoding,
+        solver.Correction(trees, np.array(boosting.center), np.array(boosting.level), boosting.share),
+        labels,
     )

@@ -21,10 +21,16 @@ class Boosting(BaseModel):
     outlook: Outlook
     center: list[float]
     level: list[float]
+    share: float
 
     @classmethod
     def of(cls, outlook: Outlook, correction: solver.Correction) -> Boosting:
-        return cls(outlook=outlook, center=correction.center.tolist(), level=correction.level.tolist())
+        return cls(
+            outlook=outlook,
+            center=correction.center.tolist(),
+            level=correction.level.tolist(),
+            share=correction.share,
+        )
 
 
 class Manifest(BaseModel):

@@ -22,11 +22,13 @@ class Correction(NamedTuple):
     center: Floats
     # The mean of the local part, per output.
     level: Floats
+    # How much of the whole correction is served.
+    share: float = 1.0
 
     def of(self, inputs: Floats, local: Floats, effects: Floats) -> Floats:
         """For rows whose linear prediction is `local + effects`."""
         added = self.trees.sums(as_singles(inputs, self.center), len(self.level))
-        return added + shrinkage(local, effects, self.level)
+        return self.share * (added + shrinkage(local, effects, self.level))
 
 
 def inputs_of(labels: Neighborhood, where: Where, values: Floats, effects: Floats) -> Floats:

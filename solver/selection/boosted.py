@@ -20,6 +20,8 @@ from solver.solving.executor import Executor, Helpers
 # A fold gives no more examples than this.
 _MOST_ROWS = 40_000
 _LEAST_EXAMPLES = 5
+# A mix of the corrected and the uncorrected prediction often beats both.
+_SHARES = (1.0, 0.75)
 
 
 class Boosted(NamedTuple):
@@ -36,6 +38,10 @@ class _HeldOut(NamedTuple):
     local: Floats
     effects: Floats
     given: Floats
+
+    @property
+    def scores(self) -> Floats:
+        return self.given + self.local + self.effects
 
     def take(self, at: Longs | Flags) -> _HeldOut:
         return _HeldOut(self.rows[at], *(each[at] for each in self[1:]))
@@ -93,9 +99,22 @@ def boost(study: Study, trials: Trials, trial: Trial) -> Boosted | None:
         Correction(trees.first(int(np.mean(counts)) // n_outputs * n_outputs), center, level)
         for trees, counts in zip(grown, others, strict=True)
     ]
-    shares = (each.trees._replace(value=each.trees.value / len(models)) for each in models)
-    predictions = {number: _corrected(study, models, folds[number]) for number in folding.reported}
-    return Boosted(Correction(Trees.joined(list(shares)), center, level), predictions)
+    averaged = (each.trees._replace(value=each.trees.value / len(models)) for each in models)
+    added = [_out_of_fold(study, models, fold) for fold in folds]
+
+    def corrected(number: int, share: float) -> Floats:
+        return loss.response(folds[number].scores + share * added[number])
+
+    def error(share: float) -> float:
+        errors = (
+            loss.error(corrected(k, share), study.problem.rows.target[folds[k].rows])
+            for k in range(len(models))
+        )
+        return float(sum(map(np.nansum, errors)))
+
+    share = min(_SHARES, key=error)
+    correction = Correction(Trees.joined(list(averaged)), center, level, share)
+    return Boosted(correction, {number: corrected(number, share) for number in folding.reported})
 
 
 def _held_out(study: Study, number: int, scores: Floats, effects: Floats | None) -> _HeldOut:
@@ -120,7 +139,7 @@ def _sampled(fold: _HeldOut) -> _HeldOut:
 
 
 def _examples(study: Study, fold: _HeldOut, center: Floats, level: Floats) -> growing.Examples:
-    start = fold.given + fold.local + fold.effects + shrinkage(fold.local, fold.effects, level)
+    start = fold.scores + shrinkage(fold.local, fold.effects, level)
     found = growing.Examples(as_singles(fold.inputs, center), start, study.problem.rows.target[fold.rows])
     if study.folding.kind != "time" or not len(start):
         return found
@@ -130,11 +149,10 @@ def _examples(study: Study, fold: _HeldOut, center: Floats, level: Floats) -> gr
     return found._replace(start=start - slope.sum(axis=0) / curvature.sum(axis=0))
 
 
-def _corrected(study: Study, models: list[Correction], fold: _HeldOut) -> Floats:
-    """Each row by a model that has not learned from it. NaN if there is none."""
-    scores = np.full_like(fold.local, np.nan)
+def _out_of_fold(study: Study, models: list[Correction], fold: _HeldOut) -> Floats:
+    """Each row's correction by a model that has not learned from it. NaN if there is none."""
+    added = np.full_like(fold.local, np.nan)
     for model, (_, held) in zip(models, study.folding.masks, strict=False):
         own = fold.take(held[fold.rows])
-        added = model.of(own.inputs, own.local, own.effects)
-        scores[held[fold.rows]] = own.given + own.local + own.effects + added
-    return study.problem.loss.response(scores)
+        added[held[fold.rows]] = model.of(own.inputs, own.local, own.effects)
+    return added

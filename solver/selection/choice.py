@@ -25,7 +25,7 @@ from solver.solving.executor import Executor, Helpers
 # With fewer, shared effects can fit noise, so the model without them is tried too.
 _LABELS_TO_TRUST_SHARED = 500
 # In standard errors. The mean of the folds' trees does better than any one of them, so a small gain will do.
-_ERRORS_TO_BOOST = 0.1
+_ERRORS_TO_BOOST = 0.2
 
 
 @dataclass(frozen=True)
