@@ -77,6 +77,7 @@ def test_verdicts_against_a_target_of_five(peer, verdict):
     assert [comparison.verdict for comparison in compare(record, SCALAR)] == [verdict]
 
 
+@pytest.mark.thorough
 def test_a_race_is_stored_and_a_retimed_one_is_kept_from_the_docs(tmp_path, monkeypatch, capsys):
     monkeypatch.setitem(CASES, NAMES[0], Case(REGRESSION, "grid", 100, 2, 100, 1))
     monkeypatch.delenv("NETLASSO_DATA", raising=False)
@@ -95,6 +96,7 @@ def test_a_race_is_stored_and_a_retimed_one_is_kept_from_the_docs(tmp_path, monk
         page.write(results.load(file), NAMES, tmp_path / "performance.md")
 
 
+@pytest.mark.thorough
 def test_a_path_counts_only_if_every_point_is_accurate(tmp_path, monkeypatch, capsys):
     name, file = path_name(PATHS[0]), tmp_path / "results.json"
     monkeypatch.setitem(CASES, name, PATHS[0]._replace(n_nodes=100))

@@ -99,6 +99,7 @@ def test_a_job_survives_a_killed_worker_and_outlasts_its_lease(stack, client, wo
     assert attempts(stack, job) == (2, 1)
 
 
+@pytest.mark.thorough
 def test_a_job_that_kills_its_process_three_times_fails_with_the_cause(stack, client, worker, slow, chain):
     job = ok(submit(client, slow), 202)
     for attempt in (1, 2, 3):
@@ -223,6 +224,7 @@ def test_a_full_disk_is_named_at_once(stack, client, chain):
     assert "disk is full" in upload["detail"]
 
 
+@pytest.mark.thorough
 def test_diagnostics_are_handed_back_retried_and_stopped_like_jobs(stack, client, worker):
     edges = as_csv(["source", "target"], ((i, i + 1) for i in range(100_000)))
     job = fit(client, uploads(client, edges, "id,y\n0,0\n9,1\n"))

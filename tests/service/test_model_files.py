@@ -88,6 +88,7 @@ def test_a_file_that_is_no_model_stores_nothing(client):
     assert client.get("/v1/jobs?limit=1").json()["items"] == before
 
 
+@pytest.mark.thorough
 def test_the_command_line_needs_no_service(stack, tmp_path):
     def run(*arguments, url="http://127.0.0.1:1"):
         env = os.environ | {"NETLASSO_URL": url}

@@ -62,6 +62,7 @@ def job(client):
     return job
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("mode", GenerationMode)
 def test_schemathesis_finds_no_failure_and_no_answer_off_the_schema(client, stack, job, mode):
     schema = schemathesis.openapi.from_url(f"{stack.url}/openapi.json")

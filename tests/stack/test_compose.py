@@ -80,6 +80,7 @@ def on_this_machine(containers):
     return json.loads(re.sub(rf"\b({'|'.join(ports)})\b", lambda port: str(ports[port[0]]), text)), ports
 
 
+@pytest.mark.thorough
 def test_the_services_own_commands_solve_a_job_and_restore_a_backup(containers, folder, dead_address):
     containers, ports = on_this_machine(containers)
     url, api = f"http://127.0.0.1:{ports['8000']}", containers["api"]["environment"]

@@ -9,6 +9,7 @@ from tests.stack.launcher import alive, paste, refusal, serving
 PATIENCE_SECONDS = 120
 
 
+@pytest.mark.thorough
 def test_data_outlives_crashed_children_and_a_killed_launcher(folder, dead_address):
     with serving(folder, "--demo") as first:
         url, curl_line = first.url, first.curl_line

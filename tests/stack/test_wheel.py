@@ -27,7 +27,9 @@ PACKAGES = ["app", "migrations", "netlasso", "solver", "worker"]
 
 def uv(*arguments, **env):
     command = [Path(sys.executable).with_name("uv"), "--quiet", *arguments]
-    subprocess.run(command, cwd=ROOT, env=os.environ | env, check=True)
+    # It would contradict an option, whatever its value.
+    inherited = {name: value for name, value in os.environ.items() if name != "UV_COMPILE_BYTECODE"}
+    subprocess.run(command, cwd=ROOT, env=inherited | env, check=True)
 
 
 @pytest.fixture(scope="module")
