@@ -19,7 +19,7 @@ _PER_PRODUCT = 24
 # Each row's nearest labels, for the shared effects.
 _PER_SHARED_ROW = 1000
 # The inputs of the trees, as they are found and in XGBoost. Few folds give more examples than these.
-_PER_TREE_INPUT, _TREE_INPUTS, _MOST_EXAMPLES = 40, 30, 240_000
+_PER_TREE_INPUT, _TREE_INPUTS, _MOST_EXAMPLES = 70, 30, 240_000
 # Each fold has a graph, and two are solved side by side.
 _FOLDS_AT_ONCE, _PER_ELEMENT_OF_FOLDS = 2, 250
 _SECONDS_PER_PARAMETER, _SECONDS_PER_CELL = 2e-6, 1e-7
