@@ -207,6 +207,7 @@ def test_users_text_stays_text(page, stack, client):
     expect(markup).to_have_count(0)
 
 
+@pytest.mark.thorough
 def test_it_asks_for_a_key_and_a_read_key_only_reads(start_stack, page, refusals):
     refusals.update([401, 403])
     url = start_stack(api_keys=["writer"], read_keys=["reader"], root_path="/netlasso").url + "/netlasso"

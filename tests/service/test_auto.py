@@ -257,6 +257,7 @@ def test_diagnostics_examine_any_step_of_a_tuned_job(client, tuned):
     assert last["result"]["n_clusters"] == steps[-1]["n_clusters"]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "options",
     [

@@ -45,6 +45,7 @@ def test_the_spec_names_what_the_solver_has():
     assert all(spec.Spec(penalty=name).fuses == kind.fuses for name, kind in solver.PENALTIES.items())
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("form", ["polars", "pandas", "indexed", "filtered", "path"])
 def test_frames_and_paths_give_the_same_fit_and_keep_large_ids(api, form, tmp_path):
     ids = [BIG, BIG + 1, BIG + 2, BIG + 3]

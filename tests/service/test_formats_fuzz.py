@@ -92,6 +92,7 @@ def summarize(data):
     assert table.summary(table.columns[-1]).missing <= table.n_rows
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("kind", [kind for kind in SAMPLES if kind != "csv"])
 def test_a_damaged_file_is_read_or_refused(kind):
     rng, sample = random.Random(kind), SAMPLES[kind]

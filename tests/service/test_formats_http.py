@@ -159,6 +159,7 @@ def test_a_public_graph_has_its_published_size(client, data_dir, name):
         assert graph["n_edges"] == len({frozenset(row[:2]) for row in rows if row[0] != row[1]})
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", PUBLIC_TABLES)
 def test_a_public_table_loads_whole(client, data_dir, name):
     data = (data_dir / name).read_bytes()

@@ -136,6 +136,7 @@ def test_a_worker_frozen_just_before_its_commit_does_not_fail_the_job(stack, cli
     assert_committed_once(stack, ended(client, job))
 
 
+@pytest.mark.thorough
 def test_a_stopped_worker_hands_its_job_back_and_logs_only_json(stack, client, worker, slow, chain):
     earlier = len(worker.log_file.read_text())
     fit(client, chain)

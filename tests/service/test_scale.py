@@ -132,6 +132,7 @@ def test_a_warm_start_changes_only_the_speed(client):
     assert refusal(submit(client, spec | {"warm_start": graph}))["field"] == "warm_start"
 
 
+@pytest.mark.thorough
 def test_folds_fan_out_with_the_same_result_and_no_helper_is_waited_for(stack, client):
     stack.supervisor.start("worker-2", [*NETLASSO, "worker"], env=stack.env)
     first, second = stack.children["worker"], stack.children["worker-2"]

@@ -76,6 +76,7 @@ def test_stalled_and_dropped_downloads_hold_no_connection(client, database, job)
     assert len(download(client, job, "clusters")) == 7
 
 
+@pytest.mark.thorough
 def test_deleting_frees_the_space(client, database):
     def size(measure="pg_total_relation_size"):
         tables = "pg_class WHERE relkind = 'r' AND relnamespace = 'public'::regnamespace"

@@ -42,6 +42,7 @@ def reading_of(data):
     return table.columns, table.cells.rows(), table.lines.to_list(), table.reading
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("seed", range(40))
 def test_where_the_blocks_end_makes_no_difference(seed, monkeypatch):
     rng = random.Random(seed)

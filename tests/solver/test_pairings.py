@@ -51,6 +51,7 @@ def test_matches_the_oracle_or_is_refused(loss, penalty, half):
                 assert_proven(problem, lam, solution, best, tolerance)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("penalty", PENALTIES)
 @pytest.mark.parametrize("loss", LOSSES)
 def test_the_ends_of_the_path_and_warm_starts(loss, penalty):

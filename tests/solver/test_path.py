@@ -128,6 +128,7 @@ def test_every_loss_ends_in_consensus_and_no_later_than_it_must(loss):
     assert solve(problem, 0.9 * solutions[-1].lam).objective < solutions[-1].objective * (1 - 1e-6)
 
 
+@pytest.mark.thorough
 def test_a_consensus_that_is_hard_to_prove_leaves_the_range_whole():
     problem = replace(with_loss(solver.Logistic()), ridge=0)
     assert critical_lambda(problem, tolerance=1e-4) > critical_lambda(replace(problem, ridge=1e-6)) / 2

@@ -162,6 +162,7 @@ def test_a_backup_is_not_taken_through_a_pooler(theirs, tmp_path):
     assert "name Postgres itself" in sentence
 
 
+@pytest.mark.thorough
 def test_a_backup_of_a_running_service_restores_on_its_server_and_into_a_new_folder(theirs, launcher, folder):
     archive, copy = folder / "netlasso.dump", new_database(theirs)
     with client_of(launcher.url) as client, ExitStack() as thaw:

@@ -111,6 +111,7 @@ def new_home(home, site_packages):
     }
 
 
+@pytest.mark.thorough
 def test_the_installed_wheel_serves_its_demo_and_pages(dist, folder):
     venv, home = folder / "venv", folder / "home"
     options = account.process_options() | {"cwd": home}
