@@ -9,7 +9,7 @@ from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
 
-from benchmarks import hardware, page, results, tables
+from benchmarks import hardware, page, results, suites, tables
 from benchmarks.accuracy import command as accuracy
 from benchmarks.arena import Arena
 from benchmarks.cases import PATHS, RACES, SCALING
@@ -21,7 +21,6 @@ from benchmarks.race import time_netlasso, time_peers
 from benchmarks.results import Record
 from benchmarks.scaling import STARTUP, scaling_name, time_alone, time_startup
 from benchmarks.scenarios import command as scenarios
-from benchmarks.service import command as service
 
 CASES = {
     **{case.name: case for case in RACES},
@@ -95,9 +94,9 @@ def main(arguments: list[str] | None = None) -> None:
     parser = _parser()
     options = parser.parse_args(arguments)
     patterns = [f"{pattern}*" for pattern in options.patterns or [""]]
-    names, accuracy_names, scenario_names, service_names, interface_names = groups = [
+    names, accuracy_names, scenario_names, suite_names, interface_names = groups = [
         [name for name in group if any(fnmatch(name, pattern) for pattern in patterns)]
-        for group in (NAMES, accuracy.NAMES, scenarios.NAMES, service.NAMES, interfaces.NAMES)
+        for group in (NAMES, accuracy.NAMES, scenarios.NAMES, suites.NAMES, interfaces.NAMES)
     ]
     if not any(groups):
         parser.error("no name begins like that; --list prints them")
@@ -119,8 +118,8 @@ def main(arguments: list[str] | None = None) -> None:
         accuracy.main(accuracy_names, options)
     if scenario_names:
         scenarios.main(scenario_names, options)
-    if service_names:
-        service.main(service_names, options)
+    if suite_names:
+        suites.main(suite_names, options)
     if interface_names:
         interfaces.main(options)
 

@@ -137,7 +137,7 @@ def _design(table: Table, graph: GraphKind, spec: ResolvedSpec, encoding: Encodi
     columns = [
         Column.of_numbers(table, each.name) if each.kind == "number" else each for each in encoding.columns
     ]
-    place_columns = places.learn_columns(table, graph)
+    place_columns = graph.learn_columns(table)
     labels_alone = ResolvedSpec.of(spec, {"features": [], "shared": [], "categorical": []})
     return replace(
         build_design(table, graph.node_ids, labels_alone, spec.id_match, place_columns),

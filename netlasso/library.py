@@ -16,7 +16,7 @@ from netlasso.fitting.solving import WarmStart
 from netlasso.graphs import objects
 from netlasso.graphs.base import GraphKind
 from netlasso.graphs.edge_list import EdgeList
-from netlasso.graphs.kinds import RECIPE_FORMS, as_recipe
+from netlasso.graphs.kinds import RECIPE_FORMS, as_recipe, uploaded_parts, with_edges
 from netlasso.model import Model
 from netlasso.progress import ProgressBar
 from netlasso.spec import Spec, as_plain, checked
@@ -37,8 +37,8 @@ def fit(
     """Fit a table, which is a path, bytes, or a pandas or polars frame.
 
     `graph` names the columns to build one from, as `{"latitude": "lat", "longitude": "long"}`, or is an edge
-    list in any form of a table, a networkx graph, a SciPy sparse matrix or libpysal weights. The other
-    arguments are the fields of the API's spec, with `lambda_` for `lambda`, and `features`
+    list in any form of a table, a networkx graph, a SciPy sparse matrix or libpysal weights, or a list of
+    layers. The other arguments are the fields of the API's spec, with `lambda_` for `lambda`, and `features`
     may be a sparse matrix. By default a progress bar shows
     in a terminal or a notebook, and every core is used.
     """
@@ -83,17 +83,23 @@ def read_graph_with_report(edges: Any, reading: Mapping[str, Any]) -> tuple[Edge
 def _graph_kind(graph: Any) -> GraphKind:
     if isinstance(graph, GraphKind):
         return graph
-    if objects.is_graph_object(graph) or not isinstance(graph, Mapping):
+    if not objects.is_described(graph):
         return read_graph(graph)
+    given: list[Any] = []
     try:
-        recipe = as_recipe(as_plain(graph))
+        recipe = as_recipe(as_plain({"graph": objects.with_ids(graph, given.append)})["graph"])
     except ValidationError as error:
         raise from_validation([each | {"loc": ("graph", *each["loc"])} for each in error.errors()]) from None
+    except ValueError as error:
+        raise Invalid(f"graph: {error}.", field="graph") from None
     if not isinstance(recipe, GraphKind):
         raise Invalid(
             f"graph: Give edges, or the columns to build a graph from: {RECIPE_FORMS}.", field="graph"
         )
-    return recipe
+    if len(given) != len(list(uploaded_parts(recipe))):
+        raise Invalid('graph: Only a service knows ids. Give a part as {"edges": ...}.', field="graph")
+    lists = (edges if isinstance(edges, EdgeList) else read_graph(edges) for edges in given)
+    return with_edges(recipe, lambda _: next(lists))
 
 
 def _compile(*, is_quiet: bool) -> None:

@@ -79,7 +79,7 @@ class Model(Results):
         return lists.named(contents, name, step, **options)
 
     def _frame(self, name: str, table: Any, options: dict[str, Any]) -> pl.DataFrame:
-        items = pl.concat(self._listing(name, table, options).batches())
+        items = pl.concat(self._listing(name, table, options).with_polygons().batches())
         return frames.retyped(frames.flattened(items), self.contents.manifest.stored_types)
 
     def _write(self, name: str, table: Any, options: dict[str, Any], file: IO[bytes], format: Format) -> None:

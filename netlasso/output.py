@@ -10,14 +10,19 @@ from pathlib import Path
 from typing import IO, Any, Literal, get_args
 
 type Target = str | os.PathLike[str] | IO[bytes]
-Format = Literal["csv", "parquet", "geojson"]
-ListName = Literal["rows", "nodes", "clusters", "edges", "path", "shared"]
+Format = Literal["csv", "parquet", "geojson", "gpkg", "shapefile"]
+ListName = Literal["rows", "nodes", "clusters", "regions", "edges", "path", "shared"]
 
 LISTS = get_args(ListName)
 # Under this key, a Parquet file of results has its model's `stored_types`, as JSON.
 TYPES_KEY = "netlasso.stored_types"
 
-_FORMATS: dict[str, Format] = {".parquet": "parquet", ".geojson": "geojson"}
+_FORMATS: dict[str, Format] = {
+    ".parquet": "parquet",
+    ".geojson": "geojson",
+    ".gpkg": "gpkg",
+    ".zip": "shapefile",
+}
 
 
 class Outlet(io.RawIOBase):

@@ -4,6 +4,7 @@ import json
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from io import BytesIO
 from typing import IO, TYPE_CHECKING, Any, Literal
 
 from netlasso.output import Format, ListName, Target, writing
@@ -11,6 +12,7 @@ from netlasso.spec import as_json
 from netlasso.tables.sources import Source
 
 if TYPE_CHECKING:
+    import geopandas
     import polars as pl
 
 
@@ -26,6 +28,19 @@ class Results(ABC):
     def clusters(self, *, step: int | None = None) -> pl.DataFrame:
         return self._frame("clusters", None, {"step": step})
 
+    def regions(self) -> pl.DataFrame:
+        return self._frame("regions", None, {})
+
+    def to_geopandas(self, listing: ListName = "nodes", *, step: int | None = None) -> geopandas.GeoDataFrame:
+        """Nodes or rows with their polygons or points, or regions with their outlines. It needs geopandas."""
+        import geopandas
+
+        self._write(listing, None, {"step": step}, file := BytesIO(), "gpkg")
+        frame = self._frame(listing, None, {"step": step}).drop("geometry", strict=False).to_pandas()
+        return geopandas.GeoDataFrame(
+            frame, geometry=geopandas.read_file(file.getvalue(), columns=[]).geometry
+        )
+
     def edges(self, *, step: int | None = None) -> pl.DataFrame:
         return self._frame("edges", None, {"step": step})
 
@@ -36,7 +51,7 @@ class Results(ABC):
         return self._frame("shared", None, {})
 
     def download(self, listing: ListName, target: Target, *, step: int | None = None) -> None:
-        """As Parquet or GeoJSON if the name ends so, else as CSV. It is written whole or not at all."""
+        """As CSV, unless the name ends in .parquet, .geojson, .gpkg or .zip. Whole, or not at all."""
         with writing(target) as (file, format):
             self._write(listing, None, {"step": step}, file, format)
 

@@ -58,6 +58,20 @@ class Validation(BaseModel):
         return self.model_copy(update={"score": self.score and factor * self.score, "baselines": baselines})
 
 
+class CountScore(BaseModel):
+    count: int
+    score: float | None
+
+
+class RegionSummary(BaseModel):
+    """Scores are those of held-out labels, by regions that were found without them. Lower is better."""
+
+    count: int
+    metric: str = Field(examples=["mse"])
+    score: float | None
+    scores: list[CountScore] = Field(description="At each count that was tried, rising.")
+
+
 class Result(BaseModel):
     """`lambda`, `objective`, `gap` and `n_clusters` are those of `step`. The rest cover the whole path."""
 
@@ -83,6 +97,9 @@ class Result(BaseModel):
     classes: list[str] | None = Field(description="A classifier's, in order.")
     features: list[Feature] = Field(description="In the order of the coefficients.")
     validation: Validation | None = Field(description="Null unless lambda was chosen automatically.")
+    regions: RegionSummary | None = Field(
+        None, description="Only a job with `regions` has this field.", exclude_if=lambda found: found is None
+    )
     warnings: list[Notice]
     timings: Timings
 

@@ -60,6 +60,8 @@ Label = Annotated[str, Field(min_length=1, max_length=255), AfterValidator(_stor
 Flag = Annotated[bool, Field(strict=True)]
 NonNegative = Annotated[float, Field(ge=0, strict=True, allow_inf_nan=False)]
 Positive = Annotated[float, Field(gt=0, strict=True, allow_inf_nan=False)]
+Count = Annotated[int, Field(ge=1, lt=2**31, strict=True)]
+Regions = Annotated[Count | Literal["auto"], or_else('Give a whole number, 1 or more, or "auto"')]
 Lambda = Annotated[
     NonNegative | Annotated[list[NonNegative], Field(min_length=1)] | Literal["path", "auto"],
     or_else('Give a number, 0 or more; a list of one or more such numbers; "path"; or "auto"'),
@@ -104,6 +106,10 @@ class Spec(BaseModel):
     features: list[str] = Field(
         [], description="Columns with a coefficient per node. A column of categories has one for each."
     )
+    weight: str | None = Field(
+        None, description="A column of row weights, 0 or more. A row of weight 0 counts as unlabeled."
+    )
+    exposure: str | None = Field(None, description="Under `poisson`, a column that multiplies the mean.")
     categorical: list[str] = Field([], description="Columns of numbers or dates to read as categories.")
     shared: list[str] | None = Field(
         None,
@@ -130,7 +136,9 @@ class Spec(BaseModel):
         "intercepts. At 0 every slope is 0. By default tuned under `standardize`, else 1.",
     )
     loss: Loss | None = Field(
-        None, description="By default `logistic` for text and booleans, and `squared` for numbers."
+        None,
+        description="By default `logistic` for text and booleans, `poisson` with an `exposure`, "
+        "else `squared`.",
     )
     quantile: Annotated[Positive, Field(lt=1)] | None = Field(
         None, description="Of the loss `quantile`. By default 0.5."
@@ -152,8 +160,19 @@ class Spec(BaseModel):
         "A list is solved in its order, and `path` runs from 0 to consensus. "
         "`auto`, the default, is chosen on held-out labels.",
     )
-    n_clusters: Annotated[int, Field(ge=1, lt=2**31, strict=True)] | None = Field(
+    n_clusters: Count | None = Field(
         None, description="In place of `lambda`: find the solution with the nearest count of clusters."
+    )
+    regions: Regions | None = Field(
+        None,
+        description="How many connected regions to find, each with a regression of its own. "
+        "`auto` takes the fewest that held-out labels cannot tell from the best.",
+    )
+    min_region_size: Count | None = Field(
+        None, description="The fewest nodes in a region. By default enough for its regression."
+    )
+    region_features: list[str] | None = Field(
+        None, description="Those of `features` that a region regresses on. By default all not named `shared`."
     )
     holdout: Holdout | None = Field(
         None,
@@ -172,7 +191,8 @@ class Spec(BaseModel):
     )
     join_pieces: Flag | None = Field(
         None,
-        description="Join a built graph's pieces by their shortest links. By default, if lambda is tuned.",
+        description="Join a built graph's pieces by their shortest links. By default for polygons, `regions` "
+        "or a tuned lambda.",
     )
     ridge: NonNegative | None = Field(
         None, description="The weight of each labeled node's squared slopes. By default tuned, else 0.01."
@@ -184,7 +204,7 @@ class Spec(BaseModel):
         description="`[low, high]` for every parameter as it is fitted, after `standardize` and `transform`. "
         "Null is an open end.",
     )
-    loss_weight: LossWeight = Field(1.0, description="`mean` is one over the number of labeled rows.")
+    loss_weight: LossWeight = Field(1.0, description="`mean` is one over the labeled rows' total weight.")
     sqrt_weights: Flag = Field(False, description="Use the square root of each edge's weight.")
     standardize: Flag = Field(True, description="Scale the features, and the columns of a Euclidean graph.")
     method: Method = "auto"

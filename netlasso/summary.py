@@ -46,6 +46,11 @@ def _about_result(spec: dict[str, Any], result: Result) -> Iterator[tuple[str, s
     yield "Lambda", f"{result.lambda_:.4g}{step}"
     if result.n_clusters is not None:
         yield "Clusters", f"{result.n_clusters:,}"
+    if (regions := result.regions) is not None:
+        yield (
+            "Regions",
+            f"{regions.count:,}, with a held-out {regions.metric} of {regions.score or 0:.4g}",
+        )
     yield "Gap", "none: the penalty is not convex" if result.gap is None else f"{result.gap:.1e}, proven"
     if result.validation:
         yield from _about_validation(result.validation)

@@ -39,6 +39,7 @@ from solver.problems.penalties.weber import neighbor_mean, weber
 from solver.problems.problem import Problem
 from solver.problems.rows import Rows, linear_predictions
 from solver.problems.solution import Progress, Solution, Start, StopReason
+from solver.regions import Regions, find_regions
 from solver.selection import (
     LEAST_LABELS_TO_SELECT,
     TRIAL_TOLERANCE,
@@ -53,6 +54,7 @@ from solver.selection.boosted import fit_correction
 from solver.selection.fold import as_one_node
 from solver.selection.graph_choice import choose_graph
 from solver.selection.interval import circumstances
+from solver.selection.layers import choose_layer_weights
 from solver.selection.surroundings import label_means, seen_from, surroundings
 from solver.selection.tuner import typical_lambda
 from solver.shared import Axis, Columns, Effect, SharedEffects, fit_shared
@@ -105,6 +107,7 @@ __all__ = [
     "ProblemError",
     "Progress",
     "Quantile",
+    "Regions",
     "Rows",
     "Ruler",
     "Settings",
@@ -120,12 +123,14 @@ __all__ = [
     "Verdict",
     "as_one_node",
     "choose_graph",
+    "choose_layer_weights",
     "choose_method",
     "circumstances",
     "closeness",
     "critical_lambda",
     "diagnose",
     "find_nearest_labels",
+    "find_regions",
     "fit_correction",
     "fit_shared",
     "is_compiled",

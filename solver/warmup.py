@@ -10,6 +10,7 @@ from solver.problems.losses import Absolute, Logistic, Poisson
 from solver.problems.penalties import L1, Elastic, Laplacian, Log
 from solver.problems.problem import Problem
 from solver.problems.rows import Rows
+from solver.regions import find_regions
 from solver.selection import Study, select
 from solver.shared import Axis, Columns, Effect, SharedEffects
 from solver.solving.engine import solve
@@ -40,6 +41,8 @@ def warm_up() -> None:
     solve(Problem(chain, values, penalty=log), 0.1, threads=1)
     diagnose(problems[0], solve(problems[0], 1.0, threads=1), nodes // 10, n_suggestions=0)
     select(Study(problems[1], columns=Columns(np.hstack([features, features**2])), threads=1))
+    for graph in (chain, Graph(len(nodes), nodes, np.roll(nodes, 1))):
+        find_regions(Problem(graph, Rows(nodes, nodes // 20)), 2)
     warm_up_scoring()
     mark_compiled()
 

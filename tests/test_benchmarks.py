@@ -11,6 +11,7 @@ from benchmarks.adapters.conic import model
 from benchmarks.adapters.netlasso import problem_of
 from benchmarks.cases import PATHS, RACES, SCALING, Case
 from benchmarks.evaluator import objective
+from benchmarks.figures import Figure
 from benchmarks.graphs import FAMILIES, simple_edges
 from benchmarks.interfaces import command as interfaces
 from benchmarks.kinds import CLUSTERING, OTHER_LOSSES, REGRESSION, SCALAR
@@ -21,7 +22,6 @@ from benchmarks.results import Attempt, Record
 from benchmarks.scoring import compare
 from benchmarks.service import model as model_file
 from benchmarks.service import predict
-from benchmarks.service.figures import Figure
 from solver import solve
 
 SMALL_CASES = [

@@ -99,3 +99,9 @@ def test_the_library_examples_hold(example, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert "assert " in example
     exec(example, {})
+
+
+@pytest.mark.parametrize("name", ["regions", "breaks"])
+def test_the_python_tutorials_hold(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec("".join(code_blocks(f"docs/tutorial-{name}.md", "python")), {})

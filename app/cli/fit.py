@@ -28,7 +28,9 @@ def add_commands(commands: remote.Commands) -> None:
     fit = remote.add_command(
         commands, "fit", "fit a table, and write a prediction for each row or node", _fit
     )
-    fit.usage = "netlasso fit TABLE (--graph EDGES | --coordinates LAT LONG | --xy X Y | --columns ...) ..."
+    fit.usage = (
+        "netlasso fit TABLE (--graph EDGES | --coordinates LAT LONG | --polygons | --time COLUMN | ...) ..."
+    )
     fit.add_argument("table", metavar="TABLE", help="a file, - for standard input, or an upload's id")
     fit.add_argument("--local", action="store_true", help="fit in this process, with no service")
     fit.add_argument(
@@ -46,6 +48,16 @@ def add_commands(commands: remote.Commands) -> None:
     graph.add_argument("--coordinates", nargs=2, metavar=("LAT", "LONG"), help="join rows near on the map")
     graph.add_argument("--xy", nargs=2, metavar=("X", "Y"), help="the same, in projected coordinates")
     graph.add_argument("--columns", nargs="+", metavar="COLUMN", help="join rows that are near in these")
+    graph.add_argument(
+        "--polygons",
+        nargs="?",
+        const="geometry",
+        metavar="COLUMN",
+        help="join polygons that touch (geometry)",
+    )
+    graph.add_argument("--time", metavar="COLUMN", help="a chain in the order of these dates or numbers")
+    group.add_argument("--contiguity", help="queen or rook, for --polygons (queen)")
+    group.add_argument("--series", metavar="COLUMN", help="a chain for each of its values, for --time")
     group.add_argument(
         "--k", type=int, metavar="N", help="neighbors of each node in a built graph (tuned, or 10)"
     )
@@ -53,14 +65,18 @@ def add_commands(commands: remote.Commands) -> None:
         group.add_argument(name, type=float, metavar="NUMBER", help=f"how fast a weight falls with {what}")
     group.add_argument("--metric", help="euclidean or cosine, for --columns")
     group.add_argument("--ends", nargs=2, metavar=("SOURCE", "TARGET"), help="the edge list's columns of ids")
-    options.add(group, EdgeOptions, _EDGE_OPTIONS)
+    group.add_argument(
+        "--weight", metavar="COLUMN", help="the edge list's column of weights; without one, as --row-weight"
+    )
+    options.add(group, EdgeOptions, _EDGE_OPTIONS[1:])
     group = fit.add_argument_group(
         "the model", "Separate list items with spaces. '' or none stands for null."
     )
     group.add_argument(
         "--features-except", nargs="*", metavar="COLUMN", help="take all other columns but these as features"
     )
-    options.add(group, Spec)
+    group.add_argument("--row-weight", metavar="COLUMN", help=Spec.model_fields["weight"].description)
+    options.add(group, Spec, Spec.model_json_schema()["properties"].keys() - {"weight"})
     group.add_argument(
         "--warm-start", metavar="JOB", help="a job to start from, or with --local a model file"
     )
@@ -73,6 +89,10 @@ def _fit(client: Client, arguments: argparse.Namespace) -> None:
     if "save" in arguments:
         remote.check_writable(arguments.save, *inputs, output)
     spec, recipe = options.given(arguments, Spec), _recipe(arguments)
+    if recipe is None:
+        spec.pop("weight", None)  # It is the edge list's.
+    if "row_weight" in arguments:
+        spec["weight"] = arguments.row_weight
     if spec.get("node") == "":
         spec["node"] = None
     fitted = (
@@ -146,24 +166,25 @@ def _wait(job: Job) -> Job:
         raise
 
 
-def _recipe(arguments: argparse.Namespace) -> dict[str, Any] | None:
+def _recipe(arguments: argparse.Namespace) -> Any:
     """None for an edge list."""
     recipe, reading = (
-        given(arguments, "k", "metric", "decay", "rank_decay"),
-        given(arguments, *_EDGE_OPTIONS, "ends"),
+        given(arguments, "k", "metric", "decay", "rank_decay", "contiguity", "series"),
+        given(arguments, *_EDGE_OPTIONS[1:], "ends"),
     )
-    is_edge_list = "graph" in arguments and not arguments.graph.startswith('{"')
+    is_edge_list = "graph" in arguments and not arguments.graph.startswith(('{"', "[{", '["'))
     if idle := recipe if is_edge_list else reading:
         sys.exit(
             f"--{next(iter(idle)).replace('_', '-')} has no meaning for this kind of graph. Leave it out."
         )
-    if "columns" in arguments:
-        return recipe | {"columns": arguments.columns}
+    if named := given(arguments, "columns", "polygons", "time"):
+        return recipe | named
     for option, keys in (("coordinates", ("latitude", "longitude")), ("xy", ("x", "y"))):
         if option in arguments:
             return recipe | dict(zip(keys, getattr(arguments, option), strict=True))
     try:
-        return None if is_edge_list else recipe | json.loads(arguments.graph)
+        described = None if is_edge_list else json.loads(arguments.graph)
+        return recipe | described if isinstance(described, dict) else described
     except ValueError as error:
         sys.exit(f"--graph is not valid JSON: {error}.")
 
@@ -188,8 +209,11 @@ def _other_columns(columns: list[ColumnSummary], n_rows: int, arguments: argpars
         sys.exit(f"--features-except: The table has no column {unknown[0]!r}. It has {names}.")
     ids = [name for name in names if name.lower() in ("node", "id")]
     roles = given(arguments, "features_except", "target", "coordinates", "xy", "columns", "shared").values()
-    taken = {getattr(arguments, "node", None), *ids, *(name for role in roles for name in role)}
-    others = [column for column in columns if column.name not in taken and column.type != "empty"]
+    single = given(arguments, "node", "time", "series", "weight", "row_weight", "exposure").values()
+    taken = {*single, *ids, *(name for role in roles for name in role)}
+    others = [
+        column for column in columns if column.name not in taken and column.type not in ("empty", "geometry")
+    ]
     asked = getattr(arguments, "categorical", [])
     prose = [each.name for each in others if each.name not in asked and _is_prose(each, n_rows)]
     if prose:

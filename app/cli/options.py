@@ -2,7 +2,8 @@
 
 import argparse
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
 from typing import Any
 
 from pydantic import BaseModel
@@ -47,7 +48,8 @@ def _parsing(name: str, field: _Schema) -> dict[str, Any]:
         "metavar": next((_METAVARS[each] for each in _METAVARS if each in types), name.upper())
     }
     if types & _METAVARS.keys():
-        parsing["type"] = int if "integer" in types else _number_or_word if "string" in types else float
+        number = int if "integer" in types else float
+        parsing["type"] = partial(_number_or_word, number=number) if "string" in types else number
     return parsing | ({"nargs": "*" if len(choices) == 1 else "+", "action": "extend"} if items else {})
 
 
@@ -83,8 +85,8 @@ def _word_or_pairs(text: str) -> str | dict[str, object]:
     }
 
 
-def _number_or_word(text: str) -> float | str | None:
+def _number_or_word(text: str, number: Callable[[str], float] = float) -> float | str | None:
     try:
-        return float(text)
+        return number(text)
     except ValueError:
         return None if text == "none" else text

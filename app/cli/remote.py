@@ -43,7 +43,11 @@ def add_job(parser: argparse.ArgumentParser) -> None:
 
 def add_output(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "-o", "--output", type=Path, metavar="FILE", help="CSV, .parquet or .geojson (standard output)"
+        "-o",
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help="CSV, .parquet, .geojson, .gpkg or .zip (standard output)",
     )
     parser.add_argument("--step", type=int, help="the step of the path (the chosen one, else the last)")
 

@@ -89,8 +89,11 @@ class Client:
                     graph, spec, dataset.n_rows, [each.name for each in dataset.columns]
                 )
             upload: Any = dataset if _is_upload(dataset) else self.dataset(dataset)
-            if objects.is_graph_object(graph) or not isinstance(graph, Mapping):
-                graph = _id_of(graph if _is_upload(graph) else self.graph(graph))
+            graph = (
+                objects.with_ids(graph, self._graph_id)
+                if objects.is_described(graph)
+                else self._graph_id(graph)
+            )
             body = as_json(spec | {"dataset": _id_of(upload), "graph": graph})
             status = self._connection.call(
                 "POST", "/jobs", body=body, idempotency_key=idempotency_key or str(uuid4())
@@ -138,6 +141,9 @@ class Client:
             raise
         finally:
             _uploads_made.reset(token)
+
+    def _graph_id(self, edges: Any) -> UUID:
+        return _id_of(edges if _is_upload(edges) else self.graph(edges))
 
     def _upload[Upload: (Dataset, Graph)](
         self, kind: type[Upload], path: str, table: Any, name: str | None, reading: Mapping[str, Any]

@@ -10,6 +10,7 @@ from app.results.schemas import (
     Interval,
     NodeId,
     Probabilities,
+    RegionId,
     Smoothed,
     Step,
     Value,
@@ -32,6 +33,7 @@ class Prediction(BaseModel):
     correction: Correction = None
     smoothed: Smoothed = None
     cluster: ClusterId | None = Field(description="That of the neighbor whose model the result equals.")
+    region: RegionId = None
     coefficients: Coefficients | None
     neighbors: list[Neighbor] = Field(
         description="Those that counted, given or found. A known node has none."

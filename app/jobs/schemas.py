@@ -6,11 +6,11 @@ from uuid import UUID
 from pydantic import BeforeValidator, ConfigDict, Field
 
 from app.jobs.status import JobStatus
-from netlasso.graphs.kinds import RECIPE_FORMS, Recipe, as_recipe
+from netlasso.graphs.kinds import RECIPE_FORMS, Described, as_recipe, uploaded_parts
 from netlasso.spec import DEFAULT_RIDGE, Spec, or_else
 
 GraphSource = Annotated[
-    UUID | Recipe,
+    UUID | Described,
     or_else(
         f"Give the id that POST /v1/graphs returned, or the columns to build a graph from: {RECIPE_FORMS}"
     ),
@@ -60,12 +60,23 @@ class JobSpec(Spec):
     model_config = ConfigDict(extra="forbid", frozen=True, json_schema_extra={"examples": [EXAMPLE_SPEC]})
 
     dataset: DatasetId
-    graph: GraphSource = Field(description="An uploaded graph, or how to build one from the dataset.")
+    graph: GraphSource = Field(
+        description="An uploaded graph, how to build one from the dataset, or a list of layers."
+    )
     warm_start: UUID | None = Field(
         None,
         description="A job on the same graph, whose solution to start from. It changes only the speed, "
         "and serves a single or automatic lambda under a convex penalty.",
     )
+
+    @property
+    def part_ids(self) -> list[UUID]:
+        """Of the uploads within its graph."""
+        return (
+            []
+            if isinstance(self.graph, UUID)
+            else [part.id for part in uploaded_parts(self.graph) if part.id]
+        )
 
 
 _EXAMPLE_JOB: dict[str, Any] = {

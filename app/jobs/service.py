@@ -59,22 +59,23 @@ def _look_up(spec: JobSpec, idempotency_key: str | None) -> Job | _Size:
         _check_queue(connection)  # Planning may take seconds.
         results.check_room(connection)
         with blaming("graph"):
-            graph = graphs.get(connection, spec.graph) if isinstance(spec.graph, UUID) else None
+            ids = [spec.graph] if isinstance(spec.graph, UUID) else spec.part_ids
+            uploaded = [graphs.get(connection, each) for each in ids]
         with blaming("dataset"):
             dataset = datasets.get(connection, spec.dataset)
     n_cells = (dataset.n_rows + _CELLS_PER_COLUMN) * len(dataset.columns)
-    return _Size(n_cells + graph.n_nodes, graph.n_edges) if graph else _Size(n_cells, 0)
+    return _Size(n_cells + sum(each.n_nodes for each in uploaded), sum(each.n_edges for each in uploaded))
 
 
 def _enqueue(spec: JobSpec, resolved: Json, demand: Demand, idempotency_key: str | None) -> Job:
     sent = spec.model_dump(mode="json", by_alias=True, exclude_unset=True)
-    with _admitting, autocommit() as connection:
+    with _admitting, transaction() as connection:
         created = None
         while created is None:
             if earlier := _replay(connection, spec, idempotency_key):
                 return earlier
             _check_queue(connection)
-            created = store.create(connection, sent, resolved, demand, idempotency_key)
+            created = store.create(connection, sent, resolved, demand, idempotency_key, spec.part_ids)
     queue.publish(store.work_table.name, created["id"])
     return Job.model_validate(created)
 

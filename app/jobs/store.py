@@ -9,6 +9,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from app.errors import Conflict, NotFound
 from app.paging import newest_first
+from app.uploads import graphs
 from app.work.states import ACTIVE, State
 from app.work.store import Demand, Json, WorkTable, newly_queued
 
@@ -63,7 +64,12 @@ def _one(connection: sa.Connection, query: sa.Executable, job_id: UUID) -> sa.Ro
 
 
 def create(
-    connection: sa.Connection, spec: Json, resolved: Json, demand: Demand, idempotency_key: str | None
+    connection: sa.Connection,
+    spec: Json,
+    resolved: Json,
+    demand: Demand,
+    idempotency_key: str | None,
+    graph_parts: Sequence[UUID] = (),
 ) -> sa.RowMapping | None:
     """Queue a job. None if another has the key."""
     values = newly_queued(resolved) | {
@@ -76,7 +82,9 @@ def create(
         "expected_bytes": demand.bytes,
     }
     try:
-        return connection.execute(_CREATE, values).mappings().one_or_none()
+        if job := connection.execute(_CREATE, values).mappings().one_or_none():
+            graphs.uploads.hold(connection, job["id"], graph_parts)
+        return job
     except sa.exc.IntegrityError:
         raise Conflict("The graph or the dataset has just been deleted. Upload it again.") from None
 

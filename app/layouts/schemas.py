@@ -4,7 +4,7 @@ from fastapi import Query
 from pydantic import BaseModel, Field
 
 Kind = Literal["coordinates", "columns", "graph", "clusters"]
-NodeField = Literal["prediction", "target", "probabilities", "coefficients", "cluster", "support"]
+NodeField = Literal["prediction", "target", "probabilities", "coefficients", "cluster", "region", "support"]
 Keys = Annotated[
     tuple[str, ...],
     Query(

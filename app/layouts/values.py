@@ -14,6 +14,8 @@ from netlasso.results import lists
 def read(model: Contents, step: int | None, field: NodeField, keys: Sequence[str]) -> pl.Series:
     if field == "probabilities" and model.manifest.spec.loss != "logistic":
         raise Invalid("field: Only the loss `logistic` gives probabilities. Ask for another.", field="field")
+    if field == "region" and model.regions() is None:
+        raise Invalid("field: This job has no `regions`. Ask for another.", field="field")
     shown = shown_among(len(model.nodes()))
     if field == "target" or (
         field in ("prediction", "probabilities") and model.manifest.encoding.has_columns

@@ -14,10 +14,12 @@ from app.db import binary_cursor
 from app.results import store
 from netlasso.contents.contents import Contents
 from netlasso.design.design import NO_ROW
-from netlasso.results import fields, lists
+from netlasso.design.regions import coefficient_keys
+from netlasso.results import fields, lists, regions
 from netlasso.results.listing import stretches
 from netlasso.results.outcomes import Predicted
 from netlasso.results.tabulation import Tabulation
+from netlasso.tables import numbers
 from netlasso.threads import stream_blocks
 from solver.arrays import Floats
 
@@ -65,6 +67,7 @@ class _Projection:
             contents.manifest.encoding,
             lists.path(contents),
         )
+        self._contents, self._found = contents, contents.regions()
         self._sizes, design = self._shown.cluster_sizes(), self._shown.design
         self._shared_rows = np.flatnonzero(design.only_rows[design.row_nodes] == NO_ROW).astype(np.int32)
 
@@ -73,6 +76,7 @@ class _Projection:
             store.nodes: (len(self._shown.design.nodes), self._nodes),
             store.rows: (len(self._shared_rows), self._rows),
             store.clusters: (len(self._sizes), self._clusters),
+            store.regions: (0 if self._found is None else len(self._found.scores), self._regions),
             store.steps: (self._path.length, lambda at: self._path.items(at).to_dict()),
         }
         for table, (length, columns) in tables.items():
@@ -93,12 +97,38 @@ class _Projection:
             **others,
             **own_model,
             **only_row,
+            **regions.field(self._contents, nodes),
         }
 
     def _rows(self, at: slice) -> _Columns:
         design, rows = self._shown.design, self._shared_rows[at]
         outcomes = self._targets("target", design.targets[rows]) | self._predictions(self._shown.rows(rows))
-        return {"row": pl.Series(rows), "node": design.nodes[design.row_nodes[rows]], **outcomes}
+        nodes = design.row_nodes[rows]
+        return {
+            "row": pl.Series(rows),
+            "node": design.nodes[nodes],
+            **outcomes,
+            **regions.field(self._contents, nodes),
+        }
+
+    def _regions(self, at: slice) -> _Columns:
+        found, keys = self._found, coefficient_keys(self._contents.manifest.spec, self._encoding)
+        assert found is not None
+        names, periods = (
+            store.names_of_elements(keys, self._encoding.modeled_classes),
+            regions.periods(self._contents, found),
+        )
+        frame = regions.sizes(self._contents, found).with_columns(
+            score=fields.numbers(found.scores),
+            coefficients=_vectors(found.coefficients),
+            standard_errors=_vectors(found.standard_errors),
+            **{
+                name: each if each.dtype == pl.String else numbers.spell(each)
+                for name, each in periods.items()
+            },
+            **{name: pl.lit(each) for name, each in names.items()},
+        )
+        return frame[at].to_dict()
 
     def _clusters(self, at: slice) -> _Columns:
         return self._sizes[at].to_dict() | self._coefficients(self._shown.models.parameters[at])

@@ -21,6 +21,8 @@ _MEDIA_TYPES = {
     "csv": "text/csv",
     "parquet": "application/vnd.apache.parquet",
     "geojson": "application/geo+json",
+    "gpkg": "application/geopackage+sqlite3",
+    "shapefile": "application/zip",
 }
 _PLACE: TypeAdapter[int] = TypeAdapter(Annotated[int, Field(ge=0, strict=True)])
 _VALUES_AT_A_TIME = 8192
@@ -77,7 +79,7 @@ def _for_json(listing: Listing) -> Listing:
 def file(listing: Listing, name: str, format: Format, stored_types: Mapping[str, str]) -> StreamingResponse:
     listing = _for_json(listing) if format == "geojson" else listing
     pieces = files.write(listing, format, {TYPES_KEY: json.dumps(stored_types)})
-    return attachment(pieces, f"{name}.{format}", _MEDIA_TYPES[format])
+    return attachment(pieces, f"{name}.{'zip' if format == 'shapefile' else format}", _MEDIA_TYPES[format])
 
 
 def attachment(pieces: files.Pieces, name: str, media_type: str) -> StreamingResponse:

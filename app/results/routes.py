@@ -1,4 +1,4 @@
-"""/v1/jobs/{id}/path, nodes, rows, clusters, edges and shared"""
+"""/v1/jobs/{id}/path, nodes, rows, clusters, regions, edges and shared"""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -11,7 +11,7 @@ from app.errors import NotFound
 from app.paging import DEFAULT_LIMIT, Cursor, Limit, Page
 from app.results import render
 from app.results.models import open_model
-from app.results.schemas import Cluster, Edge, Format, Node, Row, SharedEffect, Step
+from app.results.schemas import Cluster, Edge, Format, Node, Region, Row, SharedEffect, Step
 from netlasso.contents.contents import Contents
 from netlasso.design import node_ids
 from netlasso.errors import quoted
@@ -78,6 +78,12 @@ def list_rows(job_id: UUID, delivery: Delivery, step: Step = None) -> Response:
 def list_clusters(job_id: UUID, delivery: Delivery, step: Step = None) -> Response:
     """The connected sets of nodes that share one model, largest first. `laplacian` forms none."""
     return delivery.named(open_model(job_id), "clusters", step)
+
+
+@router.get("/regions", response_model=Page[Region], responses=render.MAPS_TOO)
+def list_regions(job_id: UUID, delivery: Delivery) -> Response:
+    """Each region's regression, for a job with `regions`. The formats for maps give their outlines."""
+    return delivery.named(open_model(job_id), "regions")
 
 
 @router.get("/edges", response_model=Page[Edge], responses=render.FILES_TOO)

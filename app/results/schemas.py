@@ -8,10 +8,10 @@ from pydantic import BaseModel, Field
 from netlasso.results.effects import Knot
 
 Format = Annotated[
-    Literal["json", "csv", "parquet", "geojson"],
+    Literal["json", "csv", "parquet", "geojson", "gpkg", "shapefile"],
     Query(
-        description="All but `json` stream the whole result. `geojson` is for nodes, rows and predictions, "
-        "where the graph was built from coordinates."
+        description="All but `json` stream the whole result. `geojson`, `gpkg` and `shapefile` are for "
+        "nodes, rows, regions and predictions, where the job has polygons or coordinates."
     ),
 ]
 Step = Annotated[
@@ -19,6 +19,9 @@ Step = Annotated[
 ]
 NodeId = Annotated[str, Field(examples=["806"])]
 ClusterId = Annotated[int, Field(description="From 0, by falling size.", examples=[3])]
+RegionId = Annotated[
+    int | None, Field(description="From 0. Only a job with `regions` has this field.", examples=[2])
+]
 Value = Annotated[
     float | str | dict[str, float] | None,
     Field(
@@ -79,6 +82,7 @@ class Node(BaseModel):
     support: Literal["labeled", "inferred", "unreachable"]
     low: RangeEnd
     high: RangeEnd
+    region: RegionId = None
     coefficients: Coefficients | None
     warnings: Warnings
 
@@ -92,6 +96,7 @@ class Row(BaseModel):
     interval: Interval = None
     correction: Correction = None
     smoothed: Smoothed = None
+    region: RegionId = None
     warnings: Warnings
 
 
@@ -100,6 +105,22 @@ class Cluster(BaseModel):
     size: int = Field(examples=[42])
     n_labeled: int = Field(description="Its nodes that have a label.", examples=[9])
     coefficients: Coefficients
+
+
+class Region(BaseModel):
+    """A connected set of nodes, with a regression of its own and no penalty."""
+
+    region: int = Field(description="From 0, by falling size; on a time graph, by `start`.", examples=[2])
+    size: int = Field(examples=[42])
+    n_labeled: int = Field(description="Its nodes that have a label.", examples=[40])
+    coefficients: Coefficients
+    standard_errors: dict[str, float | None] | dict[str, dict[str, float | None]] = Field(
+        description="They take the regions as given. Null where the region's rows leave a coefficient open.",
+        examples=[{"beds": 900.0, "sqft": 4.5, "intercept": 7300.0}],
+    )
+    score: float | None = Field(description="The mean error of its held-out labels.", examples=[0.04])
+    start: str | float | None = Field(None, description="Its first time. Only a time graph has this field.")
+    end: str | float | None = Field(None, description="Its last time.")
 
 
 class SharedEffect(BaseModel):

@@ -76,6 +76,7 @@ nodes = _table(
     sa.Column("target_class", sa.Text),
     # The bits of the prediction's warnings.
     sa.Column("flags", sa.SmallInteger),
+    sa.Column("region", sa.Integer),
 )
 # Only those of nodes that have several.
 rows = _table(
@@ -92,6 +93,22 @@ rows = _table(
     sa.Column("probabilities", _Vector),
     *_interval(),
     sa.Column("flags", sa.SmallInteger),
+    sa.Column("region", sa.Integer),
+)
+regions = _table(
+    "result_regions",
+    "region",
+    sa.Integer(),
+    sa.Column("size", sa.Integer, nullable=False),
+    sa.Column("n_labeled", sa.Integer, nullable=False),
+    sa.Column("score", sa.Double),
+    sa.Column("start", sa.Text),
+    sa.Column("end", sa.Text),
+    # What each element of the last two belongs to.
+    sa.Column("classes", ARRAY(sa.Text)),
+    sa.Column("terms", ARRAY(sa.Text), nullable=False),
+    sa.Column("coefficients", _Vector, nullable=False),
+    sa.Column("standard_errors", _Vector, nullable=False),
 )
 clusters = _table(
     "result_clusters",
@@ -118,19 +135,16 @@ def new_id(connection: sa.Connection) -> int:
 
 
 def write_manifest(connection: sa.Connection, result_id: int, manifest: Manifest, n_bytes: int) -> None:
-    keys, classes, text = (
-        manifest.encoding.coefficient_keys,
-        manifest.encoding.modeled_classes,
-        manifest.to_json(),
-    )
-    values = {
-        "id": result_id,
-        "bytes": n_bytes + len(text),
-        "terms": keys if classes is None else keys * len(classes),
-        "classes": None if classes is None else [name for name in classes for _ in keys],
-        "manifest": text,
-    }
+    text, encoding = manifest.to_json(), manifest.encoding
+    values = {"id": result_id, "bytes": n_bytes + len(text), "manifest": text}
+    values |= names_of_elements(encoding.coefficient_keys, encoding.modeled_classes)
     connection.execute(results.insert(), values)
+
+
+def names_of_elements(keys: list[str], classes: list[str] | None) -> dict[str, Any]:
+    if classes is None:
+        return {"terms": keys}
+    return {"terms": keys * len(classes), "classes": [name for name in classes for _ in keys]}
 
 
 def read_manifest(connection: sa.Connection, result_id: int) -> sa.Row[str, list[str]] | None:
@@ -146,7 +160,7 @@ def read_manifest(connection: sa.Connection, result_id: int) -> sa.Row[str, list
 
 
 def delete(connection: sa.Connection, result_id: int) -> None:
-    for table in (parts, nodes, rows, clusters, steps):
+    for table in (parts, nodes, rows, clusters, regions, steps):
         connection.execute(sa.delete(table).where(table.c.result_id == result_id))
     connection.execute(sa.delete(results).where(results.c.id == result_id))
 

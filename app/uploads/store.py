@@ -37,6 +37,13 @@ class UploadStore[Record: Upload]:
             sa.Column("position", sa.Integer, primary_key=True),
             sa.Column("content", sa.LargeBinary, nullable=False),
         )
+        # The jobs that use an upload as one of several. A job's only one is a column of the job.
+        self.users = sa.Table(
+            f"job_{kind}s",
+            metadata,
+            sa.Column("job_id", sa.Uuid, sa.ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+            sa.Column("upload_id", sa.ForeignKey(self.table.c.id), primary_key=True, index=True),
+        )
         self._get = self.table.select().where(self.table.c.id == sa.bindparam("id"))
 
     def insert(
@@ -54,6 +61,13 @@ class UploadStore[Record: Upload]:
             raise self._not_found(upload_id)
         return self.record.model_validate(row)
 
+    def hold(self, connection: sa.Connection, job_id: UUID, upload_ids: Collection[UUID]) -> None:
+        """They cannot be deleted before the job."""
+        if upload_ids:
+            connection.execute(
+                self.users.insert(), [{"job_id": job_id, "upload_id": each} for each in set(upload_ids)]
+            )
+
     def page(self, connection: sa.Connection, limit: int, cursor: str | None) -> paging.Page[Record]:
         rows = connection.execute(paging.newest_first(self.table.select(), self.table, limit, cursor))
         records = [self.record.model_validate(row) for row in rows]
@@ -61,7 +75,11 @@ class UploadStore[Record: Upload]:
 
     def delete(self, connection: sa.Connection, upload_id: UUID) -> None:
         self.get(connection, upload_id, lock=True)
-        users = sa.text(f"SELECT id FROM jobs WHERE {self.kind}_id = :id ORDER BY created_at")
+        users = sa.text(
+            f"SELECT id FROM jobs WHERE {self.kind}_id = :id "
+            f"OR id = ANY(ARRAY(SELECT job_id FROM {self.users.name} WHERE upload_id = :id)) "
+            "ORDER BY created_at"
+        )
         if job_ids := connection.scalars(users, {"id": upload_id}).all():
             raise Conflict(f"Jobs use this {self.kind}: {quoted(job_ids)}. Delete them first.", jobs=job_ids)
         connection.execute(self.table.delete().where(self.table.c.id == upload_id))

@@ -9,7 +9,7 @@ import polars as pl
 from playwright.sync_api import Browser, sync_playwright
 
 from benchmarks.client import connect, own_stack
-from benchmarks.service.figures import Figure
+from benchmarks.figures import Figure
 
 _ROWS, _COLUMNS, _REGION = 250, 400, 50
 _COLORINGS = ["Cluster", "Coefficient: intercept", "Label", "Prediction"]

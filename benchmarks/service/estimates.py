@@ -7,8 +7,8 @@ import polars as pl
 import psycopg
 
 from benchmarks.client import Service, Spec, connect, own_stack
+from benchmarks.figures import Figure
 from benchmarks.service import memory
-from benchmarks.service.figures import Figure
 
 _MAP = {"graph": {"x": "x", "y": "y"}}
 # The peak comes early in a solve.

@@ -11,8 +11,8 @@ import polars as pl
 from app.local.stack import Stack
 from app.web.files import SMALL_FILE_BYTES
 from benchmarks.client import Service, Spec, connect, own_stack
+from benchmarks.figures import Figure
 from benchmarks.service import memory
-from benchmarks.service.figures import Figure
 
 _N_NODES, _N_ROWS, _N_CLASSIFIED = 20, 10_000, 2000
 _ROUNDS, _PATIENCE_SECONDS = 3, 60

@@ -12,8 +12,8 @@ import polars as pl
 
 from app.local.stack import Stack
 from benchmarks.client import Service, ServiceError, connect, own_stack
+from benchmarks.figures import Figure
 from benchmarks.service import memory
-from benchmarks.service.figures import Figure
 from benchmarks.service.upload import send
 
 # A node of the grid has ten neighbors: at these steps in rows and columns, and at their opposites.

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.client import Service, ServiceError, Spec, connect, own_stack
-from benchmarks.service.figures import Figure
+from benchmarks.figures import Figure
 from benchmarks.service.polling import Tally, poll
 from benchmarks.service.predict import bare_application
 

@@ -15,8 +15,8 @@ import numpy as np
 import polars as pl
 
 from benchmarks.client import Service, ServiceError, connect, own_stack
+from benchmarks.figures import Figure
 from benchmarks.service import memory
-from benchmarks.service.figures import Figure
 from benchmarks.service.predict import HOUSES_SPEC, N_NODES, houses
 from netlasso.limits import limits
 

@@ -9,7 +9,7 @@ import polars as pl
 
 import netlasso
 from benchmarks.client import Service, Spec, connect, own_stack
-from benchmarks.service.figures import Figure
+from benchmarks.figures import Figure
 from benchmarks.service.predict import HOUSES_SPEC, houses
 
 _ROUNDS = 5

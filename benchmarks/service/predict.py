@@ -17,8 +17,8 @@ import numpy as np
 import polars as pl
 
 from benchmarks.client import ServiceError, Spec, connect, own_stack
+from benchmarks.figures import Figure
 from benchmarks.process import ROOT
-from benchmarks.service.figures import Figure
 
 N_NODES, BATCH_ROWS = 20_000, 100_000
 _SINGLE_CALLS, _TURNS = 900, 3

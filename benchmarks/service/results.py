@@ -17,7 +17,7 @@ import psycopg
 from app.config import Settings
 from app.local.services import install_services
 from benchmarks.client import Service, Spec, connect, own_stack
-from benchmarks.service.figures import Figure
+from benchmarks.figures import Figure
 
 _SIDE = 1000
 _REGION = 50

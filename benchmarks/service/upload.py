@@ -13,8 +13,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from benchmarks.client import Service, connect, own_stack
+from benchmarks.figures import Figure
 from benchmarks.service import memory
-from benchmarks.service.figures import Figure
 
 _EDGES_PER_NODE = 10
 _NUMBER_COLUMNS = 17

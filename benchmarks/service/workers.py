@@ -10,7 +10,7 @@ from app.local.stack import NETLASSO, Stack
 from benchmarks.accuracy import tasks
 from benchmarks.client import Service, Spec, connect, own_stack
 from benchmarks.datasets import MissingDataError
-from benchmarks.service.figures import Figure
+from benchmarks.figures import Figure
 
 _REPEATS = 2
 _N_FEATURES = 8

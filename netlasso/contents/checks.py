@@ -4,13 +4,26 @@ import numpy as np
 import polars as pl
 
 import solver
-from netlasso.contents.contents import EDGES, INDEX, MESSAGES, RECEIVED, SMOOTHED, STEPS, TREES, Contents
+from netlasso.contents.contents import (
+    EDGES,
+    INDEX,
+    MESSAGES,
+    POLYGONS,
+    RECEIVED,
+    REGIONS,
+    SMOOTHED,
+    STEPS,
+    TREES,
+    Contents,
+)
 from netlasso.contents.corrector import corrector_of
 from netlasso.contents.local_models import NO_CLUSTER
 from netlasso.design.design import MAX_ID_BYTES
 from netlasso.design.encoding import Encoding
 from netlasso.design.problem import loss_of, penalty_of
+from netlasso.design.regions import NO_REGION, coefficient_keys
 from netlasso.guards.guards import IS_FAR, LABEL_MEANS, SURROUNDINGS
+from netlasso.tables import crs, shapes
 from solver.arrays import AnyArray
 from solver.boosting.terrain import Where
 
@@ -36,6 +49,8 @@ def check(contents: Contents) -> None:
     _check_graph(contents)
     _check_smoothed(contents)
     _check_trees(contents)
+    _check_regions(contents)
+    _check_polygons(contents)
     for step in range(len(contents.manifest.path)):
         _check_step(contents, step)
 
@@ -54,6 +69,10 @@ def _check_manifest(contents: Contents) -> None:
 
 def _check_encoding(encoding: Encoding) -> None:
     lengths = {len(each) for each in (encoding.features, encoding.fill, encoding.center, encoding.scale)}
+    _require(
+        encoding.exposure in (None, *range(len(encoding.columns))) and encoding.exposure_unit > 0,
+        "the exposure",
+    )
     _require(len(lengths) == 1, "the list of features")
     n_outputs, interval = encoding.n_outputs, encoding.interval
     _check_effects(encoding.effects, len(encoding.shared_columns), n_outputs)
@@ -110,6 +129,7 @@ def _check_rows(contents: Contents) -> None:
     )
     _require(_is_within(design.row_nodes, 0, len(nodes)) and design.labeled_rows.any(), "row_nodes")
     _require(not np.isinf(design.values).any() and not np.isinf(design.targets).any(), "values")
+    _require(design.weights is None or _is_within(design.weights, 0, np.inf), "weights")
     if (classes := design.encoding.classes) is not None:
         _require(_is_within(design.targets[design.labeled_rows], 0, len(classes)), "targets")
 
@@ -121,7 +141,8 @@ def _check_graph(contents: Contents) -> None:
     places = contents.places()
     if (locator := contents.locator()) is not None:
         placed = places[~np.isnan(places).all(axis=1)]
-        _require(_is_within(locator.around(placed[:: 1 + len(placed) // 100])[0], 0, n_nodes), INDEX)
+        nodes, weights = locator.around(placed[:: 1 + len(placed) // 100])
+        _require(_is_within(nodes, -1, n_nodes) and (nodes[weights > 0] >= 0).all(), INDEX)
 
 
 def _check_smoothed(contents: Contents) -> None:
@@ -150,6 +171,27 @@ def _check_trees(contents: Contents) -> None:
         design, nothing = contents.design(), np.zeros((1, contents.manifest.encoding.n_outputs))
         where = Where(design.row_nodes[:1], contents.places()[design.row_nodes[:1]])
         _require(corrector.of(where, design.values[:1], nothing, nothing).shape == nothing.shape, TREES)
+
+
+def _check_regions(contents: Contents) -> None:
+    if (regions := contents.regions()) is not None:
+        spec, encoding = contents.manifest.spec, contents.manifest.encoding
+        width = len(encoding.modeled_classes or [None]) * len(coefficient_keys(spec, encoding))
+        _require(regions.coefficients.shape[1] == regions.standard_errors.shape[1] == width, REGIONS)
+        _require(
+            regions.of_nodes.shape == (len(contents.nodes()),) and regions.of_nodes.dtype == np.int32, REGIONS
+        )
+        _require(_is_within(regions.of_nodes, NO_REGION, len(regions.scores)), REGIONS)
+
+
+def _check_polygons(contents: Contents) -> None:
+    manifest = contents.manifest
+    for column in filter(None, [manifest.polygon_column, *manifest.encoding.place_columns]):
+        crs.name_of(column.crs)
+    if (polygons := contents.polygons()) is not None:
+        _require(polygons.of_nodes.shape == (len(contents.nodes()),), POLYGONS)
+        _require(_is_within(polygons.of_nodes, -1, len(polygons.distinct)), POLYGONS)
+        _require(None not in shapes.parse(polygons.distinct)[0].tolist(), POLYGONS)
 
 
 def _check_step(contents: Contents, step: int) -> None:

@@ -10,6 +10,8 @@ from netlasso.contents.local_models import LocalModels
 from netlasso.contents.manifest import Manifest
 from netlasso.contents.parts import Part, as_array, held, of_array
 from netlasso.design.design import Design
+from netlasso.design.polygons import NodePolygons
+from netlasso.design.regions import FoundRegions
 from netlasso.errors import Invalid
 from netlasso.graphs.base import Built, Edges, GraphKind, Locator
 from netlasso.graphs.edge_list import EdgeList
@@ -19,6 +21,7 @@ from solver.boosting.trees import Trees
 EDGES, INDEX, STEPS, TREES = "edges", "index/", "steps/", "trees/"
 # What the smoothed columns add to each row, and what each node passes to its neighbors and gets from them.
 SMOOTHED, MESSAGES, RECEIVED = "smoothed", "messages", "received"
+WEIGHTS, REGIONS, POLYGONS, POLYGON_OF_NODES = "weights", "regions/", "polygons/distinct", "polygons/of_nodes"
 
 _GIVEN_EDGES = EdgeList()
 
@@ -36,6 +39,7 @@ def parts_of(
     arrays |= {
         "in_graph": design.in_graph,
         **({} if design.smoothed is None else {SMOOTHED: design.smoothed}),
+        **({} if design.weights is None else {WEIGHTS: design.weights}),
         **of_nodes,
         **{INDEX + name: array for name, array in built.search_index.items()},
     }
@@ -48,6 +52,17 @@ def parts_of(
 
 def parts_of_trees(trees: Trees) -> dict[str, Part]:
     return {TREES + name: of_array(array) for name, array in trees._asdict().items()}
+
+
+def parts_of_regions(regions: FoundRegions) -> dict[str, Part]:
+    return {REGIONS + name: of_array(array) for name, array in regions._asdict().items()}
+
+
+def parts_of_polygons(polygons: NodePolygons) -> dict[str, Part]:
+    return {
+        POLYGONS: held(polygons.distinct.to_frame("value")),
+        POLYGON_OF_NODES: of_array(polygons.of_nodes),
+    }
 
 
 def parts_of_step(step: int, parts: Mapping[str, Part]) -> dict[str, Part]:
@@ -77,7 +92,7 @@ class Contents:
         return self.keep("design", self._read_design)
 
     def places(self) -> Floats:
-        shape = len(self.nodes()), len(self.graph.place_columns)
+        shape = len(self.nodes()), self.graph.n_axes
         return self.keep("places", lambda: as_array(self.parts["places"]).reshape(shape))
 
     def of_nodes(self, name: str) -> AnyArray | None:
@@ -89,6 +104,17 @@ class Contents:
     def edges(self) -> Edges:
         """Their ends index `nodes`."""
         return self.keep(EDGES, self._read_edges)
+
+    def regions(self) -> FoundRegions | None:
+        return None if self.manifest.result.regions is None else self.keep(REGIONS, self._read_regions)
+
+    def polygons(self) -> NodePolygons | None:
+        if self.manifest.polygon_column is None:
+            return None
+        return self.keep(
+            POLYGONS,
+            lambda: NodePolygons(self.parts[POLYGONS]()["value"], as_array(self.parts[POLYGON_OF_NODES])),
+        )
 
     def locator(self) -> Locator | None:
         return self.keep(INDEX, self._read_locator)
@@ -121,6 +147,15 @@ class Contents:
             smoothed=as_array(self.parts[SMOOTHED]).reshape(len(row_nodes), encoding.n_outputs)
             if encoding.smoothed
             else None,
+            weights=as_array(self.parts[WEIGHTS]).reshape(len(row_nodes)) if WEIGHTS in self.parts else None,
+        )
+
+    def _read_regions(self) -> FoundRegions:
+        of_nodes, coefficients, errors, scores = (
+            as_array(self.parts[REGIONS + name]) for name in FoundRegions._fields
+        )
+        return FoundRegions(
+            of_nodes, coefficients.reshape(len(scores), -1), errors.reshape(len(scores), -1), scores
         )
 
     def _read_edges(self) -> Edges:

@@ -47,7 +47,7 @@ def _load(contents: Contents) -> Corrector:
         boosting.outlook.terrain(design, graph, contents.places()),
         loss_of(spec, encoding),
         rows,
-        encoding.encode_targets(design.targets[rows]),
+        design.fitted_targets(rows),
         np.zeros((len(rows), encoding.n_outputs)) if effects is None else effects,
     )
     return Corrector(

@@ -4,8 +4,9 @@ from pydantic import BaseModel, ConfigDict
 
 import solver
 from netlasso.design.encoding import Encoding
+from netlasso.design.polygons import PolygonColumn
 from netlasso.design.terrain import Outlook
-from netlasso.graphs.kinds import Recipe
+from netlasso.graphs.kinds import Described
 from netlasso.guards.guards import Guards
 from netlasso.report import PathStep, Result
 from netlasso.spec import ResolvedSpec
@@ -39,10 +40,12 @@ class Manifest(BaseModel):
     version: int = VERSION
     spec: ResolvedSpec
     # None where the edges were given.
-    graph: Recipe | None
+    graph: Described | None
     encoding: Encoding
     guards: Guards
     boosting: Boosting | None = None
+    # Of the polygons that it keeps for its exports.
+    polygon_column: PolygonColumn | None = None
     result: Result
     path: list[PathStep]
     # Of the columns in the roles `node` and `target`, where the table had types.

@@ -30,7 +30,7 @@ MAX_CATEGORY_BYTES = 1000
 UNSEEN = float(MAX_CATEGORIES)
 
 # Codes are categories that are written as numbers, so that `1.0` is `1`.
-Kind = Literal["number", "boolean", "date", "category", "code"]
+Kind = Literal["number", "boolean", "date", "category", "code", "geometry"]
 
 _TRUTHS: dict[Hashable, float] = {"false": 0.0, "no": 0.0, "0": 0.0, "true": 1.0, "yes": 1.0, "1": 1.0}
 
@@ -51,10 +51,16 @@ class Column:
     date_order: DateOrder | None = None
     # Of the hundred that two digits can mean. Models that do not name it were fitted with this one.
     first_year: int = 1970
+    # The coordinate system of polygons, if their file named one.
+    crs: str | None = None
 
     @classmethod
     def learn(cls, table: Table, name: str, labeled_rows: NDArray[np.bool_], is_categorical: bool) -> Self:
         found = table.type_of(name)
+        if found == "geometry":
+            raise Invalid(
+                f'The column {name!r} holds polygons. Use it as "graph": {{"polygons": ...}}.', column=name
+            )
         if found == "boolean":
             return cls(name, "boolean", ("false", "true"))
         if found == "text" or is_categorical:

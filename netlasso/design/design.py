@@ -22,6 +22,7 @@ from solver.arrays import Flags, Floats, Ints
 # Postgres indexes keys of up to about 2,700 bytes.
 MAX_ID_BYTES = 2000
 NO_ROW = -1
+_MOST_DECADES = 25
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,12 @@ class Design:
     encoding: Encoding
     # What the smoothed columns add to each row: its own cells, and those of its node's neighbors.
     smoothed: Floats | None = None
+    weights: Floats | None = None
 
     def take(self, rows: Positions) -> Design:
-        arrays = {name: getattr(self, name) for name in ("row_nodes", "targets", "values", "smoothed")}
+        arrays = {
+            name: getattr(self, name) for name in ("row_nodes", "targets", "values", "smoothed", "weights")
+        }
         return replace(self, **{name: each[rows] for name, each in arrays.items() if each is not None})
 
     def offsets(self, rows: Positions | Flags) -> Floats | None:
@@ -49,10 +53,23 @@ class Design:
             self.values[rows], None if self.smoothed is None else self.smoothed[rows]
         )
 
+    def fitted_targets(self, rows: Positions | Flags) -> Floats:
+        """A count is fitted as a rate that weighs as much as its exposure, which is the same objective."""
+        return self.encoding.encode_targets(self.targets[rows]) / self._exposures(rows)
+
+    def fitted_weights(self, rows: Positions | Flags) -> Floats:
+        return self._exposures(rows)[:, 0] * (1.0 if self.weights is None else self.weights[rows])
+
+    def _exposures(self, rows: Positions | Flags) -> Floats:
+        return self.encoding.exposures(self.values)[rows]
+
     @cached_property
     def labeled_rows(self) -> Flags:
         labels, (low, high) = self.targets[:, 0], self.encoding.label_range or (None, None)
-        return (labels >= (-np.inf if low is None else low)) & (labels <= (np.inf if high is None else high))
+        within = (labels >= (-np.inf if low is None else low)) & (
+            labels <= (np.inf if high is None else high)
+        )
+        return within if self.weights is None else within & (self.weights > 0)
 
     @cached_property
     def labeled_nodes(self) -> Flags:
@@ -73,18 +90,22 @@ def build_design(
     spec: ResolvedSpec,
     id_match: IdMatch | None,
     place_columns: list[Column],
+    ids: pl.Series | None = None,
 ) -> Design:
-    """`id_match` is the one that was asked for, if any was."""
-    classes, targets = _read_targets(table, target_columns(spec.target), spec.label_kind, spec.transform)
+    """`id_match` is the one that was asked for, if any was. `ids` are the rows' nodes, if the graph says."""
+    classes, targets = read_targets(table, target_columns(spec.target), spec.label_kind, spec.transform)
     labeled_rows = _find_labeled(table, target_columns(spec.target), targets)
+    weights = read_weights(table, spec, targets, labeled_rows)
+    labeled_rows &= True if weights is None else weights > 0
     names = list(dict.fromkeys([*spec.features, *spec.shared_columns]))
     columns = [Column.learn(table, name, labeled_rows, name in spec.categorical) for name in names]
+    columns += [Column.of_numbers(table, spec.exposure)] if spec.exposure else []
     values = read_columns(table, columns)
     # A category that is too rare to be kept counts as empty.
     values[
         (values == UNSEEN) & labeled_rows[:, None] & np.array([each.is_one_hot for each in columns], np.bool_)
     ] = np.nan
-    for name, is_empty in zip(names, np.isnan(values)[labeled_rows].T, strict=True):
+    for name, is_empty in zip(names, np.isnan(values)[labeled_rows].T, strict=False):
         if is_empty.all():
             field = "features" if name in spec.features else "shared"
             raise Invalid(f"No labeled row has a value for {name!r}. Leave it out of `{field}`.", column=name)
@@ -100,9 +121,16 @@ def build_design(
         shared=[names.index(name) for name in spec.shared_columns],
         place_columns=place_columns,
         label_range=None if spec.label_range == AUTO else spec.label_range,
+        exposure=len(names) if spec.exposure else None,
+        exposure_unit=float(values[labeled_rows, -1].mean()) if spec.exposure and spec.standardize else 1.0,
     )
-    ids = read_ids(table, spec.node) if spec.node else pl.int_range(table.n_rows, eager=True).cast(pl.String)
-    return Design(*_place_rows(ids, graph_ids, id_match), targets, values, encoding)
+    if ids is None:
+        ids = (
+            read_ids(table, spec.node)
+            if spec.node
+            else pl.int_range(table.n_rows, eager=True).cast(pl.String)
+        )
+    return Design(*_place_rows(ids, graph_ids, id_match), targets, values, encoding, weights=weights)
 
 
 def read_ids(table: Table, column: str) -> pl.Series:
@@ -115,7 +143,7 @@ def read_ids(table: Table, column: str) -> pl.Series:
     return ids
 
 
-def _read_targets(
+def read_targets(
     table: Table, columns: list[str], kind: LabelKind, transform: Transform
 ) -> tuple[list[str] | None, Floats]:
     if kind == "class":
@@ -132,6 +160,33 @@ def _read_targets(
         )
         _refuse_first(table, columns, targets <= 0, reason)
     return None, targets
+
+
+def read_weights(table: Table, spec: ResolvedSpec, targets: Floats, labeled: Flags) -> Floats | None:
+    """A row without exposure says nothing, and so weighs 0."""
+    weights = None
+    for field, column in (("weight", spec.weight), ("exposure", spec.exposure)):
+        if column is None:
+            continue
+        cells = read_numbers(table, [column])
+        is_faulty = (cells < 0) | (np.isnan(cells) & labeled[:, None])
+        _refuse_first(
+            table, [column], is_faulty, f"A labeled row needs its {field}, and none may be below 0."
+        )
+        _refuse_first(
+            table,
+            [column],
+            (cells > 0) & (np.abs(np.log10(cells + (cells == 0))) > _MOST_DECADES),
+            f"A {field} must lie from 1e-{_MOST_DECADES} to 1e{_MOST_DECADES}, or be 0. Rescale the column.",
+        )
+        if field == "exposure":
+            reason = "The exposure is 0, yet the row has a count. Correct one of them."
+            _refuse_first(table, [column], (cells == 0) & (targets > 0).any(axis=1, keepdims=True), reason)
+            cells = np.sign(cells)
+        weights = np.nan_to_num(cells[:, 0]) * (1.0 if weights is None else weights)
+        if not weights[labeled].any():
+            raise Invalid(f"{field}: {column!r} is 0 in every labeled row. Name another column.", field=field)
+    return weights
 
 
 def _find_labeled(table: Table, columns: list[str], targets: Floats) -> NDArray[np.bool_]:

@@ -1,5 +1,6 @@
 """From the user's units to the solver's and back: one encoding for fitting and for `predict`."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
@@ -52,6 +53,9 @@ class Encoding(BaseModel):
     # Labels outside it are not fitted.
     label_range: tuple[float | None, float | None] | None = None
     smoothed: SmoothedColumns | None = None
+    # The place of the exposure among `columns`. Counts are fitted as rates per `exposure_unit`.
+    exposure: int | None = None
+    exposure_unit: float = 1.0
     # What the fit adds, in the solver's plain forms.
     plain_effects: Any = None
     plain_interval: Any = None
@@ -150,13 +154,17 @@ class Encoding(BaseModel):
     def n_coefficients(self) -> int:
         return self.n_outputs * (len(self.features) + 1)
 
+    def filled_features(self, values: Floats) -> Floats:
+        """In the user's units."""
+        blocks = [column.expand(cells) for column, cells in zip(self.feature_columns, values.T, strict=False)]
+        features = np.hstack([values[:, :0], *blocks])
+        np.copyto(features, self._scaling[0], where=np.isnan(features))
+        return features
+
     def encode_features(self, values: Floats) -> Floats:
         if not self.n_slopes:
             return values[:, :0]
-        fill, center, scale = self._scaling
-        blocks = [column.expand(cells) for column, cells in zip(self.feature_columns, values.T, strict=False)]
-        features = np.hstack(blocks)
-        np.copyto(features, fill, where=np.isnan(features))
+        (_, center, scale), features = self._scaling, self.filled_features(values)
         features -= center
         features /= scale
         # As a search scales them, to the last digit.
@@ -172,6 +180,12 @@ class Encoding(BaseModel):
             return smoothed
         return self.effects.offset(self.shared_values(values)) + (0.0 if smoothed is None else smoothed)
 
+    def exposures(self, values: Floats) -> Floats:
+        """A column with what multiplies each row's mean."""
+        if self.exposure is None:
+            return np.ones((len(values), 1))
+        return values[:, [self.exposure]] / self.exposure_unit
+
     def encode_targets(self, values: Floats) -> Floats:
         return np.log(values) if self.transform == "log" else values
 
@@ -183,13 +197,15 @@ class Encoding(BaseModel):
     def coefficients(self, parameters: Floats) -> Floats:
         """The parameters as they apply to the features in the user's units."""
         if not self.features:
-            return parameters
+            return parameters - math.log(self.exposure_unit)
         _, center, scale = self._scaling
         blocks = parameters.reshape(-1, self.n_slopes + 1)
         found = np.empty((len(blocks), len(self.features) + 1))
         # Without slopes, they are 0 where there is a model and NaN where there is none.
         found[:, :-1] = blocks[:, :-1] / (scale / self.slope_scale) if self.n_slopes else blocks - blocks
-        found[:, -1] = blocks[:, -1] - np.einsum("ij,j->i", found[:, :-1], center)
+        found[:, -1] = (
+            blocks[:, -1] - np.einsum("ij,j->i", found[:, :-1], center) - np.log(self.exposure_unit)
+        )
         return found.reshape(len(parameters), self.n_coefficients)
 
     def scores(self, parameters: Floats, values: Floats, smoothed: Floats | None) -> Floats:

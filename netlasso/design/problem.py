@@ -55,16 +55,21 @@ def build_graph(
 
 def build_problem(spec: ResolvedSpec, design: Design, graph: solver.Graph) -> solver.Problem:
     labeled, encoding = design.labeled_rows, design.encoding
-    targets, values = encoding.encode_targets(design.targets[labeled]), design.values[labeled]
+    features = encoding.encode_features(design.values[labeled])
+    total = labeled.sum() if design.weights is None else design.weights[labeled].sum()
     return solver.Problem(
         graph,
         solver.Rows(
-            design.row_nodes[labeled], targets, encoding.encode_features(values), design.offsets(labeled)
+            design.row_nodes[labeled],
+            design.fitted_targets(labeled),
+            features,
+            design.offsets(labeled),
+            design.fitted_weights(labeled),
         ),
         loss=loss_of(spec, encoding),
         penalty=penalty_of(spec),
         ridge=DEFAULT_RIDGE if spec.ridge is None else spec.ridge,
-        loss_weight=1 / len(targets) if spec.loss_weight == "mean" else spec.loss_weight,
+        loss_weight=1 / float(total) if spec.loss_weight == "mean" else spec.loss_weight,
         l1=spec.l1,
         group=spec.group,
         bounds=None if spec.bounds is None else _closed(*spec.bounds),
@@ -87,6 +92,7 @@ def check(spec: ResolvedSpec, design: Design) -> None:
         row_nodes=np.zeros(2, np.int64),
         targets=_extremes(design.targets, labeled),
         values=_extremes(design.values, labeled),
+        weights=None,
     )
     with blaming("loss", solver.ProblemError):
         problem = build_problem(spec, extremes, solver.Graph(1, no_edges, no_edges))

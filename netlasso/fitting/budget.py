@@ -29,9 +29,9 @@ class Budget:
         # Whether the time limit has ended a step other than a solve.
         self.cut_short = False
 
-    def needed_step(self, name: str, share: float) -> Callable[[], None]:
-        """A check for a step of loading, which raises since there is no answer without it."""
-        advance, check_time = self._step("loading", share), self._time_check(name)
+    def needed_step(self, name: str, share: float, phase: Phase = "loading") -> Callable[[], None]:
+        """A check for a step that has no answer until its end, and so raises."""
+        advance, check_time = self._step(phase, share), self._time_check(name)
 
         def check() -> None:
             advance()

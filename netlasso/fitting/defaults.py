@@ -3,6 +3,7 @@
 import math
 
 from netlasso.errors import Invalid, quoted
+from netlasso.graphs.base import GraphKind
 from netlasso.limits import limits
 from netlasso.spec import AUTO, DEFAULT_RIDGE, MAX_MAGNITUDE, Spec
 
@@ -16,12 +17,16 @@ _PARAMETERS = (
 )
 
 
-def settle(spec: Spec) -> dict[str, object]:
+def settle(spec: Spec, graph: GraphKind) -> dict[str, object]:
     """Refuse fields that are missing or would do nothing, and return the defaults that the others imply."""
     _check_lambda(spec)
     _check_bounds(spec)
     _check_categorical(spec)
-    implied = {field: value for field, value in _defaults(spec).items() if getattr(spec, field) is None}
+    _check_regions(spec)
+    joins = {"join_pieces": spec.chooses_lambda or bool(spec.regions or graph.polygon_column)}
+    implied = {
+        field: value for field, value in (_defaults(spec) | joins).items() if getattr(spec, field) is None
+    }
     for field, owner, choice, meaning in _PARAMETERS:
         is_used, is_given = getattr(spec, owner) == choice, getattr(spec, field) is not None
         if is_used and not is_given and field not in implied:
@@ -42,13 +47,24 @@ def _defaults(spec: Spec) -> dict[str, object]:
     # Cuts solve no penalty that smooths.
     if not spec.chooses_lambda or spec.method == "cuts":
         defaults["penalty"] = "l2"
-    defaults["join_pieces"] = spec.chooses_lambda
+    if spec.regions:
+        defaults["region_features"] = [name for name in spec.features if name not in (spec.shared or ())]
     # Both would carry a prediction beyond its bounds.
     if not spec.chooses_lambda or spec.bounds is not None:
         defaults |= {"smoothed": [], "boost": False}
     if not spec.chooses_lambda:
         return defaults | {"ridge": DEFAULT_RIDGE, "slope_scale": 1.0, "shared": [], "interactions": True}
     return defaults if spec.standardize else defaults | {"slope_scale": 1.0}
+
+
+def _check_regions(spec: Spec) -> None:
+    for field in ("min_region_size", "region_features"):
+        if spec.regions is None and getattr(spec, field) is not None:
+            raise Invalid(f"{field}: It needs `regions`. Give that, or leave it out.", field=field)
+    if strays := [name for name in spec.region_features or () if name not in spec.features]:
+        raise Invalid(
+            f"region_features: {quoted(strays, 1)} is not among `features`.", field="region_features"
+        )
 
 
 def _check_categorical(spec: Spec) -> None:

@@ -6,11 +6,13 @@ from dataclasses import replace
 from pydantic import BaseModel
 
 import solver
-from netlasso.contents.contents import Contents, parts_of, parts_of_trees
+from netlasso.contents.contents import Contents, parts_of, parts_of_polygons, parts_of_regions, parts_of_trees
 from netlasso.contents.manifest import Boosting, Manifest
 from netlasso.contents.steps import SolvedPath
 from netlasso.design import problem
-from netlasso.fitting import claim, solving, tuning
+from netlasso.design.regions import FoundRegions
+from netlasso.errors import OutOfTime
+from netlasso.fitting import claim, regions, solving, tuning
 from netlasso.fitting.budget import Budget, Callback
 from netlasso.fitting.inputs import Inputs, with_smoothed
 from netlasso.fitting.plan import make_plan
@@ -19,13 +21,13 @@ from netlasso.fitting.warnings import fit as warnings
 from netlasso.graphs.base import GraphKind
 from netlasso.guards.guards import learn_guards
 from netlasso.model import Model
-from netlasso.report import Feature, Notice, Result, Timings, finite
+from netlasso.report import Feature, Notice, RegionSummary, Result, Timings, finite
 from netlasso.spec import ResolvedSpec, Spec
 from netlasso.tables.schemas import StoredType
 from netlasso.tables.table import Table
 
 # Of the remaining progress.
-_LOADING_SHARE, _SMOOTHED_SHARE = 0.05, 0.01
+_LOADING_SHARE, _SMOOTHED_SHARE, _REGIONS_SHARE = 0.05, 0.01, 0.3
 
 
 def fit_model(
@@ -56,6 +58,7 @@ def fit_model(
     loaded = time.perf_counter()
     inputs, choice, correction = _fit_common_parts(inputs, budget, helpers)
     inputs, messages = with_smoothed(inputs, budget.step("solving", _SMOOTHED_SHARE, has_grace=True))
+    inputs, found, summary, notices = _with_regions(inputs, budget)
     if choice is None:
         solved = solving.solve_as_asked(inputs, budget, warm_start)
     else:
@@ -73,19 +76,23 @@ def fit_model(
         solved.search_stop_reason = solver.StopReason.time_limit
     timings = Timings(load=loaded - started, solve=time.perf_counter() - loaded, store=0.0)
 
-    notices = list(warnings.about(inputs, plan.places, choice, solved))
+    notices = [*warnings.about(inputs, plan.places, choice, solved), *notices]
     manifest = Manifest(
         spec=inputs.spec,
         graph=inputs.kind if isinstance(inputs.kind, BaseModel) else None,
         encoding=inputs.design.encoding,
         guards=guards,
         boosting=correction and Boosting.of(inputs.outlook(), correction),
-        result=_result(inputs, solved, choice, notices, timings),
+        result=_result(inputs, solved, choice, notices, timings).model_copy(update={"regions": summary}),
+        polygon_column=plan.polygon_column,
         path=solved.describe(),
         stored_types=types,
     )
     parts = parts_of(inputs.design, inputs.places, inputs.built, of_nodes | messages) | solved.parts()
     parts |= parts_of_trees(correction.trees) if correction else {}
+    parts |= (parts_of_regions(found) if found else {}) | (
+        parts_of_polygons(plan.polygons) if plan.polygons else {}
+    )
     contents = Contents(manifest, parts)
     return Model(contents if choice is None else claim.scaled_to_unlabeled_rows(contents, choice))
 
@@ -108,6 +115,24 @@ def _fit_common_parts(
         choice,
         correction,
     )
+
+
+def _with_regions(
+    inputs: Inputs, budget: Budget
+) -> tuple[Inputs, FoundRegions | None, RegionSummary | None, list[Notice]]:
+    if inputs.spec.regions is None:
+        return inputs, None, None, []
+    neighbors, axis = inputs.built.neighbors, inputs.kind.time_axis
+    sites, times = neighbors.sites() if neighbors else None, None if axis is None else inputs.places[:, axis]
+    check = budget.needed_step("regions were sought", _REGIONS_SHARE, "solving")
+    try:
+        spec, found, summary, notices = regions.find(
+            inputs.spec, inputs.design, inputs.graph, sites, times, budget.threads, check
+        )
+    except OutOfTime as error:
+        budget.cut_short = True
+        return inputs, None, None, [Notice(code="regions_missed", message=str(error))]
+    return replace(inputs, spec=spec), found, summary, notices
 
 
 def stored_types(table: Table, spec: ResolvedSpec) -> dict[str, StoredType]:

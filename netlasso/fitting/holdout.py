@@ -10,7 +10,7 @@ from netlasso.spec import ResolvedSpec
 from netlasso.tables.table import Table
 from solver.arrays import Floats
 
-_LEAST_LATER_ROWS, _LEAST_DATES = 10, 8
+_LEAST_LATER_ROWS, _LEAST_DATES, _LEAST_TIMES = 10, 8, 10
 
 
 def read_keys(table: Table, spec: ResolvedSpec, design: Design) -> Floats | None:
@@ -31,16 +31,27 @@ def read_keys(table: Table, spec: ResolvedSpec, design: Design) -> Floats | None
     return keys
 
 
-def holdout_of(spec: ResolvedSpec, design: Design, keys: Floats | None) -> solver.Holdout:
+def holdout_of(
+    spec: ResolvedSpec, design: Design, keys: Floats | None, times: Floats | None
+) -> solver.Holdout:
+    """`times` are the rows' on a time graph."""
     labeled, is_scored = design.labeled_rows, np.isnan(design.targets[:, 0])
     if keys is not None and "group" in (spec.holdout or ""):
         return solver.Holdout(groups=keys[labeled].astype(np.int64))
     if spec.holdout is None:
-        keys = _dates_that_run_on(design)
+        keys = times if times is not None and _is_forecast(design, times) else _dates_that_run_on(design)
     return solver.Holdout(
         times=None if keys is None else keys[labeled],
         is_random=spec.holdout == "random",
         unlabeled=design.row_nodes[is_scored].astype(np.int32) if is_scored.any() else None,
+    )
+
+
+def _is_forecast(design: Design, times: Floats) -> bool:
+    """New rows come later, unless most of those without a label lie in gaps."""
+    known, scored = np.unique(times[design.labeled_rows]), times[~design.labeled_rows]
+    return len(known) >= _LEAST_TIMES and (
+        len(scored) < _LEAST_LATER_ROWS or np.mean(scored > known[-1]) >= 0.5
     )
 
 

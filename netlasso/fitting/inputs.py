@@ -16,7 +16,7 @@ from netlasso.fitting import graph_tuning
 from netlasso.fitting.holdout import holdout_of
 from netlasso.fitting.plan import Plan
 from netlasso.fitting.wild_labels import tame_range
-from netlasso.graphs.base import Built, GraphKind
+from netlasso.graphs.base import BuildOptions, Built, GraphKind
 from netlasso.spec import AUTO, ResolvedSpec
 from solver.arrays import Floats
 
@@ -46,30 +46,30 @@ class Inputs:
         spec, design, kind = plan.spec, plan.design, plan.graph
         if spec.chooses_lambda and spec.standardize:
             labeled = design.labeled_rows
-            labels = design.encoding.encode_targets(design.targets[labeled, 0])
+            labels = design.fitted_targets(labeled)[:, 0]
             kind = kind.tuned(plan.places[design.row_nodes[labeled]], labels, spec.label_kind == "class")
         places = kind.without_placeholders(plan.places)
+        sites = plan.sites(kind, places)
         if spec.chooses_lambda:
-            kind = graph_tuning.tuned(kind, spec, design, places, threads, is_over)
-        built = kind.build(
-            places,
-            standardize=spec.standardize,
-            holds_out=spec.holds_out,
-            joins=bool(spec.join_pieces),
-            threads=threads,
-            check=check,
+            kind = graph_tuning.tuned(kind, spec, design, sites, threads, is_over)
+        options = BuildOptions(
+            spec.standardize, spec.holds_out, bool(spec.join_pieces), spec.id_match, threads, check
         )
+        built = kind.build(sites, options)
+        if spec.chooses_lambda:
+            kind, built = graph_tuning.with_layer_weights(kind, built, spec, design, is_over)
         graph = build_graph(spec, design, *built.edges.among(design.in_graph))
         if spec.label_range == AUTO:
             spec = ResolvedSpec.of(spec, {"label_range": tame_range(design, graph)})
             design = replace(design, encoding=design.encoding.changed(label_range=spec.label_range))
-        holdout = holdout_of(spec, design, plan.holdout_keys) if spec.holds_out else None
+        times = None if kind.time_axis is None else places[design.row_nodes, kind.time_axis]
+        holdout = holdout_of(spec, design, plan.holdout_keys, times) if spec.holds_out else None
         return cls(spec, design, kind, places, built, graph, holdout, plan.smoothed)
 
     @cached_property
     def n_components(self) -> int | None:
         """Of a built graph, less the nodes without a place."""
-        if self.built.neighbors is None:
+        if not self.kind.place_columns:
             return None
         return int(self.graph.components().max()) + 1 - int(np.isnan(self.places).all(axis=1).sum())
 
@@ -83,9 +83,7 @@ class Inputs:
 
     def outlook(self) -> Outlook:
         design, encoding = self.design, self.design.encoding
-        labels = loss_of(self.spec, encoding).as_response(
-            encoding.encode_targets(design.targets[design.labeled_rows])
-        )
+        labels = loss_of(self.spec, encoding).as_response(design.fitted_targets(design.labeled_rows))
         return Outlook.of(design, labels, self.places, self.kind.map_metric)
 
     def problem(self) -> solver.Problem:
@@ -100,7 +98,13 @@ def with_smoothed(inputs: Inputs, should_stop: Callable[[], bool]) -> tuple[Inpu
     problem, ridge = inputs.problem(), inputs.spec.smoothed_ridge or smoothing.ridges[0]
     rows = problem.rows
     slopes = smoothing.fit(
-        problem.loss, np.arange(len(rows.node)), rows.target, rows.offset, ridge, should_stop
+        problem.loss,
+        np.arange(len(rows.node)),
+        rows.target,
+        rows.offset,
+        rows.relative_weight,
+        ridge,
+        should_stop,
     )
     own, level, messages = smoothing.parts(slopes)
     received = smoothing.received(messages)

@@ -2,18 +2,21 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 import polars as pl
 from scipy import sparse
 
 from netlasso.design import node_ids
+from netlasso.design.columns import Column
 from netlasso.design.design import Design, build_design
 from netlasso.design.encoding import INTERCEPT
+from netlasso.design.polygons import NodePolygons, PolygonColumn, column_of
 from netlasso.errors import Invalid, blaming, quoted
-from netlasso.fitting import defaults, holdout, smoothing, targets
+from netlasso.fitting import defaults, holdout, regions, smoothing, targets
 from netlasso.graphs import places
-from netlasso.graphs.base import GraphKind
+from netlasso.graphs.base import GraphKind, Sites
 from netlasso.spec import AUTO, ResolvedSpec, Spec, target_columns
 from netlasso.tables.table import Table, require_column
 from solver.arrays import Floats
@@ -34,38 +37,66 @@ class Plan:
     holdout_keys: Floats | None
     # Of the encoding's smoothed columns.
     smoothed: sparse.csr_array | None
+    polygon_column: PolygonColumn | None
+    polygons: NodePolygons | None
+
+    def sites(self, graph: GraphKind, places: Floats) -> Sites:
+        return Sites(
+            self.design.nodes,
+            places,
+            self.polygons.shapes() if self.polygons and graph.polygon_column else None,
+        )
 
 
 def make_plan(table: Table, graph: GraphKind, spec: Spec) -> Plan:
     """Reads every cell that the fit uses, so that bad input is refused before any work is done."""
     _refuse_graph_of_labels(spec, graph)
-    implied, names = defaults.settle(spec), table.columns
+    implied, names = defaults.settle(spec, graph), table.columns
     present = set(names)
     for field, columns in _named_columns(spec, graph).items():
         with blaming(field):
             for column in (column for column in columns if column not in present):
                 require_column(column, names)
-    free = _free_columns(spec, graph, names)
-    node = _find_node_column(table, spec, graph, free)
+    free = [name for name in _free_columns(spec, graph, names) if name not in table.reading.geometry_columns]
+    place_columns = graph.learn_columns(table)
+    ids = _ids_by_place(table, spec, graph, place_columns)
+    node = _find_node_column(table, spec, graph, free) if ids is None else None
     target = spec.target or graph.default_target or _only_one([name for name in free if name != node])
-    place_columns = places.learn_columns(table, graph)
     _check_roles(node, target_columns(target), spec)
     types = {name: table.type_of(name) for name in target_columns(target)}
-    loss = spec.loss or targets.default_loss(target, types)
+    loss = spec.loss or ("poisson" if spec.exposure else targets.default_loss(target, types))
     settled = {"node": node, "target": target, "loss": loss, "id_match": spec.id_match or "exact"}
     is_one_quantity = loss == "squared" and isinstance(target, str)
     if spec.label_range is None and spec.loss is None and spec.chooses_lambda and is_one_quantity:
         implied["label_range"] = AUTO
     resolved = ResolvedSpec.of(spec, implied | settled | smoothing.for_wide_table(spec, table))
     targets.check_columns(resolved, types)
-    design = build_design(table, graph.node_ids, resolved, spec.id_match, place_columns)
+    design = build_design(table, graph.node_ids, resolved, spec.id_match, place_columns, ids)
+    if graph.parts():
+        design = replace(design, in_graph=np.ones(len(design.nodes), np.bool_))
     n_edges = graph.count_edges(len(design.nodes))
     of_nodes = places.of_nodes(table, graph, design)
     targets.check_labels(spec, resolved, design)
     design, smoothed = smoothing.read(table, resolved, design, has_places=bool(graph.place_columns))
-    return Plan(
-        resolved, graph, design, of_nodes, n_edges, holdout.read_keys(table, resolved, design), smoothed
-    )
+    graph.check_sites(Sites(design.nodes, of_nodes), spec.id_match)
+    regions.check(resolved, design)
+    keys, kept = holdout.read_keys(table, resolved, design), column_of(table, graph.polygon_column)
+    polygons = NodePolygons.read(table, kept, design) if kept else None
+    return Plan(resolved, graph, design, of_nodes, n_edges, keys, smoothed, kept, polygons)
+
+
+def _ids_by_place(table: Table, spec: Spec, graph: GraphKind, columns: Sequence[Column]) -> pl.Series | None:
+    if (ids := graph.name_nodes(table, columns)) is None:
+        return None
+    if spec.node is not None:
+        raise Invalid(
+            "node: On a time graph, the time and the series make the node. Leave it out, "
+            "or name it as `series`.",
+            field="node",
+        )
+    if ids.has_nulls():
+        graph.read_places(table, columns)  # It refuses the empty cell.
+    return ids
 
 
 def columns_to_read(spec: Spec, graph: GraphKind, names: Sequence[str]) -> list[str]:
@@ -84,6 +115,8 @@ def _named_columns(spec: Spec, graph: GraphKind) -> dict[str, list[str]]:
         "graph": graph.place_columns,
         "node": [] if spec.node is None else [spec.node],
         "target": [] if spec.target is None else target_columns(spec.target),
+        "weight": [] if spec.weight is None else [spec.weight],
+        "exposure": [] if spec.exposure is None else [spec.exposure],
         "features": spec.features,
         "shared": spec.shared or [],
         "smoothed": spec.smoothed or [],
@@ -167,10 +200,11 @@ def _check_roles(node: str | None, labels: Sequence[str], spec: Spec) -> None:
         "shared": spec.shared,
         "smoothed": spec.smoothed,
     }.items():
-        uses = Counter([node, *labels, *(columns or ())])
+        uses = Counter([node, *labels, *filter(None, [spec.exposure]), *(columns or ())])
         if twice := [column for column, count in uses.items() if count > 1]:
             raise Invalid(
-                f"{field}: The column {twice[0]!r} is named twice, in `{field}` or as `node` or `target`. "
+                f"{field}: The column {twice[0]!r} is named twice, in `{field}` or as `node`, `target` or "
+                "`exposure`. "
                 "Give it one role.",
                 field=field,
                 column=twice[0],

@@ -46,7 +46,9 @@ def read(
     if names is None:
         # On a map, the neighbors' categories mostly name the place.
         idle = ("date", "category", "code") if has_places else ("date",)
-        names = [name for name, (column, _) in known.items() if column.kind not in idle]
+        names = [
+            name for name, (column, _) in known.items() if column.kind not in idle and name != spec.exposure
+        ]
     if not names:
         return design, None
 

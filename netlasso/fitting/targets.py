@@ -10,7 +10,7 @@ from netlasso.errors import Invalid, quoted
 from netlasso.spec import ResolvedSpec, Spec, target_columns
 from netlasso.tables.schemas import ColumnType
 
-WORD_TYPES = ("text", "boolean", "date")
+WORD_TYPES = ("text", "boolean", "date", "geometry")
 
 # Whole numbers look like class codes when they take this many values, most of them at least so often.
 _CLASS_COUNTS = range(3, 21)
@@ -38,6 +38,10 @@ def check_columns(spec: ResolvedSpec, types: Mapping[str, ColumnType]) -> None:
             field="target",
             column=words[0],
         )
+    if spec.exposure is not None and spec.loss != "poisson":
+        raise Invalid(
+            'exposure: Only "loss": "poisson" uses it. Choose that, or leave it out.', field="exposure"
+        )
     if spec.label_range is not None and (spec.label_kind == "class" or not isinstance(spec.target, str)):
         raise Invalid("label_range: It needs one target of numbers. Leave it out.", field="label_range")
     if spec.transform != "none" and spec.label_kind != "quantity":
@@ -57,7 +61,7 @@ def check_labels(sent: Spec, spec: ResolvedSpec, design: Design) -> None:
     if (classes := design.encoding.classes) is not None:
         few = _FEW_CLASSES if sent.loss is None else _FEW_CLASSES_IF_ASKED
         _check_classes(spec.target, spec.loss, classes, few, int(design.labeled_rows.sum()))
-    elif sent.loss is None:
+    elif sent.loss is None and spec.exposure is None:
         _refuse_class_codes(spec.target, design)
 
 

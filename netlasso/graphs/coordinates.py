@@ -1,6 +1,6 @@
 """Nearest neighbors on the globe."""
 
-from typing import ClassVar, Literal
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
@@ -17,14 +17,16 @@ _LEAST_DEGREES, _MOST_DEGREES = np.array([-90.0, -180.0]), np.array([90.0, 360.0
 class Coordinates(OnMap):
     """Join each node to its nearest on the globe."""
 
-    is_on_globe: ClassVar[bool] = True
-
     latitude: str = Field(description="A column of degrees north.")
     longitude: str = Field(description="A column of degrees east.")
 
     @property
     def place_columns(self) -> list[str]:
         return [self.latitude, self.longitude]
+
+    @property
+    def is_on_globe(self) -> bool:
+        return True
 
     @property
     def distance(self) -> Literal["great_circle"]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from netlasso.graphs.base import Built, Edges, GraphKind
+from netlasso.graphs.base import BuildOptions, Built, Edges, GraphKind, Sites
 
 
 @dataclass(frozen=True)
@@ -21,5 +21,5 @@ class EdgeList(GraphKind):
     def count_edges(self, n_nodes: int) -> int:
         return len(self.edges.weight)
 
-    def build(self, places: object, **_: object) -> Built:
+    def build(self, sites: Sites, options: BuildOptions) -> Built:
         return Built(self.edges)

@@ -1,23 +1,42 @@
-"""The kinds of graph that are built from a table. A new one is a file, and a member of `Recipe`."""
+"""All the graphs that a spec can describe. A new kind is a file, and a member of `recipes.Simple`."""
 
+from collections.abc import Callable, Iterator
 from typing import get_args
 
-from netlasso.graphs import coordinates, plane, space
+from netlasso.graphs import recipes
+from netlasso.graphs.base import GraphKind
+from netlasso.graphs.coordinates import Coordinates
+from netlasso.graphs.edge_list import EdgeList
+from netlasso.graphs.layers import Layers
+from netlasso.graphs.plane import Plane
+from netlasso.graphs.polygons import Polygons
+from netlasso.graphs.space import Space
+from netlasso.graphs.time import Time
+from netlasso.graphs.uploaded import Uploaded
 
-Recipe = coordinates.Coordinates | plane.Plane | space.Space
-
-_KINDS = get_args(Recipe)
-_COMMON_KEYS = set.intersection(*(set(kind.model_fields) for kind in _KINDS))
-RECIPE_FORMS = " or ".join(
-    "{" + ", ".join(f'"{key}": ...' for key, field in kind.model_fields.items() if field.is_required()) + "}"
-    for kind in _KINDS
-)
+_Built = Coordinates | Plane | Space | Polygons | Time
+Described = _Built | Layers
+RECIPE_FORMS = f"{recipes.forms_of(get_args(_Built))}, or a list of layers"
 
 
 def as_recipe(graph: object) -> object:
-    """An object's keys choose its kind, so that errors speak of that kind alone. None if they choose none."""
-    if not isinstance(graph, dict):
-        return graph
-    keys = graph.keys() - _COMMON_KEYS
-    kind = max(_KINDS, key=lambda kind: len(keys & kind.model_fields.keys()))
-    return kind.model_validate(graph) if keys & kind.model_fields.keys() else None
+    """An object or a list as its kind. None if an object's keys choose none."""
+    if isinstance(graph, list):
+        return Layers.model_validate(graph)
+    if isinstance(graph, dict) and graph.get("weight") is not None:
+        raise ValueError("`weight` weighs a layer. Put the graph in a list with others, or leave that out")
+    return recipes.chosen(get_args(_Built), graph) if isinstance(graph, dict) else graph
+
+
+def uploaded_parts(graph: GraphKind) -> Iterator[Uploaded]:
+    return (part for part in graph.parts() if isinstance(part, Uploaded))
+
+
+def with_edges(graph: GraphKind, edges_of: Callable[[Uploaded], EdgeList]) -> GraphKind:
+    """`edges_of` is called for each uploaded part in turn."""
+    parts = [
+        part.with_edges(edges_of(part)) if isinstance(part, Uploaded) else part for part in graph.parts()
+    ]
+    if isinstance(graph, Time) and parts:
+        return graph.model_copy(update={"across": parts[0]})
+    return Layers.model_validate(parts) if parts else graph

@@ -1,18 +1,21 @@
 """What the graphs of nearest neighbors share. New rows find theirs just as the nodes did."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Annotated, ClassVar, NamedTuple, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 import solver
+from netlasso.design.columns import Column, read_columns
 from netlasso.design.encoding import mean_and_spread
 from netlasso.errors import Invalid
-from netlasso.graphs.base import Built, Edges, GraphKind
+from netlasso.graphs.base import BuildOptions, Built, Edges, Recipe, Sites
+from netlasso.tables.table import Refuse, Table
 from solver.arrays import AnyArray, Flags, Floats, Ints
 from solver.neighbors.metrics import METRICS, MetricName
 
@@ -73,9 +76,7 @@ class _Locator:
         return ~(distances <= _SAME_PLACE * self.scale)
 
 
-class Nearest(GraphKind, BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
+class Nearest(Recipe):
     # Whether scaling its columns apart would distort it.
     has_one_unit: ClassVar[bool] = False
 
@@ -129,25 +130,37 @@ class Nearest(GraphKind, BaseModel):
             )
         return n_picks
 
-    def build(
-        self,
-        places: Floats,
-        *,
-        standardize: bool,
-        holds_out: bool,
-        joins: bool,
-        threads: int,
-        check: Callable[[], object],
-    ) -> Built:
+    def learn_columns(self, table: Table) -> list[Column]:
+        for column, uses in Counter(self.place_columns).items():
+            if uses > 1:
+                reason = "is named twice. Name each column once"
+            elif (kind := table.type_of(column)) == "empty":
+                reason = "is empty, so it places no node. Name another"
+            elif kind != "number":
+                reason = f"holds {kind} values, and distances need numbers. Name a column of numbers"
+            else:
+                continue
+            raise Invalid(f"graph: The column {column!r} {reason}.", field="graph", column=column)
+        return [Column.of_numbers(table, name) for name in self.place_columns]
+
+    def read_places(self, table: Table, columns: Sequence[Column], *, is_new: bool = False) -> Floats:
+        return self.check_places(read_columns(table, columns, is_new=is_new), table.refusal)
+
+    def check_places(self, places: Floats, refuse: Refuse) -> Floats:
+        """The places of some rows as the graph takes them."""
+        return places
+
+    def build(self, sites: Sites, options: BuildOptions) -> Built:
+        places, (standardize, holds_out, joins, _, threads, check) = sites.places, options
         axes = _Axes.learn(places, standardize and self.distance == "euclidean" and not self.has_one_unit)
         index = solver.NeighborIndex(axes.measure(places), self.distance, threads=threads, check=check)
         # Spare neighbors stand in for those that are held out.
         neighbors = solver.Neighbors.of(index, self.k, self.k * holds_out, threads=threads, check=check)
         neighbors = replace(neighbors, falloff=self.falloff)
         neighbors = neighbors.joined(check) if joins else neighbors
-        graph = neighbors.graph()
+        graph, n_bridges = neighbors.graph(), neighbors.bridges.n_edges if neighbors.bridges else 0
         arrays = index.to_arrays() | axes._asdict() | {"scale": np.array([neighbors.scale])}
-        return Built(Edges(graph.source, graph.target, graph.weight), neighbors, arrays)
+        return Built(Edges(graph.source, graph.target, graph.weight), neighbors, arrays, n_bridges)
 
     def locator(self, index: Mapping[str, AnyArray]) -> _Locator:
         axes = _Axes(*(index[name] for name in _Axes._fields))

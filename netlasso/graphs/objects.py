@@ -1,6 +1,6 @@
 """Graphs of other libraries as edge lists. The client uses this too, so it imports none of them."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
 from netlasso.errors import Invalid
@@ -22,6 +22,26 @@ def aligned(
     if is_graph_object(graph) and is_open and _follows_rows(graph, n_rows, columns):
         return _edge_frame(graph, by_row=True), {**spec, "id_match": "row"}
     return graph, {**spec}
+
+
+def is_described(graph: object) -> bool:
+    """By columns to build it from, or by a list of layers."""
+    return isinstance(graph, Mapping | list | tuple) and not is_graph_object(graph)
+
+
+def with_ids(graph: Any, id_of: Callable[[Any], object]) -> Any:
+    """A described graph as the API takes it. A part's edges, alone or under the key `edges`, become an id."""
+
+    def part(given: Any) -> Any:
+        if not is_described(given):
+            return {"id": id_of(given)}
+        if isinstance(given, Mapping) and "edges" in given:
+            return {key: value for key, value in given.items() if key != "edges"} | part(given["edges"])
+        return given
+
+    if not isinstance(graph, Mapping):
+        return list(map(part, graph))
+    return {**graph, "across": part(graph["across"])} if graph.get("across") is not None else graph
 
 
 def is_graph_object(graph: object) -> bool:

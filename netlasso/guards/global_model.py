@@ -58,7 +58,8 @@ class GlobalModel(BaseModel):
             return fitted
         # One model for all rows hardly overfits, so its own residuals will do.
         prediction = problem.loss.response(fitted.scores(rows.values, rows.smoothed))
-        interval = solver.Interval.of(prediction, problem.rows.target, problem.loss.is_for_counts)
+        counts = (each * encoding.exposures(rows.values) for each in (prediction, problem.rows.target))
+        interval = solver.Interval.of(next(counts), next(counts), problem.loss.is_for_counts)
         return cls(
             encoding=encoding.changed(plain_interval=interval.to_plain()), parameters=fitted.parameters
         )

@@ -45,7 +45,8 @@ def learn_guards(
     encoding, graph = design.encoding, build_graph(spec, design, *edges)
     found = Guards()
     arrays: dict[str, AnyArray] = {}
-    if kind.falloff or encoding.has_columns or spec.blend:
+    least_weight = kind.least_weight(edges.weight)
+    if kind.falloff or least_weight or encoding.has_columns or spec.blend:
         sample = np.flatnonzero(design.labeled_rows)
         if len(sample) > _MOST_ROWS:
             sample = np.sort(np.random.default_rng(0).choice(sample, _MOST_ROWS, replace=False))
@@ -53,7 +54,7 @@ def learn_guards(
         found = Guards(
             spans=learn_spans(spec, design, graph, overall, sample, is_tuned=is_tuned),
             global_model=overall,
-            least_weight=kind.least_weight(edges.weight),
+            least_weight=least_weight,
         )
     if (is_far := _far_nodes(design, edges, found.least_weight * kind.lowest_rank_share)).any():
         arrays[IS_FAR] = is_far

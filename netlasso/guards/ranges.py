@@ -30,7 +30,11 @@ def learn_spans(
 ) -> Spans:
     """Trends come from the labeled rows `sample`."""
     columns, values = design.encoding.columns, design.values[sample]
-    ordered = [place for place, column in enumerate(columns) if column.kind in ("number", "date")]
+    ordered = [
+        place
+        for place, column in enumerate(columns)
+        if column.kind in ("number", "date") and place != design.encoding.exposure
+    ]
     has_trends = bool(ordered) and spec.label_kind != "class"
     residuals = _residuals(spec, design, graph, overall, sample) if has_trends else None
     spans = []
@@ -91,7 +95,7 @@ def _residuals(
     """Of the global model, in linear predictions, less what the nearest labels explain of them."""
     encoding, sample = design.encoding, design.take(rows)
     slope, curvature = loss_of(spec, encoding).newton_terms(
-        overall.scores(sample.values, sample.smoothed), encoding.encode_targets(sample.targets)
+        overall.scores(sample.values, sample.smoothed), design.fitted_targets(rows)
     )
     residuals = -slope / curvature
     limit = _TAMEST * np.abs(residuals).mean(axis=0)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from netlasso.results.geometry import Geometry
 from netlasso.threads import stream_blocks
-from solver.arrays import Floats
 
-_CELLS_PER_BATCH = 400_000
+_CELLS_PER_BATCH, _CELLS_PER_POLYGON = 400_000, 100
 
 
 @dataclass(frozen=True)
@@ -18,12 +18,21 @@ class Listing:
     items: Callable[[slice], pl.DataFrame]
     # About how many values an item takes.
     width: int
-    # Degrees east and north, for items that are points on a map.
-    positions: Callable[[slice], Floats] | None = None
+    # For items that lie on a map.
+    geometry: Geometry | None = None
 
     @classmethod
     def of(cls, frame: pl.DataFrame) -> Listing:
         return cls(len(frame), frame.__getitem__, frame.width)
+
+    def with_polygons(self) -> Listing:
+        """As the last column, in WKB, if the items have any."""
+        if (geometry := self.geometry) is None or not geometry.is_column:
+            return self
+        items, width = self.items, self.width + _CELLS_PER_POLYGON
+        return Listing(
+            self.length, lambda at: items(at).with_columns(geometry=geometry.wkb(at)), width, geometry
+        )
 
     def stretches(self) -> list[slice]:
         return stretches(self.length, self.width)

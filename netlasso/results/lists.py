@@ -1,7 +1,5 @@
 """The lists of a model's results."""
 
-from collections.abc import Callable
-
 import numpy as np
 import polars as pl
 
@@ -10,11 +8,10 @@ from netlasso.contents.local_models import NO_CLUSTER
 from netlasso.errors import Invalid
 from netlasso.guards import flags
 from netlasso.output import LISTS
-from netlasso.results import effects
+from netlasso.results import effects, geometry, regions
 from netlasso.results.fields import Integers
 from netlasso.results.listing import Listing
 from netlasso.results.tabulation import Tabulation
-from solver.arrays import Floats
 
 _PATH_TYPES = {"step": pl.Int32, "lambda": pl.Float64, "objective": pl.Float64, "gap": pl.Float64}
 _PATH_TYPES |= {"n_clusters": pl.Int32, "score": pl.Float64}
@@ -25,6 +22,8 @@ def named(contents: Contents, name: str, step: int | None, cluster: int | None =
         raise Invalid(f"There is no list {name!r}. Ask for one of {', '.join(LISTS)}.")
     if name in ("path", "shared"):
         return path(contents) if name == "path" else effects.cells(contents.manifest.encoding)
+    if name == "regions":
+        return regions.listing(contents)
     if name == "nodes":
         return nodes(contents, step, None if cluster is None else _members(contents, step, cluster))
     return {"rows": rows, "clusters": clusters, "edges": edges}[name](contents, step)
@@ -52,15 +51,14 @@ def nodes(contents: Contents, step: int | None, among: Integers | None = None) -
                 "node": shown.design.nodes[nodes],
                 **predictions,
                 **others,
+                **regions.field(contents, nodes),
                 "coefficients": coefficients,
                 "warnings": flags.codes(predicted.flags),
             }
         )
 
     length = len(shown.design.nodes if among is None else among)
-    return Listing(
-        length, items, _width(contents), on_map(contents, lambda at: contents.places()[positions(at)])
-    )
+    return Listing(length, items, _width(contents), geometry.of_nodes(contents, positions))
 
 
 def _members(contents: Contents, step: int | None, cluster: int) -> Integers:
@@ -83,12 +81,13 @@ def rows(contents: Contents, step: int | None) -> Listing:
                 "target": target,
                 **predictions,
                 **shown.outcomes.terms(predicted),
+                **regions.field(contents, design.row_nodes[at]),
                 "warnings": flags.codes(predicted.flags),
             }
         )
 
-    positions = on_map(contents, lambda at: contents.places()[design.row_nodes[at]])
-    return Listing(len(design.row_nodes), items, _width(contents), positions)
+    on_map = geometry.of_nodes(contents, lambda at: design.row_nodes[at])
+    return Listing(len(design.row_nodes), items, _width(contents), on_map)
 
 
 def clusters(contents: Contents, step: int | None) -> Listing:
@@ -116,17 +115,6 @@ def edges(contents: Contents, step: int | None) -> Listing:
         )
 
     return Listing(len(weight), items, width=4)
-
-
-def on_map(contents: Contents, places: Callable[[slice], Floats]) -> Callable[[slice], Floats] | None:
-    """The `positions` of a listing whose items have these places."""
-
-    def positions(at: slice) -> Floats:
-        drawing = contents.graph.draw(places(at))
-        assert drawing is not None
-        return drawing.xy
-
-    return positions if contents.graph.is_on_globe else None
 
 
 def _width(contents: Contents) -> int:

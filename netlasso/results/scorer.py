@@ -90,6 +90,7 @@ class Scorer:
                 response, of_all, 0.0 if setting.label_means is None else setting.label_means
             )
             response[is_global] = of_all[is_global]
+        response = response * encoding.exposures(values)
         if encoding.interval is None:
             return Scored(response, None, flags, is_global, terms)
         others = None if setting.surroundings is None else solver.circumstances(setting.surroundings, offset)

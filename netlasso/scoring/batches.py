@@ -83,7 +83,7 @@ def _table(contents: Contents, rows: Sequence[_Row], is_placed: Flags, first: in
     wanted = dict.fromkeys([*places, *features] if has_places else features)
 
     def absent(name: str, row: int) -> Any:
-        if name not in features and not is_placed[row]:
+        if name not in features and not (is_placed[row] and name in contents.graph.needed_columns):
             return None
         others = rows[row].keys() - wanted
         if (key := respelled(name, others)) is not None:

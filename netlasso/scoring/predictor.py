@@ -2,20 +2,22 @@
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
 import solver
 from netlasso.contents.contents import Contents
 from netlasso.contents.local_models import NO_CLUSTER
-from netlasso.design.node_ids import UNKNOWN
+from netlasso.design.node_ids import UNKNOWN, Positions
 from netlasso.design.problem import edge_weights, penalty_of
+from netlasso.design.regions import NO_REGION
 from netlasso.guards import flags
-from netlasso.results import fields, lists
+from netlasso.results import fields, geometry
 from netlasso.results.listing import Listing
 from netlasso.results.outcomes import Outcomes
 from netlasso.results.scorer import Scorer, Setting
 from netlasso.scoring.links import Links
 from netlasso.scoring.queries import Queries
-from solver.arrays import Flags, Floats
+from solver.arrays import Flags, Floats, Ints
 from solver.boosting.terrain import Where
 
 
@@ -23,6 +25,7 @@ def predictions(contents: Contents, queries: Queries, step: int | None) -> Listi
     """An item for each query, in their order."""
     spec, encoding, outcomes = contents.manifest.spec, contents.manifest.encoding, Outcomes(contents.manifest)
     nodes, models, scorer = contents.nodes(), contents.local_models(step), Scorer(contents)
+    regions = contents.regions()
     locator = contents.locator() if queries.is_placed.any() else None
     place = penalty_of(spec).place if queries.method == "weber" else solver.neighbor_mean
 
@@ -67,6 +70,11 @@ def predictions(contents: Contents, queries: Queries, step: int | None) -> Listi
                 **shown,
                 **outcomes.terms(predicted),
                 "cluster": fields.whole(np.where(spec.fuses & ~scored.is_global, cluster, NO_CLUSTER)),
+                **(
+                    {}
+                    if regions is None
+                    else {"region": fields.whole(_regions(regions.of_nodes, known, links))}
+                ),
                 "coefficients": outcomes.coefficients(parameters, scored.is_global),
                 "neighbors": fields.lists(neighbors, links.indptr),
                 "warnings": flags.codes(scored.flags | queries.flags[at]),
@@ -88,7 +96,24 @@ def predictions(contents: Contents, queries: Queries, step: int | None) -> Listi
         + 2 * encoding.n_coefficients
         + n_neighbors * (2 + encoding.n_parameters // 2)
     )
-    return Listing(len(queries.names), items, width, lists.on_map(contents, places))
+    on_map = geometry.of_places(contents, places) or geometry.of_nodes(contents, lambda at: queries.known[at])
+    if queries.polygons is not None and (column := contents.manifest.polygon_column):
+        on_map = geometry.Shapes(queries.polygons.__getitem__, column.crs)
+    return Listing(len(queries.names), items, width, on_map)
+
+
+def _regions(of_nodes: Ints, known: Positions, links: Links) -> Ints:
+    """A known node's own, and else the one whose nodes weigh most among the neighbors."""
+    region, row = (
+        np.where(known == UNKNOWN, NO_REGION, of_nodes[known]),
+        np.arange(len(known)).repeat(np.diff(links.indptr)),
+    )
+    has_region = of_nodes[links.nodes] != NO_REGION
+    ends = row[has_region], of_nodes[links.nodes[has_region]]
+    if has_region.any():
+        votes = sparse.csr_array((links.weights[has_region], ends), (len(known), ends[1].max() + 1))
+        region = np.where(np.diff(votes.indptr) > 0, votes.argmax(axis=1), region)
+    return region.astype(np.int32)
 
 
 def _setting_among(scorer: Scorer, links: Links, is_far: Flags, where: Where) -> Setting:

@@ -13,11 +13,13 @@ from netlasso.design.columns import read_columns
 from netlasso.design.design import read_ids
 from netlasso.design.node_ids import UNKNOWN, Positions
 from netlasso.errors import quoted
-from netlasso.graphs import places
 from netlasso.graphs.base import Locator
+from netlasso.graphs.polygons import POINT_COLUMNS
 from netlasso.guards.flags import Bits, Flag
 from netlasso.limits import limits
+from netlasso.results.geometry import as_wkb
 from netlasso.scoring.links import Links
+from netlasso.tables import shapes
 from netlasso.tables.table import Table
 from solver.arrays import AnyArray, Flags, Floats
 
@@ -34,6 +36,15 @@ class Lookup:
     def find(self, ids: pl.Series) -> Positions:
         """The position of each id among the model's nodes, or `UNKNOWN`."""
         return self._ids.match(ids, self.contents.manifest.spec.id_match)
+
+    def period(self, axis: int) -> tuple[float, float]:
+        """The first and the last time of a label."""
+
+        def ends() -> tuple[float, float]:
+            times = self.contents.places()[self.contents.design().labeled_nodes, axis]
+            return np.nanmin(times), np.nanmax(times)
+
+        return self.contents.keep("period", ends)
 
     def are_elsewhere(self, found: Floats, nodes: Positions) -> Flags:
         """Whether each of these places is another than its node's."""
@@ -56,6 +67,8 @@ class Queries(NamedTuple):
     # What its own cells add as smoothed columns, if there are any.
     smoothed: Floats
     flags: Bits
+    # The rows' own polygons in WKB, if they came in a table that has them.
+    polygons: pl.Series | None = None
 
     @classmethod
     def of(
@@ -69,15 +82,24 @@ class Queries(NamedTuple):
     ) -> Queries:
         """A table can do without places that no row needs."""
         encoding, graph = lookup.contents.manifest.encoding, lookup.contents.graph
-        found = np.full((table.n_rows, len(graph.place_columns)), np.nan)
-        if is_placed.any() or set(graph.place_columns) <= set(table.columns):
-            found = places.of_rows(table, graph, encoding.place_columns, is_new=True)
+        found = np.full((table.n_rows, graph.n_axes), np.nan)
+        if is_placed.any() or set(graph.needed_columns) <= set(table.columns):
+            found = graph.read_places(table, encoding.place_columns, is_new=True)
+            if (own := graph.name_nodes(table, encoding.place_columns)) is not None:
+                known, names = np.where(is_placed, lookup.find(own), known), names.fill_null(own)
+                is_placed = is_placed & (known == UNKNOWN)
         has_moved = (known != UNKNOWN) & ~np.isnan(found).any(axis=1) & bool(graph.place_columns)
         if has_moved.any():
             has_moved[has_moved] = lookup.are_elsewhere(found[has_moved], known[has_moved])
         values = read_columns(table, encoding.columns, is_new=True)
+        if encoding.exposure is not None:
+            name, is_negative = encoding.columns[encoding.exposure].name, encoding.exposures(values)[:, 0] < 0
+            table.refuse_cells(name, pl.Series(is_negative), lambda _: "An exposure cannot be below 0.")
         known = np.where(has_moved, UNKNOWN, known)
         smoothed, flags = values[:, :0], Flag.moved_node.where(has_moved)
+        if graph.time_axis is not None:
+            (first, last), times = lookup.period(graph.time_axis), found[:, graph.time_axis]
+            flags |= Flag.outside_range.where((times < first) | (times > last))
         if encoding.smoothed is not None:
             smoothed, is_outside, is_unseen = encoding.smoothed.own_part(table, encoding.columns, values)
             flags |= Flag.outside_range.where(is_outside) | Flag.unseen_category.where(is_unseen)
@@ -112,7 +134,7 @@ class Gathered:
         flat = {name: np.frombuffer(self._buffers[name], last.dtype) for name, last in self._last.items()}
         neighbors = Links(*map(flat.pop, Links._fields))
         rows = {name: each.reshape(len(names), *self._last[name].shape[1:]) for name, each in flat.items()}
-        return Queries(names=names, neighbors=neighbors, method=method, **rows)
+        return Queries(names=names, neighbors=neighbors, method=method, polygons=None, **rows)
 
 
 def columns_of(manifest: Manifest) -> list[str]:
@@ -120,6 +142,7 @@ def columns_of(manifest: Manifest) -> list[str]:
     encoding = manifest.encoding
     return [
         _node_column(manifest),
+        *([manifest.polygon_column.name, *POINT_COLUMNS] if manifest.polygon_column else []),
         *(column.name for column in [*encoding.place_columns, *encoding.all_columns]),
     ]
 
@@ -147,7 +170,13 @@ def of_table(contents: Contents, table: Table) -> Queries:
             f"The job has no node {quoted([names[row]])}. Send new nodes as JSON, with their `neighbors`."
         )
         raise table.refusal(node, row, reason)
-    return Queries.of(lookup, table, names, known, Links.none(table.n_rows), is_new)
+    queries, column = (
+        Queries.of(lookup, table, names, known, Links.none(table.n_rows), is_new),
+        manifest.polygon_column,
+    )
+    if column is None or column.name not in table.columns:
+        return queries
+    return queries._replace(polygons=as_wkb(shapes.read(table, column.name, column.crs)))
 
 
 def _node_column(manifest: Manifest) -> str:

@@ -98,12 +98,14 @@ def parse(cells: pl.Series, form: str, first_year: int = FIRST_YEAR) -> Days:
 
 
 def spell(days: float) -> str:
-    """By ISO 8601. NumPy, unlike `datetime`, can round the end of the year 9999 up."""
-    return (
-        str(np.datetime64(round(days * _MICROSECONDS_PER_DAY), "us"))
-        .removesuffix(".000000")
-        .removesuffix("T00:00:00")
-    )
+    return str(spell_all(np.array([days])).item())
+
+
+def spell_all(days: Days) -> pl.Series:
+    """By ISO 8601, to ten microseconds, which is all that a count of days holds."""
+    tens = pl.Series(np.round(days * (_MICROSECONDS_PER_DAY / 10)), nan_to_null=True).cast(pl.Int64)
+    moments = (10 * tens).cast(pl.Datetime("us"))
+    return moments.dt.to_string("%Y-%m-%dT%H:%M:%S%.f").str.strip_suffix("T00:00:00")
 
 
 def example(form: str) -> str:

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import polars as pl
 
+from netlasso.tables import crs, shapes
 from netlasso.tables.limits import check_width
 from netlasso.tables.table import Table, is_missing_number, respelled, with_text
 
@@ -42,23 +43,18 @@ def parse(cells: pl.Series) -> Points:
     """From WKT, or from WKB as bytes or hexadecimal text. An empty point has no coordinates."""
     import shapely
 
-    if cells.dtype == pl.Binary or cells.str.contains(_HEX_WKB).any():
-        shapes = shapely.from_wkb(cells.to_numpy(), on_invalid="ignore")
-        srid = shapely.get_srid(shapes).max()
-    else:
-        texts = cells.str.replace(r"(?i)^SRID=[0-9]+;", "")
-        with np.errstate(all="ignore"):
-            shapes = shapely.from_wkt(texts.to_numpy(), on_invalid="ignore")
-        srid = cells.str.extract(r"(?i)^SRID=([0-9]+);").first(ignore_nulls=True)
+    found_shapes, system = shapes.parse(cells)
     # GIS programs often wrap each point in a MultiPoint.
-    single = np.where(shapely.get_num_geometries(shapes) == 1, shapely.get_geometry(shapes, 0), None)
+    single = np.where(
+        shapely.get_num_geometries(found_shapes) == 1, shapely.get_geometry(found_shapes, 0), None
+    )
     is_point = (shapely.get_type_id(single) == shapely.GeometryType.POINT) & ~shapely.is_empty(single)
     found = np.full((len(cells), 2), np.nan)
     found[is_point] = shapely.get_coordinates(single[is_point])
     x, y = (pl.Series(axis, nan_to_null=True) for axis in found.T)
-    others = cells.is_not_null() & pl.Series(~is_point & ~shapely.is_empty(shapes))
-    axes: Axes = "degrees" if is_in_degrees(f"EPSG:{srid}") else "projected"
-    return Points(x, y, others, axes if int(srid or 0) > 0 else None)
+    others = cells.is_not_null() & pl.Series(~is_point & ~shapely.is_empty(found_shapes))
+    axes: Axes = "degrees" if system and is_in_degrees(system) else "projected"
+    return Points(x, y, others, axes if system else None)
 
 
 def add_coordinates(table: Table, points: Mapping[str, Points]) -> Table:
@@ -80,16 +76,23 @@ def add_coordinates(table: Table, points: Mapping[str, Points]) -> Table:
 
 
 def find_in_text(table: Table) -> Table:
-    """Adds the coordinates of each column of text that is mostly points, and keeps that column."""
+    """Adds the coordinates of each column of text that is mostly points, and notes those of polygons."""
     texts = pl.DataFrame([column for column in table.cells if column.dtype == pl.String])
     if not texts.width:
         return table
     sample = texts.gather_every(table.n_rows // _SAMPLE_ROWS + 1)
     cells, shape = pl.concat(sample.get_columns(), rechunk=True), (sample.width, sample.height)
-    n_points, n_filled = (
+    n_points, n_polygons, n_filled = (
         mask.fill_null(False).to_numpy().reshape(shape).sum(axis=1)
-        for mask in (cells.str.contains(f"{_HEX_WKB}|{_WKT}"), ~is_missing_number(cells))
+        for mask in (
+            cells.str.contains(f"{_HEX_WKB}|{_WKT}"),
+            cells.str.contains(shapes.POLYGON),
+            ~is_missing_number(cells),
+        )
     )
+    for column in (sample.to_series(int(place)) for place in np.flatnonzero(n_polygons * 2 > n_filled)):
+        if column.name not in table.reading.geometry_columns:
+            table = shapes.declared(table, column.name, crs.name_of(shapes.parse(column)[1]))
     columns = [texts.to_series(int(place)) for place in np.flatnonzero(n_points * 2 > n_filled)]
     points = {column.name: parse(column.set(is_missing_number(column), None)) for column in columns}
     # `47.5 N` is an angle only under such a name: `1.5 W` is also a power.

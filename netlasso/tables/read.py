@@ -9,6 +9,7 @@ from netlasso.tables import blanks, gzipped, points, totals
 from netlasso.tables.formats import (
     delimited,
     excel,
+    gis,
     graphml,
     json_documents,
     matrix_market,
@@ -27,11 +28,13 @@ _HEAD_BYTES = 4096
 # Each maps how a file starts to its reader, or to its name if it is not read. Any other is delimited text.
 _BINARY: dict[bytes, Reader | str] = {
     rb"PAR[1E]\x15": parquet.read,
-    rb"PK\x03\x04|\xd0\xcf\x11\xe0": excel.read,
+    rb"PK\x03\x04": gis.read_zip,
+    rb"\xd0\xcf\x11\xe0": excel.read,
+    rb"\0\0\x27\x0a\0{20}": "one part of a shapefile, whose files go together in a zip",
     rb"\x1f\x8b|BZh[1-9]1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf": "compressed by other than one gzip",
     rb"(?s).{257}ustar(?:\0|  \0)": "a tar archive",
     rb"ARROW1\0": "an Arrow or Feather file",
-    rb"SQLite format 3\0": "an SQLite database",
+    rb"SQLite format 3\0": gis.read_geopackage,
     rb"%PDF-[0-9]": "a PDF document",
 }
 _TEXT: dict[bytes, Reader | str] = {
@@ -78,7 +81,7 @@ def _choose_reader(data: bytes, shape: Shape) -> Reader:
             if isinstance(reader, str):
                 raise Invalid(
                     f"This file is {reader}, which cannot be read. Send CSV, Parquet, Excel, JSON, GeoJSON, "
-                    "GraphML or Matrix Market, plain or in gzip.",
+                    "GeoPackage, a zipped shapefile, GraphML or Matrix Market, plain or in gzip.",
                     field="file",
                 )
             return reader

@@ -11,6 +11,8 @@ FileFormat = Literal[
     "json_lines",
     "geojson",
     "parquet",
+    "geopackage",
+    "shapefile",
     "excel",
     "matrix_market",
     "graphml",
@@ -20,7 +22,7 @@ FileFormat = Literal[
     "gwt",
 ]
 StoredType = Literal["integer", "unsigned", "float", "boolean"]
-ColumnType = Literal["number", "boolean", "date", "text", "empty"]
+ColumnType = Literal["number", "boolean", "date", "text", "geometry", "empty"]
 
 DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "whitespace": " "}
 
@@ -43,7 +45,9 @@ class ReadOptions(BaseModel):
     )
     decimal: DecimalMark | None = Field(None, description="The decimal mark of numbers such as `1,234`.")
     date_order: DateOrder | None = Field(None, description="How to read dates such as `01/02/2024`.")
-    sheet: str | None = Field(None, description="The name of the sheet to read from a workbook.")
+    sheet: str | None = Field(
+        None, description="The name of the sheet to read from a workbook, or of a GeoPackage's layer."
+    )
     missing: list[Annotated[str, AfterValidator(_check_declaration)]] = Field(
         [], max_length=100, description="Cells to read as empty, each as `column=value`, such as `price=0`."
     )
@@ -68,12 +72,19 @@ class Reading(BaseModel):
     skipped_columns: list[str] = Field([], description="Those that hold lists, objects or binary data.")
     stored_types: dict[str, StoredType] = Field({}, description="Of a Parquet file's columns, if not text.")
     categorical_columns: list[str] = Field([], description="Those that a Parquet file stores as categories.")
+    geometry_columns: dict[str, str | None] = Field(
+        {}, description="Those of polygons, each with its coordinate system, if the file names one."
+    )
     literal_text: bool = Field(False, description="Whether `NA` and the like are categories, not gaps.")
 
     @property
     def place(self) -> str:
         """What the numbers in a table's `lines` count."""
-        return "Row" if self.format in ("json", "geojson", "parquet", "excel") else "Line"
+        return (
+            "Row"
+            if self.format in ("json", "geojson", "parquet", "geopackage", "shapefile", "excel")
+            else "Line"
+        )
 
 
 class ColumnSummary(BaseModel):

@@ -74,6 +74,9 @@ class Table:
         facts = {
             "stored_types": {new.get(old, old): kind for old, kind in self.reading.stored_types.items()},
             "categorical_columns": [new.get(old, old) for old in self.reading.categorical_columns],
+            "geometry_columns": {
+                new.get(old, old): crs for old, crs in self.reading.geometry_columns.items()
+            },
         }
         sparse = {new.get(old, old): each for old, each in self.sparse.items()}
         return replace(
@@ -193,10 +196,17 @@ class Table:
         raise self.refusal(column, rows[0], reason)
 
     def type_of(self, column: str) -> ColumnType:
+        if column in self.reading.geometry_columns:
+            return "geometry"
         is_number = self._is_mostly_numbers(column, *self._parse(column))
         return "number" if is_number else self._words(column).type
 
     def summary(self, column: str) -> ColumnSummary:
+        if column in self.reading.geometry_columns:
+            cells = self.text(column).drop_nulls()
+            return ColumnSummary(
+                name=column, type="geometry", missing=self.n_rows - len(cells), distinct=cells.n_unique()
+            )
         values, unreadable = self._parse(column)
         if not self._is_mostly_numbers(column, values, unreadable):
             return self._words(column)

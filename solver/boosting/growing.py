@@ -9,7 +9,6 @@ import numpy as np
 from solver.arrays import Flags, Floats, Singles
 from solver.boosting.trees import DEPTH, Trees
 from solver.problems.losses import Loss
-from solver.problems.losses.piecewise import Piecewise
 
 _SETTINGS = {
     "eta": 0.06,
@@ -34,9 +33,11 @@ class Examples(NamedTuple):
     inputs: Singles
     start: Floats
     target: Floats
+    # A column, with a mean of about 1.
+    weight: Floats
 
     def take(self, rows: Flags) -> Examples:
-        return Examples(self.inputs[rows], self.start[rows], self.target[rows])
+        return Examples(self.inputs[rows], self.start[rows], self.target[rows], self.weight[rows])
 
 
 def is_available() -> bool:
@@ -54,8 +55,8 @@ def grow(
     """Until the error of `held` has long stopped falling. Also the number of trees at which it was least."""
     import xgboost  # Slow to import, and scoring can do without it.
 
-    target, terms = loss.encode(known.target), gradient_terms(loss, known)
-    slope, curvature = terms(known.start, target)
+    terms = weighted_terms(loss, known)
+    slope, curvature = terms(known.start)
     # XGBoost works in single precision, and its settings expect a curvature of 1.
     weight = float(curvature.mean())
     unit = float(np.abs(slope).mean()) / weight or 1.0
@@ -73,29 +74,26 @@ def grow(
     least, best = np.inf, 0
     for round_ in range(_MOST_ROUNDS):
         booster.boost(train, round_, grad=slope / (unit * weight), hess=curvature / weight)
-        if (error := loss.error(loss.response(scores(held, test)), held.target).mean()) < least:
+        errors = loss.error(loss.response(scores(held, test)), held.target)
+        if (error := (held.weight[:, 0] * errors).mean()) < least:
             least, best = error * (1 - _LEAST_GAIN), round_
         if round_ >= best + _PATIENCE or should_stop():
             break
-        slope, curvature = terms(scores(known, train), target)
+        slope, curvature = terms(scores(known, train))
     model = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]
     trees = Trees.joined(
         [_flat(*each, unit) for each in zip(model["trees"], model["tree_info"], strict=True)]
     )
-    return trees, (best + 1) * target.shape[1]
+    return trees, (best + 1) * known.start.shape[1]
 
 
-def gradient_terms(loss: Loss, rows: Examples) -> Callable[[Floats, Floats], tuple[Floats, Floats]]:
-    """The slope and the curvature at linear predictions, given the encoded targets."""
-    if loss.is_classifier or not isinstance(loss, Piecewise):
-        return loss.newton_terms
-    # `newton_terms` would tame large errors, which the loss itself may count in full.
-    low, high, rounding, _ = loss.pieces
-    curvature = float(loss.constants(rows.target - rows.start)[-1])
+def weighted_terms(loss: Loss, rows: Examples) -> Callable[[Floats], tuple[Floats, Floats]]:
+    """The rows' slopes and curvatures at linear predictions."""
+    target = loss.encode(rows.target)
 
-    def terms(z: Floats, target: Floats) -> tuple[Floats, Floats]:
-        free = (z - target) / rounding if rounding else np.copysign(np.inf, z - target)
-        return np.clip(free, low, high), np.full_like(z, curvature)
+    def terms(z: Floats) -> tuple[Floats, Floats]:
+        slope, curvature = loss.gradient_terms(z, target)
+        return rows.weight * slope, rows.weight * curvature
 
     return terms
 

@@ -55,7 +55,12 @@ class Neighbors:
 
     def joined(self, check: Check = go_on) -> Self:
         """With the shortest links that make its graph one piece."""
-        source, target, lengths = shortest_links(self.index, self.graph(), check)
+
+        def nearest(askers: Longs, among: Flags) -> tuple[Ints, Floats]:
+            found, apart = self.index.only(among).query(self.index.points[askers], 1)
+            return found[:, 0], apart[:, 0]
+
+        source, target, lengths = shortest_links(self.graph(), self.index.is_placed, nearest, check)
         return replace(
             self, bridges=Graph(len(self.indices), source, target, self.weights(lengths[:, None]).ravel())
         )

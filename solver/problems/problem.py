@@ -22,7 +22,7 @@ from solver.problems.rows import Rows
 class Problem:
     """Everything in the objective but lambda:
 
-        F(x) = loss_weight * SUM over rows            loss(row, x_node)
+        F(x) = loss_weight * SUM over rows            weight * loss(row, x_node)
              +               SUM over labeled nodes   ridge |slopes|_2^2 + l1 |slopes|_1 + group |x_node|_2
              + lambda      * SUM over edges           weight * penalty(x_source - x_target)
 

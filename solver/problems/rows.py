@@ -15,7 +15,8 @@ class Rows:
     """The labeled rows. A node may have none, one or many.
 
     `target` is `(m,)`, or `(m, k)` for a vector per node. `features` is `(m, f)` with no constant
-    column: every node gets an intercept. `offset` is added to each row's linear predictions.
+    column: every node gets an intercept. `offset` is added to each row's linear predictions, and `weight`
+    multiplies its loss.
     """
 
     def __init__(
@@ -24,6 +25,7 @@ class Rows:
         target: ArrayLike,
         features: ArrayLike | None = None,
         offset: ArrayLike | None = None,
+        weight: ArrayLike | None = None,
     ):
         self.node = checks.node_indices("node", node)
         if not len(self.node):
@@ -33,6 +35,10 @@ class Rows:
             None if features is None or not np.size(features) else self._columns("features", features)
         )
         self.offset = None if offset is None else self._columns("offset", offset)
+        n_rows = len(self.node)
+        self.weight = np.ones(n_rows) if weight is None else checks.weights("weight", weight, n_rows)
+        if not self.weight.all():
+            raise ProblemError(f"weight[{self.weight.argmin()}] is 0; leave that row out.")
         if self.features is not None and self.target.shape[1] > 1:
             raise ProblemError(
                 "Several target columns cannot be combined with features; fit one target at a time."
@@ -41,6 +47,11 @@ class Rows:
     @property
     def n_features(self) -> int:
         return 0 if self.features is None else self.features.shape[1]
+
+    @cached_property
+    def relative_weight(self) -> Floats:
+        """With a mean of 1."""
+        return self.weight / self.weight.mean()
 
     @cached_property
     def net_target(self) -> Floats:

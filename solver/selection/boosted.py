@@ -72,13 +72,14 @@ def boost(study: Study, trials: Trials, trial: Trial) -> Boosted | None:
         return None
     with ThreadPoolExecutor(study.cores) as threads:
         folds = list(threads.map(lambda number: _held_out(study, number, *fits[number]), numbers))
-        every = _HeldOut(*map(np.concatenate, zip(*map(_sampled, folds), strict=True)))
+        samples = list(map(_sampled, folds))
+        every = _HeldOut(*map(np.concatenate, zip(*samples, strict=True)))
         # A model learns only from the rows that its fold has kept.
         roles = [(kept[every.rows], held[every.rows]) for kept, held in folding.masks[: folding.n_scored]]
         if min(int(rows.sum()) for role in roles for rows in role) < _LEAST_EXAMPLES:
             return None
         center, level = np.median(np.nan_to_num(every.inputs[::7]), axis=0), every.local.mean(axis=0)
-        parts = [_examples(study, _sampled(each), center, level) for each in folds]
+        parts = [_examples(study, each, center, level) for each in samples]
         examples = growing.Examples(*map(np.concatenate, zip(*parts, strict=True)))
         study.run.set_goal(1.0)
 
@@ -106,9 +107,10 @@ def boost(study: Study, trials: Trials, trial: Trial) -> Boosted | None:
         return loss.response(folds[number].scores + share * added[number])
 
     def error(share: float) -> float:
+        rows = study.problem.rows
         errors = (
-            loss.error(corrected(k, share), study.problem.rows.target[folds[k].rows])
-            for k in range(len(models))
+            rows.weight[fold.rows] * loss.error(corrected(k, share), rows.target[fold.rows])
+            for k, fold in enumerate(folds[: len(models)])
         )
         return float(sum(map(np.nansum, errors)))
 
@@ -140,12 +142,12 @@ def _sampled(fold: _HeldOut) -> _HeldOut:
 
 def _examples(study: Study, fold: _HeldOut, center: Floats, level: Floats) -> growing.Examples:
     start = fold.scores + shrinkage(fold.local, fold.effects, level)
-    found = growing.Examples(as_singles(fold.inputs, center), start, study.problem.rows.target[fold.rows])
+    target, weight = study.problem.rows.target[fold.rows], study.problem.rows.relative_weight[fold.rows, None]
+    found = growing.Examples(as_singles(fold.inputs, center), start, target, weight)
     if study.folding.kind != "time" or not len(start):
         return found
     # A period as a whole has moved on since its fold's labels. That is for a trend to follow, not for trees.
-    loss = study.problem.loss
-    slope, curvature = growing.gradient_terms(loss, found)(start, loss.encode(found.target))
+    slope, curvature = growing.weighted_terms(study.problem.loss, found)(start)
     return found._replace(start=start - slope.sum(axis=0) / curvature.sum(axis=0))
 
 

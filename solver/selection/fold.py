@@ -47,7 +47,13 @@ class Fold:
         self._around, self._run, self._given, self._columns = split.around, run, rows.offset, columns
         self._held_nodes = rows.node[split.held]
         self._features = np.empty((len(rows.node), 0)) if rows.features is None else rows.features
-        kept = Rows(rows.node[split.kept], rows.target[split.kept], offset=self.offset(None, split.kept))
+        kept = Rows(
+            rows.node[self.kept],
+            rows.target[self.kept],
+            None,
+            self.offset(None, self.kept),
+            rows.weight[self.kept],
+        )
         self.plain = replace(whole, graph=split.graph, rows=kept)
 
     def offset(self, effects: Floats | None, rows: Longs) -> Floats | None:
@@ -116,7 +122,7 @@ class Fold:
 
     def _rows(self, slope_scale: float, effects: Floats | None) -> Rows:
         rows, features = self.plain.rows, slope_scale * self._features[self.kept] if slope_scale else None
-        return Rows(rows.node, rows.target, features, self.offset(effects, self.kept))
+        return Rows(rows.node, rows.target, features, self.offset(effects, self.kept), rows.weight)
 
     def _scores(self, x: Floats, slope_scale: float, effects: Floats | None) -> Floats:
         features = slope_scale * self._features[self.held, : None if slope_scale else 0]
@@ -129,7 +135,7 @@ def as_one_node(problem: Problem) -> Problem:
     return replace(
         problem,
         graph=Graph(1, [], []),
-        rows=Rows(np.zeros_like(rows.node), rows.target, rows.features, rows.offset),
+        rows=Rows(np.zeros_like(rows.node), rows.target, rows.features, rows.offset, rows.weight),
         penalty=L2(),
-        ridge=_GLOBAL_RIDGE * rows.n_features * problem.loss_weight,
+        ridge=_GLOBAL_RIDGE * rows.n_features * problem.loss_weight * float(rows.weight.mean()),
     )

@@ -30,7 +30,8 @@ def choose_graph(
     should_stop: Callable[[], bool],
 ) -> tuple[int, Falloff]:
     """The first of each, unless others are clearly better. Every node of `problem` has a label."""
-    residuals = _residuals(problem, columns, should_stop)
+    over_rows = averaging.over_rows(problem.rows.node, problem.graph.n_nodes)
+    residuals = over_rows @ row_residuals(problem, columns, should_stop)
     asked = slice(None, None, 1 + len(residuals) // _MOST_QUERIES)
     distances, theirs, own = neighbors.distances[asked], residuals[neighbors.indices[asked]], residuals[asked]
     errors = {}
@@ -49,8 +50,8 @@ def choose_graph(
     return best if gain.mean() > least else usual
 
 
-def _residuals(problem: Problem, columns: Columns | None, should_stop: Callable[[], bool]) -> Floats:
-    """For each node, what the shared curves leave of its labels."""
+def row_residuals(problem: Problem, columns: Columns | None, should_stop: Callable[[], bool]) -> Floats:
+    """What the shared curves leave of the labels."""
     loss, rows = problem.loss, problem.rows
     scores = loss.intercept_for(loss.encode(rows.target).mean(axis=0, keepdims=True))
     if columns is not None:
@@ -60,4 +61,4 @@ def _residuals(problem: Problem, columns: Columns | None, should_stop: Callable[
     residuals = loss.as_response(rows.target) - loss.response(scores)
     residuals -= residuals.mean(axis=0)
     limit = _TAMEST * np.abs(residuals).mean(axis=0)
-    return np.asarray(averaging.over_rows(rows.node, problem.graph.n_nodes) @ residuals.clip(-limit, limit))
+    return np.asarray(residuals.clip(-limit, limit))

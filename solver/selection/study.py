@@ -40,7 +40,8 @@ class Study:
     `columns` get shared effects, fitted anew in each fold. `neighbors` says that the graph was built from
     them, with `sqrt_weights` or not, so that held-out nodes are scored as new ones. `must_stop` ends the
     fits on all labels, which outlast the search's time limit. `smoothing` offers smoothed columns, and
-    `terrain` is what trees may know.
+    `terrain` is what trees may know. With `exposure`, each target is a count over that, and each weight
+    includes it.
     """
 
     def __init__(
@@ -51,6 +52,7 @@ class Study:
         smoothing: Smoothing | None = None,
         terrain: Terrain | None = None,
         neighbors: Neighbors | None = None,
+        exposure: Floats | None = None,
         sqrt_weights: bool = False,
         holdout: Holdout | None = None,
         penalties: Sequence[Penalty] | None = None,
@@ -61,6 +63,7 @@ class Study:
     ) -> None:
         self.problem, self.columns, self.penalties = problem, columns, list(penalties or [problem.penalty])
         self.smoothing, self.terrain, self._must_stop = smoothing, terrain, must_stop
+        self.exposure = np.ones(len(problem.rows.node)) if exposure is None else exposure
         settings = overridden(settings, overrides)
         values = terrain.values[terrain.labeled] if terrain else columns.values if columns else None
         self.folding = Folding(
@@ -151,7 +154,8 @@ class Study:
             effects = effects_from(learned.shared)
             return None if effects is None or self.columns is None else effects.offset(self.columns.values)
         fold, shared = self.fold(learned.fold), self.offsets(learned._replace(smoothed_ridge=0.0))
-        labels = fold.kept, fold.plain.rows.target, fold.offset(shared, fold.kept)
+        kept = fold.plain.rows
+        labels = fold.kept, kept.target, fold.offset(shared, fold.kept), kept.relative_weight
         slopes = self.smoothing.fit(self.problem.loss, *labels, learned.smoothed_ridge, self.run.should_stop)
         return self.smoothing.offsets(slopes) + (0.0 if shared is None else shared)
 

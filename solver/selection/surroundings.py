@@ -40,7 +40,8 @@ def seen_from(of_nodes: Floats, around: Around, ruler: Ruler) -> Floats:
 def _near_mean(problem: Problem, values: Floats) -> Floats:
     nodes = np.arange(problem.graph.n_nodes, dtype=np.int32)
     nearest = find_nearest_labels(problem.graph, problem.rows.node, nodes)
-    mass = nearest.weights.sum(axis=1, keepdims=True)
+    weight = problem.rows.relative_weight[:, None]
+    mass, values = nearest.sums(weight), weight * values
     trace = _TRACE_OF_MEAN * np.where(mass > 0, mass, 1.0)
     mean: Floats = (nearest.sums(values) + trace * values.mean(axis=0)) / (mass + trace)
     return mean

@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from solver.arrays import Floats
+from solver.arrays import Floats, Longs
 from solver.selection.fold import Candidate
 from solver.selection.interval import HeldOut
 from solver.selection.search import Forecast, Trial
@@ -23,7 +23,9 @@ class Trials:
         """Fits the folds' shared effects, which no setting changes."""
         self._study, self._executor, self._may_interact = study, executor, interactions is not False
         self._searched = range(len(study.folds))
-        self.target = study.problem.rows.target[np.concatenate([fold.held for fold in study.folds])]
+        self._held, rows = np.concatenate([fold.held for fold in study.folds]), study.problem.rows
+        self.target, weight = rows.target[self._held], rows.weight[self._held]
+        self._weight = weight / (weight / study.exposure[self._held]).mean()
         self.predictions: dict[Trial, Floats] = {}
         self._outputs: dict[Subtask, Output] = {}
         self._later: list[Subtask] = []
@@ -73,9 +75,13 @@ class Trials:
             predicted = (
                 study.problem.loss.response(own["scores"]) if corrected is None else corrected[learned.fold]
             )
-            rows = predicted, study.problem.rows.target[study.fold(learned.fold).held], others["prediction"]
+            rows = self._in_counts(predicted, study.fold(learned.fold).held, others["prediction"])
             probes.append(HeldOut(*(each[~np.isnan(predicted[:, 0])] for each in rows)))
-        return HeldOut(prediction, self.target, _stacked(around)), probes
+        return self._in_counts(prediction, self._held, _stacked(around)), probes
+
+    def _in_counts(self, prediction: Floats, rows: Longs, circumstances: Floats) -> HeldOut:
+        exposure = self._study.exposure[rows, None]
+        return HeldOut(prediction * exposure, self._study.problem.rows.target[rows] * exposure, circumstances)
 
     def prediction(self, trial: Trial) -> Floats:
         if trial not in self.predictions:
@@ -83,7 +89,7 @@ class Trials:
         return self.predictions[trial]
 
     def errors(self, prediction: Floats) -> Floats:
-        return self._study.problem.loss.error(prediction, self.target)
+        return np.asarray(self._weight * self._study.problem.loss.error(prediction, self.target))
 
     def score(self, trial: Trial, forecast: Forecast = list) -> float:
         """The global model predicts rows out of the labels' reach."""

@@ -97,6 +97,7 @@ class _Model:
         self._loss, self._values, self._should_stop = problem.loss, values, should_stop
         self._given = 0.0 if problem.rows.offset is None else problem.rows.offset
         self._target = problem.loss.encode(problem.rows.target)
+        self._row_weight = problem.rows.relative_weight[:, None]
         n_rows, self.n_outputs = self._target.shape
         self.rows: Longs = np.arange(n_rows)
         if n_rows > _MOST_ROWS:
@@ -104,7 +105,9 @@ class _Model:
         no_labels = NearestLabels(np.zeros((n_rows, 0), np.int32), np.zeros((n_rows, 0)))
         self._nearest = no_labels if ignore_graph else find_nearest_labels(problem.graph, problem.rows.node)
         self._blocks: list[_Block] = []
-        self._level = self._loss.intercept_for(self._target.mean(axis=0, keepdims=True))[0]
+        self._level = self._loss.intercept_for((self._row_weight * self._target).mean(axis=0, keepdims=True))[
+            0
+        ]
         self._level = self._level - np.mean(np.atleast_2d(self._given), axis=0)
         self._z, self._offset = np.tile(self._level, (n_rows, 1)), np.zeros_like(self._target)
 
@@ -189,6 +192,7 @@ class _Model:
         """Take the working response less the level, and the best share of the neighbors' residuals."""
         slope, self._weight = self._loss.newton_terms(self._z + self._given, self._target)
         self._response = self._z - self._level - slope / self._weight
+        self._weight = self._row_weight * self._weight
         self._shares = np.ones(self.n_outputs)
         left = self._response - self._offset
         guess = self._from_nearest(left)

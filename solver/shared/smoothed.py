@@ -55,6 +55,7 @@ class Smoothing:
         rows: Longs,
         target: Floats,
         offset: Floats | None,
+        row_weight: Floats,
         ridge: float,
         should_stop: Callable[[], bool],
     ) -> Floats:
@@ -67,6 +68,7 @@ class Smoothing:
         for _ in range(loss.newton_rounds + loss.is_classifier):
             slope, weight[rows] = loss.newton_terms(given + level + fitted, target)
             response[rows] = level + fitted - slope / weight[rows]
+            weight[rows] *= row_weight[:, None]
             slopes = _ridge_fit(design, weight, response, ridge, slopes, should_stop)
             fitted = (design @ slopes)[rows]
             level = np.average(response[rows] - fitted, axis=0, weights=weight[rows])

@@ -20,7 +20,7 @@ def _cross_entropy(loss, y, z):
 
 
 LOSSES = {
-    solver.Squared: lambda loss, y, z: cp.sum_squares(y - z),
+    solver.Squared: lambda loss, y, z: cp.square(y - z),
     solver.Absolute: lambda loss, y, z: cp.abs(y - z),
     solver.Huber: lambda loss, y, z: cp.huber(y - z, loss.delta),
     solver.Quantile: lambda loss, y, z: cp.maximum(loss.quantile * (y - z), (loss.quantile - 1) * (y - z)),
@@ -49,7 +49,8 @@ def node_terms(problem, x):
     blocks = range(0, _width(problem), block)
     z = cp.vstack([cp.sum(cp.multiply(own[:, at : at + block], design), axis=1) for at in blocks]).T
     z += 0 if rows.offset is None else rows.offset
-    total = problem.loss_weight * cp.sum(LOSSES[type(problem.loss)](problem.loss, rows.target, z))
+    losses = LOSSES[type(problem.loss)](problem.loss, rows.target, z)
+    total = problem.loss_weight * cp.sum(rows.weight @ losses)
     is_slope = np.arange(_width(problem)) % block < block - 1
     if is_slope.any():
         total += problem.ridge * cp.sum_squares(labeled[:, is_slope])

@@ -38,7 +38,8 @@ def _about_classes(classes: list[str], design: Design) -> Iterator[Notice]:
 
 
 def _about_labels_left_out(design: Design) -> Iterator[Notice]:
-    if len(rows := np.flatnonzero(~design.labeled_rows & ~np.isnan(design.targets[:, 0]))):
+    counts = ~np.isnan(design.targets[:, 0]) & (True if design.weights is None else design.weights > 0)
+    if len(rows := np.flatnonzero(counts & ~design.labeled_rows)):
         message = (
             f"{len(rows):,} labels lie outside `label_range`, far from the rest, and were not fitted: "
             f"{_examples(design, rows)}. If they are right, name a `loss` and leave `label_range` out."

@@ -13,13 +13,10 @@ from solver.arrays import Flags, Floats
 
 def about(inputs: Inputs, given_places: Floats, unreachable: Flags) -> Iterator[Notice]:
     yield from _about_nodes(inputs, given_places, unreachable)
-    bridges = None if inputs.built.neighbors is None else inputs.built.neighbors.bridges
-    if bridges is not None and bridges.n_edges:
-        message = (
-            f"The graph came in {bridges.n_edges + 1:,} pieces, which were joined by their shortest links."
-        )
+    if n_bridges := inputs.built.n_bridges:
+        message = f"The graph came in {n_bridges + 1:,} pieces, which were joined by their shortest links."
         yield Notice(code="joined_pieces", message=message)
-    elif (inputs.n_components or 1) > 1:
+    elif n_bridges is not None and (inputs.n_components or 1) > 1:
         message = (
             f"The graph has {inputs.n_components:,} pieces, which learn nothing from one another. "
             'Raise its `k`, or set "join_pieces": true.'

@@ -27,7 +27,6 @@ _STORED_TYPES: dict[StoredType, Callable[[pa.DataType], bool]] = {
     "float": pa.types.is_floating,
     "boolean": pa.types.is_boolean,
 }
-_BINARY = (pa.binary(), pa.large_binary(), pa.binary_view())
 _SCALAR_KINDS = (
     pa.types.is_null,
     pa.types.is_boolean,
@@ -105,7 +104,8 @@ def _read(data: bytes) -> Table:
             if len(cells) != metadata.num_rows:
                 raise pa.ArrowInvalid(f"{name!r} holds {len(cells):,} of {metadata.num_rows:,} rows")
             columns[name] = clean_cells(cells)
-    places = geoparquet.read_points(file, shapes, size) if metadata.num_rows > 0 else {}
+    places, polygons = geoparquet.read(file, shapes if metadata.num_rows > 0 else {}, size)
+    columns |= {name: each.cells for name, each in polygons.items()}
     # A DataFrame comes this way too, and its sender knows of no Parquet.
     if len(columns) == len(index) and not places:
         lacks = "column of numbers, text or dates" if metadata.num_rows > 0 else "rows"
@@ -123,6 +123,7 @@ def _read(data: bytes) -> Table:
             if is_kind(kind)
         },
         categorical_columns=[names[name] for name in _categorical(schema) if name in columns],
+        geometry_columns={names[name]: each.crs for name, each in polygons.items()},
         literal_text=True,
     )
     frame = pl.DataFrame({names[name]: cells for name, cells in columns.items()})
@@ -167,7 +168,7 @@ def _counted_index(schema: pa.Schema, n_rows: int) -> dict[str, pl.Series]:
 
 def _is_scalar(kind: pa.DataType) -> bool:
     kind = kind.value_type if pa.types.is_dictionary(kind) else kind
-    return kind in _BINARY or any(is_kind(kind) for is_kind in _SCALAR_KINDS)
+    return kind in geoparquet.BINARY or any(is_kind(kind) for is_kind in _SCALAR_KINDS)
 
 
 def _cells(values: pa.Array) -> pl.Series:
@@ -184,7 +185,7 @@ def _cells(values: pa.Array) -> pl.Series:
         return pl.Series(
             [raw and str(UUID(bytes=raw)) for raw in values.storage.to_pylist()], dtype=pl.String
         )
-    if kind in _BINARY:
+    if kind in geoparquet.BINARY:
         return _unannotated_text(values)
     if pa.types.is_timestamp(kind):
         # The values are in UTC, whichever zone they are shown in.

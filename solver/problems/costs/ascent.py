@@ -112,14 +112,14 @@ def _visit(
             )
         scores[i, c], scores[i, n_outputs + c] = total(product) + table.offset[k, c], table.dual[k, c]
     intercept = np.uint32(table.block - 1)
-    softness = table.weight * (table.norms[k] * data.inverse[i, 0] + data.inverse[i, intercept])
+    softness = table.weight[k] * (table.norms[k] * data.inverse[i, 0] + data.inverse[i, intercept])
     own = k * n_outputs
     target, dual, point = pointer(table.target, own), pointer(table.dual, own), pointer(table.point, own)
     score = pointer(scores, 2 * i * n_outputs)
     call(table.step, (np.intp(n_outputs), pointer(table.constants, 0), target, score, softness, dual, point))
     has_moved = False
     for c in range(n_outputs):
-        change = table.weight * (table.dual[k, c] - scores[i, n_outputs + c])
+        change = table.weight[k] * (table.dual[k, c] - scores[i, n_outputs + c])
         if change != 0:
             has_moved = True
             for j in range(block // lanes):

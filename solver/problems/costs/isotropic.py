@@ -36,8 +36,8 @@ class Isotropic(NodeCost):
     constant: float = 0.0
 
     @classmethod
-    def of_rows(cls, node: Ints, n_nodes: int, targets: Floats, loss_weight: float) -> Isotropic:
-        each_row = cls(pad(targets), np.full(len(node), 2.0 * loss_weight))
+    def of_rows(cls, node: Ints, n_nodes: int, targets: Floats, weight: Floats) -> Isotropic:
+        each_row = cls(pad(targets), 2.0 * weight)
         nodes = each_row.contract(node, n_nodes)
         return cls(nodes.center, nodes.hessian, each_row.value(nodes.center.take(node, axis=0)))
 

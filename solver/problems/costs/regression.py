@@ -52,11 +52,11 @@ class Regression(NodeCost):
 
     @classmethod
     def of_rows(
-        cls, node: Ints, n_nodes: int, features: Floats, targets: Floats, loss_weight: float, ridge: float
+        cls, node: Ints, n_nodes: int, features: Floats, targets: Floats, weight: Floats, ridge: float
     ) -> Regression:
-        intercept, scale = features.shape[1], np.sqrt(2.0 * loss_weight)
+        intercept, scale = features.shape[1], np.sqrt(2.0 * weight)
         rows = np.zeros((len(node), padded_width(intercept + 1)))
-        np.multiply(features, scale, out=rows[:, :intercept])
+        np.multiply(features, scale[:, None], out=rows[:, :intercept])
         rows[:, intercept] = scale
         factors, constant = triangularize(rows, scale * targets, intercept, node, n_nodes)
         return cls(factors, np.where(np.diff(factors.starts) > 0, 2.0 * ridge, 0.0), constant)

@@ -32,13 +32,13 @@ def duality_gap(cost: RowSum, x: Floats, outflow: Floats, repair: Repair) -> Nod
     terms, z = cost.terms, cost.predictions(x)
     near, residual, slope = cost.linearize(x, outflow)
     table = cost.fork().table
-    rounding = _ROUNDING * table.weight * float(np.abs(table.dual).sum(axis=1) @ np.sqrt(table.norms + 1))
+    rounding = _ROUNDING * float(np.abs(table.dual).sum(axis=1) @ (table.weight * np.sqrt(table.norms + 1)))
     if table.block > 1 and not terms.ridge[0]:
         _cancel_in_components(cost, table, residual, repair)
     else:
         _absorb_in_intercepts(cost, table, z, residual, repair, rounding)
 
-    gap = table.weight * float(cost.loss.fenchel_gap(z, table).sum())
+    gap = float((table.weight * cost.loss.fenchel_gap(z, table)).sum())
     is_curved = terms.ridge > 0
     gap += float((residual * residual).sum(axis=0)[is_curved] @ (0.5 / terms.ridge[is_curved]))
     if terms.has_kinks:
@@ -66,7 +66,7 @@ def _absorb_in_intercepts(
 
         # Each row of a sink takes a share, by its room, in one step of dual ascent for all of them.
         shares = room + _FAINT * (room.max() or 1.0)
-        softness = table.weight / firmness * (cost.by_node(shares)[cost.owner] / shares)
+        softness = cost.by_node(table.weight * shares)[cost.owner] / shares / firmness
         softness[~sinks[cost.owner]] = np.inf
         before = table.dual.copy()
         cost.step(table, z - residual[cost.owner, intercepts] / firmness[:, None], softness)
@@ -143,5 +143,5 @@ def _reach(cost: RowSum) -> float:
     outweighs all of a node's rows. Clipping every value to this reach then lowers every term.
     """
     table = cost.table
-    pull = table.weight * np.bincount(cost.owner).max() / cost.terms.ridge[0]
+    pull = cost.by_node(table.weight).max() / cost.terms.ridge[0]
     return max(1.0, math.log(max(pull, table.target.max(), 1.0)) + float(np.abs(table.offset).max()))

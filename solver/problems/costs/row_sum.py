@@ -1,4 +1,4 @@
-"""Any loss of a row's prediction, with any node terms: `f_i(x) = weight SUM loss(row, x) + h(x)`."""
+"""Any loss of a row's prediction, with any node terms: `f_i(x) = SUM weight loss(row, x) + h(x)`."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -64,7 +64,7 @@ class RowSum(NodeCost):
 
     def node_values(self, x: Floats) -> Floats:
         losses = self.loss.encoded_value(self.predictions(x), self.table.target)
-        return self.table.weight * self.by_node(losses) + self.terms.values(x, self.count)
+        return self.by_node(self.table.weight * losses) + self.terms.values(x, self.count)
 
     def residual(self, x: Floats, outflow: Floats) -> Floats:
         return self.linearize(x, outflow)[1]
@@ -83,9 +83,10 @@ class RowSum(NodeCost):
         return near, outflow, slope
 
     def minimizer(self) -> Floats:
-        table, ones = self.table, np.ones(len(self.owner))
+        table = self.table
         targets, offsets = (
-            group_means(each, ones, self.owner, len(self.count))[0] for each in (table.target, table.offset)
+            group_means(each, table.weight, self.owner, len(self.count))[0]
+            for each in (table.target, table.offset)
         )
         x = aligned_zeros(len(self.count), len(self.terms.ridge))
         x[:, table.block - 1 : self.terms.size : table.block] = self.loss.intercept_for(targets) - offsets
@@ -108,7 +109,7 @@ class RowSum(NodeCost):
         return linear
 
     def curvature(self) -> Floats:
-        return self.table.weight * self.by_node(self._row_curvature())
+        return self.by_node(self.table.weight * self._row_curvature())
 
     def least_weight(self) -> Floats:
         n_rows = np.maximum(np.diff(self._sorted[0]), 1)

@@ -29,7 +29,7 @@ class RowTable(NamedTuple):
     dual: Floats
     point: Floats
     block: int
-    weight: float
+    weight: Floats
     step: int
     constants: Floats
 
@@ -54,7 +54,7 @@ def add_gradient(table: RowTable, owner: Ints, dual: Floats, gradient: Floats) -
         i = np.uint32(owner[k])
         for c in range(dual.shape[1]):
             if dual[k, c] != 0:
-                scale, first = table.weight * dual[k, c], np.uint32(c * table.block)
+                scale, first = table.weight[k] * dual[k, c], np.uint32(c * table.block)
                 for j in range(np.uint32(table.block)):
                     gradient[i, first + j] += scale * table.design[k, j]
 

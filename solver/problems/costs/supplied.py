@@ -40,12 +40,12 @@ class Supplied(RowCost):
 
     def solve_proximal(self, weight: Floats, linear: Floats) -> Floats:
         """One step of dual ascent, for all rows of a node at once. Exact for a single row."""
-        table, ones = self.table, np.ones(len(self.owner))
+        table = self.table
         add_gradient(table, self.owner, -table.dual, linear)
         linear /= weight[:, None]
-        softness = (table.weight * self.by_node(ones) / weight)[self.owner]
+        softness = (self.by_node(table.weight) / weight)[self.owner]
         self.step(table, self.predictions(linear), softness)
-        means, _ = group_means(table.point, ones, self.owner, len(weight))
+        means, _ = group_means(table.point, table.weight, self.owner, len(weight))
         return np.where(self.labeled[:, None], pad(means), linear)
 
     def step(self, table: RowTable, score: Floats, softness: Floats) -> None:

@@ -57,6 +57,17 @@ class Loss(ABC):
         """The slope and curvature, per output, of a smooth stand-in on which shared effects are fitted."""
         raise ProblemError(f"{type(self).__name__} has no shared effects.")
 
+    def gradient_terms(self, z: Floats, target: Floats) -> tuple[Floats, Floats]:
+        """Like `newton_terms`, but repeated steps on these lead to the loss's own minimum."""
+        return self.newton_terms(z, target)
+
+    def information(self, z: Floats, target: Floats, weight: Floats, n_fitted: int) -> tuple[Floats, Floats]:
+        """For standard errors: each row's expected curvature, and the variance of its slope.
+
+        Both are weighted, and matrices over the outputs. `n_fitted` coefficients per output have given `z`.
+        """
+        raise ProblemError(f"{type(self).__name__} has no standard errors.")
+
     def check(self, problem: NodeProblem) -> None:
         """Raise `ProblemError` if the problem does not suit this loss."""
         return
@@ -82,7 +93,7 @@ class Loss(ABC):
         target = self.encode(problem.rows.target[order]) - problem.origin[block - 1 :: block]
         norms = np.zeros(len(target)) if features is None else np.einsum("ij,ij->i", features, features)
         design, dual, point = design_matrix(features, len(target)), self.dual_at_zero(target), 0 * target
-        weight = float(problem.loss_weight)
+        weight = problem.loss_weight * problem.rows.weight[order]
         offset = np.zeros_like(target) if problem.rows.offset is None else problem.rows.offset[order]
         return RowTable(
             design, norms, target, offset, dual, point, block, weight, 0, self.constants(target - offset)

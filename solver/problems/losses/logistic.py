@@ -71,6 +71,11 @@ class Logistic(Loss):
         probability = self.response(z)[:, -z.shape[1] :]
         return probability - target, np.maximum(probability * (1 - probability), _LEAST_NEWTON_WEIGHT)
 
+    def information(self, z: Floats, target: Floats, weight: Floats, n_fitted: int) -> tuple[Floats, Floats]:
+        probability = self.response(z)[:, -z.shape[1] :, None]
+        curvature = weight[:, None, None] * probability * (np.eye(z.shape[1]) - probability.mT)
+        return curvature, curvature
+
     def encoded_value(self, z: Floats, target: Floats) -> Floats:
         value: Floats
         if self.n_classes == 2:

@@ -12,6 +12,9 @@ from solver.problems.costs.row_table import RowTable
 from solver.problems.losses.base import Loss
 from solver.problems.rows import NodeProblem
 
+# Of a typical residual.
+_ROUNDED_SHARE = 0.3
+
 
 class Pieces(NamedTuple):
     """The loss is the most of `u (z - y) - rounding u^2 / 2`, for `u - tilt y` from `low` to `high`."""
@@ -38,8 +41,7 @@ class Piecewise(Loss):
 
     def encoded_value(self, z: Floats, target: Floats) -> Floats:
         rounding, misfit = self.pieces.rounding, z - target
-        free = misfit / rounding if rounding else np.copysign(np.inf, misfit)
-        slope = np.clip(free, *self.dual_range(target))
+        slope = self._slope(misfit, target)
         value: Floats = (slope * (misfit - rounding / 2 * slope)).sum(axis=1)
         return value
 
@@ -83,6 +85,31 @@ class Piecewise(Loss):
         turn = 2 * np.abs(misfit).mean(axis=0) + 1e-300
         weight = turn / np.maximum(np.abs(misfit), turn)
         return weight * misfit, weight
+
+    def gradient_terms(self, z: Floats, target: Floats) -> tuple[Floats, Floats]:
+        """The parabola about the target that has the loss's slope. A kink is rounded a little."""
+        if self.is_classifier:
+            return self.newton_terms(z, target)
+        (low, high, rounding, _), misfit = self.pieces, z - target
+        rounding = rounding or _ROUNDED_SHARE * float(np.abs(misfit).mean()) / (high - low) or 1.0
+        slope = np.clip(misfit / rounding, low, high)
+        return slope, np.divide(slope, misfit, np.full_like(z, 1 / rounding), where=misfit != 0)
+
+    def information(self, z: Floats, target: Floats, weight: Floats, n_fitted: int) -> tuple[Floats, Floats]:
+        """Rows share one noise. At a kink, the density of residuals there is the curvature (Powell, 1991)."""
+        misfit, freedom = z - target, len(z) - n_fitted
+        reach = 2 * np.median(np.abs(misfit), axis=0) * len(z) ** -0.2 + 1e-300
+        ahead, here, behind = (self._slope(misfit + move, target) for move in (reach, 0.0, -reach))
+        curvature = np.average((ahead - behind) / (2 * reach), 0, weight)
+        noise = weight @ here**2 / freedom if freedom > 0 else np.nan
+        each = weight[:, None, None] * np.eye(z.shape[1])
+        return each * curvature, each * noise
+
+    def _slope(self, misfit: Floats, target: Floats) -> Floats:
+        rounding = self.pieces.rounding
+        return np.clip(
+            misfit / rounding if rounding else np.copysign(np.inf, misfit), *self.dual_range(target)
+        )
 
     def room(self, table: RowTable) -> Floats:
         if self.pieces.high == np.inf:

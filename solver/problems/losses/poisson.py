@@ -49,6 +49,13 @@ class Poisson(Loss):
         # Below its count, a rate alone would send Newton's step far beyond it.
         return rate - target, np.maximum(rate, (target - rate) / 3) + _LEAST_RATE
 
+    def information(self, z: Floats, target: Floats, weight: Floats, n_fitted: int) -> tuple[Floats, Floats]:
+        """Counts that vary more than Poisson's widen the errors."""
+        rate = self.response(z) + _LEAST_RATE
+        dispersion = weight @ ((target - rate) ** 2 / rate) / max(len(z) - n_fitted, 1)
+        curvature = (weight[:, None] * rate)[:, :, None] * np.eye(z.shape[1])
+        return curvature, curvature * np.maximum(dispersion, 1)
+
     def encoded_value(self, z: Floats, target: Floats) -> Floats:
         return _divergence(target, z)
 

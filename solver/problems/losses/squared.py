@@ -2,7 +2,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from solver.arrays import Ints
+from solver.arrays import Floats, Ints
 from solver.problems.costs.base import NodeCost
 from solver.problems.costs.isotropic import Isotropic
 from solver.problems.costs.regression import Regression
@@ -20,13 +20,15 @@ class Squared(Piecewise):
     def pieces(self) -> Pieces:
         return Pieces(-np.inf, np.inf, rounding=0.5)
 
+    def encoded_value(self, z: Floats, target: Floats) -> Floats:
+        misfit = z - target
+        return np.asarray(np.einsum("rc,rc->r", misfit, misfit))
+
     def node_cost(self, problem: NodeProblem, node: Ints, n_nodes: int) -> NodeCost:
         if problem.has_kinks:
             return super().node_cost(problem, node, n_nodes)
-        rows = problem.rows
+        rows, weight = problem.rows, problem.loss_weight * problem.rows.weight
         targets = rows.net_target - problem.origin[rows.n_features :]
         if rows.features is None:
-            return Isotropic.of_rows(node, n_nodes, targets, problem.loss_weight)
-        return Regression.of_rows(
-            node, n_nodes, rows.features, targets[:, 0], problem.loss_weight, problem.ridge
-        )
+            return Isotropic.of_rows(node, n_nodes, targets, weight)
+        return Regression.of_rows(node, n_nodes, rows.features, targets[:, 0], weight, problem.ridge)

@@ -1,5 +1,7 @@
-"""What a case of the service measures, and its row in the table."""
+"""What a case measures, and its row in the table."""
 
+import time
+from collections.abc import Callable
 from dataclasses import dataclass
 
 
@@ -49,3 +51,10 @@ def table(figures: list[Figure]) -> str:
         *(each.cells() for each in figures),
     ]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def timed[Outcome](
+    work: Callable[..., Outcome], *arguments: object, **options: object
+) -> tuple[Outcome, float]:
+    started = time.perf_counter()
+    return work(*arguments, **options), time.perf_counter() - started

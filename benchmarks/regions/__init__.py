@@ -1,0 +1,1 @@
+"""Regions and change points, beside spreg and ruptures."""
