@@ -15,6 +15,7 @@ _SUITES = {
         "upload results latency predict model load growth estimates workers dashboard huge",
     ),
     "regions": ("regions.md", "maps real breaks cost"),
+    "lifecycle": ("lifecycle.md", "refit promotions explain"),
 }
 NAMES = [f"{suite}/{case}" for suite, (_, cases) in _SUITES.items() for case in cases.split()]
 

@@ -45,6 +45,10 @@ def measure(seed: int) -> list[Figure]:
                 )
                 lead = found[0] - adjusted_rand_score(truth, theirs)
                 figures.append(Figure(f"{what}: index above SKATER's, first draw", lead, "", at_least=0.25))
+                given = timed(fit, table, regions=count, lambda_=1.0)[1]
+                figures.append(
+                    Figure(f"{what}: a fit at one lambda", given, "s", their_seconds, "SKATER", at_most=0.1)
+                )
                 figures.append(
                     Figure(f"{what}: a tuned fit", seconds, "s", their_seconds, "SKATER", at_most=0.1)
                 )

@@ -80,7 +80,7 @@ def find_regions(
         weights += group_sums(fold.held.weight, region[node[fold.rows]], n_regions)
     with np.errstate(invalid="ignore"):
         scores, score = errors / weights, float(errors.sum() / weights.sum())
-        curve = {at: float(sums.sum() / weights.sum()) for at, sums in search.errors.items() if at != chosen}
+        curve = {at: float(total / weights.sum()) for at, total in search.errors.items() if at != chosen}
     return Regions(
         region,
         estimate(problem, region, n_regions, check),

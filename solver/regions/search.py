@@ -14,11 +14,13 @@ from solver.regions.labels import Labels, solve_moments
 
 # The most regions that are tried, unless a count is given. Up to the first, every count is.
 _MOST_ON_A_MAP, _MOST_ON_CHAINS = 50, 10_000
-_PARTS, _ENOUGH_HELD_OUT, _MANY_ROWS = 5, 10_000, 50_000
+_PARTS, _ENOUGH_HELD_OUT, _FEW_ROWS, _MANY_ROWS = 5, 10_000, 2000, 50_000
 _STANDARD_ERRORS, _HOPELESS_ERRORS = 1.0, 8.0
 # Held-out errors are compared in this many random batches.
 _BATCHES = 2000
 _FINAL_ROUNDS = 3
+# An error counts by its logarithm beyond so many usual ones.
+_TAMING, _ROUNDING = 1.5, 1e-6
 
 
 class Fold(NamedTuple):
@@ -53,8 +55,13 @@ class Search:
         self.folds = [
             Fold.of(territory, labels, held, check) for held in self._parts() if 0 < held.mean() < 1
         ]
-        # At each count, the held-out errors in batches.
-        self.errors: dict[int, Floats] = {}
+        self._held_batch = self._batch[
+            np.concatenate([np.empty(0, int), *(fold.rows for fold in self.folds)])
+        ]
+        # At each count: the sum of the held-out errors, and their tamed sums in batches.
+        self.errors: dict[int, float] = {}
+        self._tamed: dict[int, Floats] = {}
+        self._usual_error = 0.0
 
     def run(self, threads: Executor) -> int:
         """Leaves every descent at the count that it returns."""
@@ -69,9 +76,8 @@ class Search:
         while count:
             fewest = min(count, max(self._fewest, _MOST_ON_A_MAP))
             each(Descent.descend_to, count, fewest, is_hopeless=self._is_hopeless())
-            kept[count], self.errors[count] = [descent.groups for descent in descents], np.zeros(_BATCHES)
-            for fold in self.folds:
-                self.errors[count] += group_sums(fold.errors(), self._batch[fold.rows], _BATCHES)
+            kept[count] = [descent.groups for descent in descents]
+            self._score(count)
             count = self._after(count)
         chosen = min(at for at in kept if self._is_given or not self._is_worse(at, _STANDARD_ERRORS))
         for descent, groups in zip(descents, kept[chosen], strict=True):
@@ -79,10 +85,25 @@ class Search:
         each(Descent.polish, chosen, _FINAL_ROUNDS)
         return chosen
 
+    def _score(self, count: int) -> None:
+        """Counts are compared on tamed errors: the few rows on the wrong side of a boundary are noise."""
+        errors = np.concatenate([[], *(fold.errors() for fold in self.folds)])
+        self.errors[count] = float(errors.sum())
+        self._usual_error = (
+            self._usual_error
+            or max(self.errors[count], _ROUNDING * self.whole.total_loss) / max(len(errors), 1)
+            or 1.0
+        )
+        self._tamed[count] = group_sums(
+            np.log1p(errors / (_TAMING * self._usual_error)), self._held_batch, _BATCHES
+        )
+
     def _parts(self) -> list[Flags]:
         """A break is told by the few rows beside it, so on a chain all are held out in turn."""
         n_rows, needs_all = len(self._batch), self._territory.is_chain and not self._is_given
-        n_parts = 2 if needs_all and n_rows > _MANY_ROWS else _PARTS
+        # With few labels, a fold needs nearly all of them to find a faint boundary.
+        is_scarce = n_rows <= _FEW_ROWS and not self._is_given
+        n_parts = 2 if needs_all and n_rows > _MANY_ROWS else 2 * _PARTS if is_scarce else _PARTS
         n_used = n_parts if needs_all else min(n_parts, math.ceil(n_parts * _ENOUGH_HELD_OUT / n_rows))
         return [self._batch % n_parts == part for part in range(n_used)]
 
@@ -100,6 +121,5 @@ class Search:
         return bool(self.errors) and not self._is_given and self._is_worse(min(self.errors), _HOPELESS_ERRORS)
 
     def _is_worse(self, count: int, standard_errors: float) -> bool:
-        excess = self.errors[count] - min(self.errors.values(), key=np.sum)
-        rounding = 1e-12 * self.whole.total_loss
-        return bool(excess.sum() > standard_errors * np.linalg.norm(excess) + rounding)
+        excess = self._tamed[count] - min(self._tamed.values(), key=np.sum)
+        return bool(excess.sum() > standard_errors * np.linalg.norm(excess) + _ROUNDING)

@@ -246,7 +246,7 @@ REFUSALS = {
     "Sheet 'A': Line 1 looks like data": xlsx({"A": TABLE[1:]}),
     "'y' twice": b'[{"y": 1, "y": 2}]',
     "the one key 'rows'": b'{"id": {"0": "a"}, "y": {"0": 1}}',
-    "'Polygon'": geojson([feature({}, geometry={"type": "Polygon", "coordinates": []})]),
+    "'LineString'": geojson([feature({}, geometry={"type": "LineString", "coordinates": []})]),
     "EPSG:3857": geojson([feature({})], crs={"properties": {"name": "EPSG:3857"}}),
     "[longitude, latitude]": geojson([feature({}, [1])]),
     "Row 2, column 'y' is a list": geojson([feature({"y": 1}), feature({"y": [1]})]),

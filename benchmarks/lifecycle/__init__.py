@@ -1,0 +1,1 @@
+"""A model month after month: refits, promotions and explanations."""
