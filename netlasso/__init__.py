@@ -10,6 +10,7 @@ from netlasso.errors import Invalid, NetlassoError, OutOfTime, ReadingWarning, T
 
 if TYPE_CHECKING:
     from netlasso.estimators import NetworkLassoClassifier, NetworkLassoClustering, NetworkLassoRegressor
+    from netlasso.evaluation.comparison import compare
     from netlasso.library import fit, read_graph, read_table
     from netlasso.model import Model, load
 
@@ -24,6 +25,7 @@ __all__ = [
     "ReadingWarning",
     "TooLarge",
     "UnconvergedWarning",
+    "compare",
     "fit",
     "load",
     "read_graph",
@@ -31,6 +33,7 @@ __all__ = [
 ]
 
 _MODULES = {
+    "compare": "evaluation.comparison",
     **dict.fromkeys(["fit", "read_graph", "read_table"], "library"),
     **dict.fromkeys(["Model", "load"], "model"),
     **{name: "estimators" for name in __all__ if name.startswith("NetworkLasso")},
