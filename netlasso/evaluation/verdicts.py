@@ -45,7 +45,8 @@ def predicted(contents: Contents, queries: Queries) -> pl.DataFrame:
 
 def judge(manifest: Manifest, answers: pl.DataFrame, labels: Labels, values: Floats) -> list[Verdicts]:
     """One for each target."""
-    exposures, keys = manifest.encoding.exposures(values)[:, 0], manifest.encoding.target_keys
+    exposures = manifest.encoding.exposures(values)[:, 0]
+    keys: list[str | None] = [*(manifest.encoding.target_keys or [])] or [None]
     # Rows that are left out may hold anything.
     with np.errstate(all="ignore"):
         if manifest.encoding.classes is not None:
@@ -59,7 +60,7 @@ def judge(manifest: Manifest, answers: pl.DataFrame, labels: Labels, values: Flo
                 labels.weights,
                 exposures,
             )
-            for key, label in zip(keys or [None], labels.targets.T, strict=True)
+            for key, label in zip(keys, labels.targets.T, strict=True)
         ]
 
 

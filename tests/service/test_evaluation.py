@@ -47,5 +47,5 @@ def test_the_command_reports_and_compares(stack, jobs):
     assert "Left out: 20 that it was trained on" in run("checked-0.1")
     found = json.loads(run("--json", str(jobs[0].id), "checked-0.1"))
     assert [each.pop("model") for each in found["models"]] == [str(jobs[0].id), "checked-0.1"]
-    assert found == netlasso.compare(jobs, TABLE)
+    assert found == netlasso.compare(jobs, TABLE.write_csv().encode())
     assert (found["best"], found["models"][0]["beyond_chance"]) == (1, True)
