@@ -11,6 +11,8 @@ from netlasso.contents import archive
 from netlasso.contents.contents import Contents
 from netlasso.diagnostics.examine import examine
 from netlasso.diagnostics.schemas import DiagnosticsSpec
+from netlasso.evaluation.evaluate import evaluate
+from netlasso.explanations import importance
 from netlasso.output import Format
 from netlasso.reading import Results
 from netlasso.report import Result
@@ -72,10 +74,17 @@ class Model(Results):
         found, _ = examine(self.contents, step, spec, None if table is None else as_table(table, {}))
         return found.model_dump(mode="json")
 
+    def _evaluate(self, table: Any, options: dict[str, Any]) -> dict[str, Any]:
+        asked = {name: options.pop(name) for name in ("period", "all_new", "rows") if name in options}
+        return evaluate(self.contents, as_table(table, options), **asked).model_dump(mode="json")
+
     def _listing(self, name: str, table: Any, options: dict[str, Any]) -> Listing:
         contents, step = self.contents, options.pop("step", None)
         if name == "predict":
-            return predictions(contents, queries.of_table(contents, as_table(table, options)), step)
+            explain = options.pop("explain", False)
+            return predictions(contents, queries.of_table(contents, as_table(table, options), explain), step)
+        if name == "importance":
+            return importance.listing(contents, step)
         return lists.named(contents, name, step, **options)
 
     def _frame(self, name: str, table: Any, options: dict[str, Any]) -> pl.DataFrame:
@@ -88,8 +97,8 @@ class Model(Results):
     def _save(self, file: IO[bytes]) -> None:
         file.writelines(archive.write(self.contents))
 
-    def _predict_batch(self, batch: bytes, step: int | None) -> bytes:
-        listing = predictions(self.contents, batches.read(self.contents, BytesIO(batch)), step)
+    def _predict_batch(self, batch: bytes, step: int | None, explain: bool = False) -> bytes:
+        listing = predictions(self.contents, batches.read(self.contents, BytesIO(batch), explain), step)
         return b"".join(files.json_array(b'{"predictions":', listing))
 
 

@@ -11,7 +11,7 @@ from typing import IO, Any, Literal, get_args
 
 type Target = str | os.PathLike[str] | IO[bytes]
 Format = Literal["csv", "parquet", "geojson", "gpkg", "shapefile"]
-ListName = Literal["rows", "nodes", "clusters", "regions", "edges", "path", "shared"]
+ListName = Literal["rows", "nodes", "clusters", "regions", "edges", "path", "shared", "importance"]
 
 LISTS = get_args(ListName)
 # Under this key, a Parquet file of results has its model's `stored_types`, as JSON.

@@ -50,6 +50,10 @@ class Results(ABC):
     def shared(self) -> pl.DataFrame:
         return self._frame("shared", None, {})
 
+    def importance(self, *, step: int | None = None) -> pl.DataFrame:
+        """The columns by their mean absolute contribution, each with the curve of its average effect."""
+        return self._frame("importance", None, {"step": step})
+
     def download(self, listing: ListName, target: Target, *, step: int | None = None) -> None:
         """As CSV, unless the name ends in .parquet, .geojson, .gpkg or .zip. Whole, or not at all."""
         with writing(target) as (file, format):
@@ -60,14 +64,18 @@ class Results(ABC):
         with writing(target) as (file, _):
             self._save(file)
 
-    def predict(self, table: Source, *, step: int | None = None, **reading: Any) -> pl.DataFrame:
-        """A row for each row of the table, in its order."""
-        return self._frame("predict", table, {"step": step, **reading})
+    def predict(
+        self, table: Source, *, step: int | None = None, explain: bool = False, **reading: Any
+    ) -> pl.DataFrame:
+        """A row for each row of the table, in its order. `explain` adds its `contributions`."""
+        return self._frame("predict", table, {"step": step, "explain": explain, **reading})
 
-    def predict_into(self, table: Source, target: Target, *, step: int | None = None, **reading: Any) -> None:
+    def predict_into(
+        self, table: Source, target: Target, *, step: int | None = None, explain: bool = False, **reading: Any
+    ) -> None:
         """Like `predict`, written as by `download`."""
         with writing(target) as (file, format):
-            self._write("predict", table, {"step": step, **reading}, file, format)
+            self._write("predict", table, {"step": step, "explain": explain, **reading}, file, format)
 
     def predict_one(
         self,
@@ -77,13 +85,22 @@ class Results(ABC):
         neighbors: Mapping[Any, float] | None = None,
         method: Literal["weber", "mean"] = "weber",
         step: int | None = None,
+        explain: bool = False,
     ) -> dict[str, Any]:
         """A new node by its place in `values` or its `neighbors` and their weights, or a known `node`."""
         given = neighbors and [{"node": other, "weight": weight} for other, weight in neighbors.items()]
         cells = values and {column: None if _is_nan(cell) else cell for column, cell in values.items()}
         batch = {"nodes": [{"node": node, "values": cells, "neighbors": given or None}], "method": method}
-        prediction: dict[str, Any] = json.loads(self._predict_batch(as_json(batch), step))["predictions"][0]
+        answer = self._predict_batch(as_json(batch), step, explain)
+        prediction: dict[str, Any] = json.loads(answer)["predictions"][0]
         return prediction
+
+    def evaluate(self, table: Source, *, period: str | None = None, **reading: Any) -> dict[str, Any]:
+        """How it does on a labeled table. `period` names a column of dates to split the figures by."""
+        return self._evaluate(table, {"period": period, **reading})
+
+    @abstractmethod
+    def _evaluate(self, table: Any, options: dict[str, Any]) -> dict[str, Any]: ...
 
     @abstractmethod
     def _frame(self, name: str, table: Any, options: dict[str, Any]) -> pl.DataFrame:
@@ -98,7 +115,7 @@ class Results(ABC):
     def _save(self, file: IO[bytes]) -> None: ...
 
     @abstractmethod
-    def _predict_batch(self, batch: bytes, step: int | None) -> bytes: ...
+    def _predict_batch(self, batch: bytes, step: int | None, explain: bool = False) -> bytes: ...
 
 
 def _is_nan(cell: object) -> bool:

@@ -51,6 +51,10 @@ def warm_up_scoring() -> None:
     """Load only the kernels that score new nodes."""
     x = np.zeros((1, 1))
     Log(1.0).place(x, [0, 1], [0], [1.0])
-    SharedEffects((Effect((0,), (Axis(np.zeros(1), False),), np.zeros((2, 1))),), 1).offset(x)
+    effects = SharedEffects((Effect((0,), (Axis(np.zeros(1), False),), np.zeros((2, 1))),), 1)
+    effects.offset(x)
+    effects.by_column(x)
     leaf = np.zeros(1, np.int32)
-    Trees(leaf, np.full(1, np.inf, np.float32), leaf, x[0], leaf, leaf).sums(x.astype(np.float32), 1)
+    trees = Trees(leaf, np.full(1, np.inf, np.float32), leaf, x[0], leaf, leaf)
+    trees.sums(x.astype(np.float32), 1)
+    trees.credits(x.astype(np.float32), 1)

@@ -17,6 +17,7 @@ def add_commands(commands: remote.Commands) -> None:
     predict = remote.add_command(commands, "predict", "score the rows of a table with a model", _predict)
     predict.add_argument("model", help="a model file, which needs no service, or a job's id or name")
     predict.add_argument("table", help="a file, or - for standard input")
+    predict.add_argument("--explain", action="store_true", help="add what each column contributes")
     remote.add_output(predict)
     options.add(predict.add_argument_group("reading the table"), ReadOptions)
 
@@ -24,7 +25,9 @@ def add_commands(commands: remote.Commands) -> None:
 def _predict(client: Client, arguments: argparse.Namespace) -> None:
     output = remote.output_of(arguments, arguments.table, arguments.model)
     model, reading = _find(client, arguments.model), options.given(arguments, ReadOptions)
-    model.predict_into(remote.table_of(arguments.table), output, **remote.given(arguments, "step"), **reading)
+    model.predict_into(
+        remote.table_of(arguments.table), output, **remote.given(arguments, "step", "explain"), **reading
+    )
     if model.state == "unconverged":
         print(model, file=sys.stderr)
     remote.exit_unless_succeeded(model)

@@ -112,6 +112,11 @@ class Job(JobStatus, Results):
         with sources.opened(table) as body:
             return self._call("POST", "/predict", query=query, body=body, into=into)
 
+    def _evaluate(self, table: Any, options: dict[str, Any]) -> dict[str, Any]:
+        with sources.opened(table) as body:
+            found: dict[str, Any] = json.loads(self._call("POST", "/evaluate", query=options, body=body))
+        return found
+
     def _frame(self, name: str, table: Any, options: dict[str, Any]) -> pl.DataFrame:
         import polars as pl  # Slow to import, and the command line does without.
 
@@ -126,5 +131,5 @@ class Job(JobStatus, Results):
     def _save(self, file: IO[bytes]) -> None:
         self._call("GET", "/model", into=file)
 
-    def _predict_batch(self, batch: bytes, step: int | None) -> bytes:
-        return self._call("POST", "/predict", query={"step": step}, body=batch)
+    def _predict_batch(self, batch: bytes, step: int | None, explain: bool = False) -> bytes:
+        return self._call("POST", "/predict", query={"step": step, "explain": explain}, body=batch)

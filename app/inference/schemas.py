@@ -23,6 +23,16 @@ from netlasso.tables.schemas import ReadOptions
 class PredictOptions(ReadOptions):
     format: Format = "json"
     step: Step = None
+    explain: bool = Field(
+        False, description="Adds `contributions`, and each neighbor's `distance` and `target`."
+    )
+
+
+class Comparable(Neighbor, total=False):
+    """With `explain`, also its distance, in kilometers or the map's units, and its label."""
+
+    distance: float | None
+    target: Value
 
 
 class Prediction(BaseModel):
@@ -32,11 +42,17 @@ class Prediction(BaseModel):
     interval: Interval
     correction: Correction = None
     smoothed: Smoothed = None
+    contributions: dict[str, float] | dict[str, dict[str, float]] | None = Field(
+        None,
+        description="With `explain`. They add up to the linear prediction. "
+        "With a list of targets or more than two classes, such an object for each.",
+        examples=[{"baseline": 13.05, "location": 0.21, "beds": -0.01, "sqft": -0.18}],
+    )
     cluster: ClusterId | None = Field(description="That of the neighbor whose model the result equals.")
     region: RegionId = None
     coefficients: Coefficients | None
-    neighbors: list[Neighbor] = Field(
-        description="Those that counted, given or found. A known node has none."
+    neighbors: list[Comparable] = Field(
+        description="Those that counted, given or found. A known node has none, unless it is explained."
     )
     warnings: Warnings
 

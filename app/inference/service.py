@@ -43,12 +43,12 @@ def _answer(job_id: UUID, body: BinaryIO | Table, options: PredictOptions) -> Re
     model = recent_model(job_id)
     step = model.step(options.step)
     if isinstance(body, Table):
-        asked = queries.of_table(model, body)
+        asked = queries.of_table(model, body, options.explain)
     # The content type is not asked, since curl calls every body a form.
     elif is_batch(body):
-        asked = batches.read(model, body)
+        asked = batches.read(model, body, options.explain)
     else:
-        asked = queries.of_table(model, read_table(body.read(), options))
+        asked = queries.of_table(model, read_table(body.read(), options), options.explain)
     listing = predictions(model, asked, step)
     if options.format == "json":
         return render.json_list(listing, "predictions")

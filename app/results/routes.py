@@ -1,7 +1,7 @@
-"""/v1/jobs/{id}/path, nodes, rows, clusters, regions, edges and shared"""
+"""/v1/jobs/{id}/path, nodes, rows, clusters, regions, edges, shared and importance"""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 from uuid import UUID
 
 import polars as pl
@@ -11,10 +11,11 @@ from app.errors import NotFound
 from app.paging import DEFAULT_LIMIT, Cursor, Limit, Page
 from app.results import render
 from app.results.models import open_model
-from app.results.schemas import Cluster, Edge, Format, Node, Region, Row, SharedEffect, Step
+from app.results.schemas import Cluster, Edge, Format, Importance, Node, Region, Row, SharedEffect, Step
 from netlasso.contents.contents import Contents
 from netlasso.design import node_ids
 from netlasso.errors import quoted
+from netlasso.explanations import importance
 from netlasso.report import PathStep
 from netlasso.results import effects, lists
 from netlasso.results.listing import Listing
@@ -32,6 +33,10 @@ class _Delivery:
         if self.format == "json":
             return render.json_page(listing, self.limit, self.cursor)
         return render.file(listing, name, self.format, model.manifest.stored_types if model else {})
+
+    def page(self, items: list[dict[str, Any]]) -> Response:
+        at, following = render.page_among(len(items), self.limit, self.cursor)
+        return render.json_value({"items": items[at], "next": following})
 
     def named(self, model: Contents, name: str, step: int | None = None) -> Response:
         return self.of(lists.named(model, name, step), name, model)
@@ -98,6 +103,13 @@ def list_shared_effects(job_id: UUID, delivery: Delivery) -> Response:
     model = open_model(job_id)
     if delivery.format != "json":
         return delivery.named(model, "shared")
-    grids = effects.grids(model.manifest.encoding)
-    at, following = render.page_among(len(grids), delivery.limit, delivery.cursor)
-    return render.json_value({"items": grids[at], "next": following})
+    return delivery.page(effects.grids(model))
+
+
+@router.get("/importance", response_model=Page[Importance], responses=render.FILES_TOO)
+def list_importance(job_id: UUID, delivery: Delivery, step: Step = None) -> Response:
+    """The columns and `location` by their mean absolute contribution, each column with its average effect."""
+    model = open_model(job_id)
+    if delivery.format != "json":
+        return delivery.of(importance.listing(model, step), "importance", model)
+    return delivery.page(importance.items(model, step))

@@ -140,6 +140,22 @@ class SharedEffect(BaseModel):
     )
 
 
+class Importance(BaseModel):
+    column: str = Field(description="Its key in `contributions`.", examples=["sqft"])
+    importance: float | None = Field(
+        description="Its mean absolute contribution. Null for a column that is only smoothed.",
+        examples=[0.17],
+    )
+    type: Literal["number", "date", "category", "boolean", "location"]
+    knots: list[Knot] | None = Field(
+        description="The last, null, stands for an empty cell.", examples=[[600, 1400, 3900, None]]
+    )
+    values: list[float | None] | dict[str, list[float | None]] | None = Field(
+        description="Its whole average effect at each knot. Keyed by class or target where coefficients are.",
+        examples=[[-0.42, 0.0, 0.61, 0.03]],
+    )
+
+
 class Edge(BaseModel):
     source: NodeId
     target: str = Field(examples=["811"])

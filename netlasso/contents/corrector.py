@@ -26,8 +26,10 @@ class Corrector:
 
     def of(self, where: Where, values: Floats, local: Floats, effects: Floats) -> Floats:
         """What to add to the linear predictions `local + effects`."""
-        inputs = inputs_of(self.labels, where, for_trees(self.encoding, values), effects)
-        return self.correction.of(inputs, local, effects)
+        return self.correction.of(self.inputs(where, values, effects), local, effects)
+
+    def inputs(self, where: Where, values: Floats, effects: Floats) -> Floats:
+        return inputs_of(self.labels, where, for_trees(self.encoding, values), effects)
 
 
 def corrector_of(contents: Contents) -> Corrector | None:

@@ -66,21 +66,25 @@ class SmoothedColumns(BaseModel):
             columns=self.columns, scalings=self.scalings, slopes=slopes.tolist(), level=level.tolist()
         )
 
-    def own_part(
-        self, table: Table, columns: Sequence[Column], values: Floats
-    ) -> tuple[Floats, Flags, Flags]:
-        """What new rows' own cells add, and whether any is outside its range, and whether any is unseen.
+    def read(self, table: Table, columns: Sequence[Column], values: Floats) -> Iterator[Floats]:
+        """New rows' cells, a column at a time. `columns` have been read already, as `values`."""
+        known = dict(zip(columns, values.T, strict=True))
+        for column in self.columns:
+            yield known[column] if column in known else read_columns(table, [column], is_new=True)[:, 0]
 
-        `columns` have been read already, as `values`.
-        """
-        added = np.tile(self.level, (table.n_rows, 1))
-        is_outside, is_unseen = np.zeros((2, table.n_rows), np.bool_)
-        known, first = dict(zip(columns, values.T, strict=True)), 0
-        for column, scaling in zip(self.columns, self.scalings, strict=True):
-            cells = known[column] if column in known else read_columns(table, [column], is_new=True)[:, 0]
-            rows, places, entries = _entries(column, scaling, cells)
-            added[rows] += entries[:, None] * self._slopes[first + places]
-            first += _width(column)
+    def part_of(self, place: int, cells: Floats) -> Floats:
+        """What these cells of one column add to their own rows."""
+        added = np.zeros((len(cells), len(self.level)))
+        rows, places, entries = _entries(self.columns[place], self.scalings[place], cells)
+        added[rows] = entries[:, None] * self._slopes[self._firsts[place] + places]
+        return added
+
+    def own_part(self, n_rows: int, columns: Iterable[Floats]) -> tuple[Floats, Flags, Flags]:
+        """What new rows' own cells add, and whether any is outside its range, and whether any is unseen."""
+        added = np.tile(self.level, (n_rows, 1))
+        is_outside, is_unseen = np.zeros((2, n_rows), np.bool_)
+        for place, (cells, scaling) in enumerate(zip(columns, self.scalings, strict=True)):
+            added += self.part_of(place, cells)
             if scaling is None:
                 is_unseen |= cells == UNSEEN
             else:
@@ -90,6 +94,10 @@ class SmoothedColumns(BaseModel):
     @cached_property
     def _slopes(self) -> Floats:
         return np.array(self.slopes)
+
+    @cached_property
+    def _firsts(self) -> Longs:
+        return np.cumsum([0, *map(_width, self.columns)])
 
     def _placed(self, blocks: Sequence[_Entries]) -> Iterator[_Entries]:
         first = 0

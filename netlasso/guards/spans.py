@@ -38,7 +38,8 @@ class Guarded(NamedTuple):
     """What to score in place of the values, what to add to that, and the standard error that this brings."""
 
     values: Floats
-    extension: Floats | float
+    # By the place of its column.
+    extensions: dict[int, Floats]
     drift: Floats | float
     flags: Bits
 
@@ -57,7 +58,7 @@ class Spans(BaseModel):
         flags |= Flag.unseen_category.where((values.take(categories, axis=1) == UNSEEN).any(axis=1))
         passed = [self.spans[place] for place in np.flatnonzero(outside.any(axis=0))]
         values = values.copy() if passed else values
-        extension: Floats | float = 0.0
+        extensions: dict[int, Floats] = {}
         drift: Floats | float = 0.0
         for span in passed:
             for end, outward in ((span.low, -1), (span.high, 1)):
@@ -65,14 +66,15 @@ class Spans(BaseModel):
                 counted = np.minimum(beyond, end.reach)
                 if end.slope is not None:
                     change = counted * end.slope
-                    extension += np.sign(change) * np.log1p(np.abs(change)) if span.levels_off else change
+                    change = np.sign(change) * np.log1p(np.abs(change)) if span.levels_off else change
+                    extensions[span.column] = extensions.get(span.column, 0.0) + change
                 doubtful = np.minimum(beyond, _DOUBT_SPANS * (span.high.value - span.low.value))
                 drift = np.hypot(drift, doubtful * end.doubt)
                 last = end.value + outward * end.reach * (end.slope is None)
                 values[:, span.column] = outward * np.minimum(
                     outward * values[:, span.column], outward * last
                 )
-        return Guarded(values, extension, drift, flags)
+        return Guarded(values, extensions, drift, flags)
 
     @cached_property
     def _arrays(self) -> tuple[Longs, Floats, Floats, Longs]:

@@ -18,10 +18,11 @@ _PATH_TYPES |= {"n_clusters": pl.Int32, "score": pl.Float64}
 
 
 def named(contents: Contents, name: str, step: int | None, cluster: int | None = None) -> Listing:
+    """Any but `importance`, which `explanations` gives."""
     if name not in LISTS:
         raise Invalid(f"There is no list {name!r}. Ask for one of {', '.join(LISTS)}.")
     if name in ("path", "shared"):
-        return path(contents) if name == "path" else effects.cells(contents.manifest.encoding)
+        return path(contents) if name == "path" else effects.cells(contents)
     if name == "regions":
         return regions.listing(contents)
     if name == "nodes":

@@ -23,6 +23,22 @@ _QUANTILE = 1.645
 _LARGEST_LOG, _MOST_LOG_DRIFT = 600.0, 1.0
 
 
+class Workings(NamedTuple):
+    """The steps to a response, from which it can be explained."""
+
+    # As guarded, and what was added in place of that, by column.
+    values: Floats
+    extensions: dict[int, Floats]
+    # What the shared effects and the smoothed columns add.
+    effects: Floats
+    tree_inputs: Floats | None
+    # The linear predictions of the row's node, and those of the global model if it had a say.
+    own: Floats
+    overall: Floats | None
+    # The response before exposure.
+    rate: Floats
+
+
 class Scored(NamedTuple):
     """On the scale of the loss's `response`, with NaN where there is no prediction."""
 
@@ -32,6 +48,7 @@ class Scored(NamedTuple):
     is_global: Flags
     # What the trees and the smoothed columns add to the linear predictions, where the model reports them.
     terms: dict[str, Floats]
+    workings: Workings
 
 
 class Setting(NamedTuple):
@@ -50,7 +67,7 @@ class Scorer:
         manifest = contents.manifest
         self._spec, self._encoding, self.guards = manifest.spec, manifest.encoding, manifest.guards
         self._loss = loss_of(manifest.spec, manifest.encoding)
-        self._blend = solver.Blend(*(self._spec.blend.get(name, 0.0) for name in BLENDED))
+        self.blend = solver.Blend(*(self._spec.blend.get(name, 0.0) for name in BLENDED))
         self.is_far, self.surroundings, self.label_means, self.messages, self.received = map(
             contents.of_nodes, (IS_FAR, SURROUNDINGS, LABEL_MEANS, MESSAGES, RECEIVED)
         )
@@ -70,34 +87,41 @@ class Scorer:
     def score(self, parameters: Floats, values: Floats, setting: Setting) -> Scored:
         """A row of `parameters` is NaN where no label reaches."""
         encoding, overall = self._encoding, self.guards.global_model
-        values, extension, drift, flags = self.guards.spans.guard(values)
+        values, extensions, drift, flags = self.guards.spans.guard(values)
+        extension = sum(extensions.values())
         is_alone = np.isnan(parameters[:, 0]) & ~setting.is_far
         flags |= Flag.far_from_data.where(setting.is_far) | Flag.no_neighbors.where(is_alone)
         is_global = setting.is_far | (is_alone & encoding.has_columns)
         offset = encoding.offsets(values, setting.smoothed)
         local = solver.linear_predictions(parameters, encoding.encode_features(values))
         effects = np.zeros_like(local) if offset is None else offset
-        correction = np.zeros_like(local)
+        correction, inputs, global_scores = np.zeros_like(local), None, None
         if self._corrector is not None:
-            correction = self._corrector.of(setting.where, values, local, effects)
+            inputs = self._corrector.inputs(setting.where, values, effects)
+            correction = self._corrector.correction.of(inputs, local, effects)
             correction[is_global] = 0.0
         terms = {"correction": correction} if self._corrector or self._could_boost else {}
         terms |= {} if setting.smoothed is None else {"smoothed": setting.smoothed}
-        response = self._response(local + effects + correction + extension)
-        if overall is not None and (any(self._blend) or is_global.any()):
-            of_all = self._response(overall.scores(values, setting.smoothed) + extension)
-            response = self._blend.of(
+        own = local + effects + correction + extension
+        response = self._response(own)
+        if overall is not None and (any(self.blend) or is_global.any()):
+            global_scores = overall.scores(values, setting.smoothed) + extension
+            of_all = self._response(global_scores)
+            response = self.blend.of(
                 response, of_all, 0.0 if setting.label_means is None else setting.label_means
             )
             response[is_global] = of_all[is_global]
+        workings = Workings(values, extensions, effects, inputs, own, global_scores, response)
         response = response * encoding.exposures(values)
         if encoding.interval is None:
-            return Scored(response, None, flags, is_global, terms)
+            return Scored(response, None, flags, is_global, terms, workings)
         others = None if setting.surroundings is None else solver.circumstances(setting.surroundings, offset)
         lower, upper = encoding.interval.around(response, others)
         if overall is not None and overall.encoding.interval is not None and is_global.any():
             lower[is_global], upper[is_global] = overall.encoding.interval.around(response[is_global])
-        return Scored(response, self._widened(response, lower, upper, drift), flags, is_global, terms)
+        return Scored(
+            response, self._widened(response, lower, upper, drift), flags, is_global, terms, workings
+        )
 
     def _response(self, scores: Floats) -> Floats:
         with np.errstate(over="ignore", invalid="ignore"):

@@ -25,15 +25,15 @@ _LEAST_BLOCK_BYTES, _MOST_BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN = 2**17, 2**21, 2
 _Row = Mapping[str, Any]
 
 
-def read(contents: Contents, file: BinaryIO) -> Queries:
-    lookup, gathered = Lookup(contents), Gathered()
+def read(contents: Contents, file: BinaryIO, explain: bool = False) -> Queries:
+    lookup, gathered = Lookup(contents, explain), Gathered()
     wanted_bytes = _BLOCK_BYTES_PER_COLUMN * len(queries.columns_of(contents.manifest))
     method: Method = "weber"
     for first, batch in batch_json.parse(file, min(max(wanted_bytes, _LEAST_BLOCK_BYTES), _MOST_BLOCK_BYTES)):
         queries.check_size(first + len(batch["nodes"]))
         gathered.add(_queries(lookup, batch["nodes"], first))
         method = batch.get("method", method)
-    return gathered.queries(method)
+    return gathered.queries(method, explain)
 
 
 def _queries(lookup: Lookup, nodes: Sequence[NewNode], first: int) -> Queries:

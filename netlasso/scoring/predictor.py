@@ -10,6 +10,8 @@ from netlasso.contents.local_models import NO_CLUSTER
 from netlasso.design.node_ids import UNKNOWN, Positions
 from netlasso.design.problem import edge_weights, penalty_of
 from netlasso.design.regions import NO_REGION
+from netlasso.explanations import comparables
+from netlasso.explanations.explainer import Rows, explainer_of
 from netlasso.guards import flags
 from netlasso.results import fields, geometry
 from netlasso.results.listing import Listing
@@ -27,6 +29,7 @@ def predictions(contents: Contents, queries: Queries, step: int | None) -> Listi
     nodes, models, scorer = contents.nodes(), contents.local_models(step), Scorer(contents)
     regions = contents.regions()
     locator = contents.locator() if queries.is_placed.any() else None
+    explainer = explainer_of(contents, step) if queries.explain else None
     place = penalty_of(spec).place if queries.method == "weber" else solver.neighbor_mean
 
     def links_of(at: slice) -> tuple[Links, Flags]:
@@ -63,12 +66,16 @@ def predictions(contents: Contents, queries: Queries, step: int | None) -> Listi
         shown = outcomes.fields(predicted)
         if "interval" not in shown:
             shown["interval"] = fields.numbers(np.full(len(known), np.nan))
-        neighbors = {"node": nodes[links.nodes], "weight": pl.Series(links.weights)}
+        terms = outcomes.terms(predicted)
+        if explainer is not None:
+            terms["contributions"] = explainer.field(
+                Rows(parameters, queries.values[at], queries.cells[at], scored)
+            )
         return pl.DataFrame(
             {
                 "node": queries.names[at],
                 **shown,
-                **outcomes.terms(predicted),
+                **terms,
                 "cluster": fields.whole(np.where(spec.fuses & ~scored.is_global, cluster, NO_CLUSTER)),
                 **(
                     {}
@@ -76,9 +83,21 @@ def predictions(contents: Contents, queries: Queries, step: int | None) -> Listi
                     else {"region": fields.whole(_regions(regions.of_nodes, known, links))}
                 ),
                 "coefficients": outcomes.coefficients(parameters, scored.is_global),
-                "neighbors": fields.lists(neighbors, links.indptr),
+                "neighbors": neighbors(at, links),
                 "warnings": flags.codes(scored.flags | queries.flags[at]),
             }
+        )
+
+    def neighbors(at: slice, links: Links) -> pl.Series:
+        known, more = queries.known[at], {}
+        if queries.explain:
+            if (is_known := known != UNKNOWN).any():
+                links = links.filled(is_known, Links(*comparables.of_nodes(contents, known[is_known])))
+            more = comparables.described(
+                contents, places(at).repeat(np.diff(links.indptr), axis=0), links.nodes
+            )
+        return fields.lists(
+            {"node": nodes[links.nodes], "weight": pl.Series(links.weights)} | more, links.indptr
         )
 
     def places(at: slice, links: Links | None = None) -> Floats:
@@ -96,6 +115,7 @@ def predictions(contents: Contents, queries: Queries, step: int | None) -> Listi
         + 2 * encoding.n_coefficients
         + n_neighbors * (2 + encoding.n_parameters // 2)
     )
+    width += encoding.n_outputs * len(explainer.keys) + 2 * n_neighbors if explainer else 0
     on_map = geometry.of_places(contents, places) or geometry.of_nodes(contents, lambda at: queries.known[at])
     if queries.polygons is not None and (column := contents.manifest.polygon_column):
         on_map = geometry.Shapes(queries.polygons.__getitem__, column.crs)

@@ -29,7 +29,8 @@ Method = Literal["weber", "mean"]
 class Lookup:
     """What new rows ask of a model. It holds what it has loaded, so that many blocks load it once."""
 
-    def __init__(self, contents: Contents) -> None:
+    def __init__(self, contents: Contents, explain: bool = False) -> None:
+        self.explain = explain
         self.contents, self._ids = contents, node_ids.Index(contents.nodes())
         self._placing: tuple[Locator | None, Floats] | None = None
 
@@ -67,6 +68,9 @@ class Queries(NamedTuple):
     # What its own cells add as smoothed columns, if there are any.
     smoothed: Floats
     flags: Bits
+    # Whether to explain them, and if so the cells of the smoothed columns.
+    explain: bool
+    cells: Floats
     # The rows' own polygons in WKB, if they came in a table that has them.
     polygons: pl.Series | None = None
 
@@ -96,14 +100,20 @@ class Queries(NamedTuple):
             name, is_negative = encoding.columns[encoding.exposure].name, encoding.exposures(values)[:, 0] < 0
             table.refuse_cells(name, pl.Series(is_negative), lambda _: "An exposure cannot be below 0.")
         known = np.where(has_moved, UNKNOWN, known)
-        smoothed, flags = values[:, :0], Flag.moved_node.where(has_moved)
+        smoothed, cells, flags = values[:, :0], values[:, :0], Flag.moved_node.where(has_moved)
         if graph.time_axis is not None:
             (first, last), times = lookup.period(graph.time_axis), found[:, graph.time_axis]
             flags |= Flag.outside_range.where((times < first) | (times > last))
         if encoding.smoothed is not None:
-            smoothed, is_outside, is_unseen = encoding.smoothed.own_part(table, encoding.columns, values)
+            columns = encoding.smoothed.read(table, encoding.columns, values)
+            if lookup.explain:
+                columns = iter((cells := np.column_stack(list(columns))).T)
+            smoothed, is_outside, is_unseen = encoding.smoothed.own_part(table.n_rows, columns)
             flags |= Flag.outside_range.where(is_outside) | Flag.unseen_category.where(is_unseen)
-        return cls(names, known, neighbors, is_placed | has_moved, "weber", values, found, smoothed, flags)
+        is_placed = is_placed | has_moved
+        return cls(
+            names, known, neighbors, is_placed, "weber", values, found, smoothed, flags, lookup.explain, cells
+        )
 
 
 class Gathered:
@@ -128,13 +138,15 @@ class Gathered:
         self._names = block.names if self._names is None else self._names.append(block.names)
         self._n_links += len(nodes)
 
-    def queries(self, method: Method) -> Queries:
+    def queries(self, method: Method, explain: bool) -> Queries:
         names = self._names
         assert names is not None
         flat = {name: np.frombuffer(self._buffers[name], last.dtype) for name, last in self._last.items()}
         neighbors = Links(*map(flat.pop, Links._fields))
         rows = {name: each.reshape(len(names), *self._last[name].shape[1:]) for name, each in flat.items()}
-        return Queries(names=names, neighbors=neighbors, method=method, polygons=None, **rows)
+        return Queries(
+            names=names, neighbors=neighbors, method=method, explain=explain, polygons=None, **rows
+        )
 
 
 def columns_of(manifest: Manifest) -> list[str]:
@@ -151,7 +163,7 @@ def check_size(n_rows: int) -> None:
     limits().check("max_predict_rows", n_rows, "The batch has {:,} rows or more", "Send it in parts", "body")
 
 
-def of_table(contents: Contents, table: Table) -> Queries:
+def of_table(contents: Contents, table: Table, explain: bool = False) -> Queries:
     check_size(table.n_rows)
     manifest, can_place = contents.manifest, bool(contents.graph.place_columns)
     table, node = table.spelled_as(columns_of(manifest)), _node_column(manifest)
@@ -161,7 +173,7 @@ def of_table(contents: Contents, table: Table) -> Queries:
         names = table.text(node)
     else:
         names = pl.Series(dtype=pl.String).clear(table.n_rows)
-    lookup = Lookup(contents)
+    lookup = Lookup(contents, explain)
     known = lookup.find(names)
     is_new = known == UNKNOWN
     if is_new.any() and not can_place:

@@ -30,6 +30,10 @@ class Correction(NamedTuple):
         added = self.trees.sums(as_singles(inputs, self.center), len(self.level))
         return self.share * (added + shrinkage(local, effects, self.level))
 
+    def of_parts(self, credits: Floats, local: Floats, effects: Floats) -> Floats:
+        """The same, but for a constant, where all three are split among the same causes."""
+        return self.share * (credits + shrinkage(local, effects, np.zeros(1)))
+
 
 def inputs_of(labels: Neighborhood, where: Where, values: Floats, effects: Floats) -> Floats:
     return np.hstack([values, effects, labels.describe(where, values, effects)])

@@ -91,10 +91,17 @@ class SharedEffects:
 
     def offset(self, values: ArrayLike) -> Floats:
         """What the effects add to the linear prediction of each row of `values`."""
-        rows, (grid, table) = np.require(values, np.float64, ["C", "W"]), self._packed
-        if rows.ndim != 2 or rows.shape[1] <= grid.axes[:, 0].max(initial=-1):
+        return _add_up(*self._packed, self._checked(values))
+
+    def by_column(self, values: ArrayLike) -> Floats:
+        """The `offset` by row, output and column. A pair's columns get half each."""
+        return _share_out(*self._packed, self._checked(values))
+
+    def _checked(self, values: ArrayLike) -> Floats:
+        rows: Floats = np.require(values, np.float64, ["C", "W"])
+        if rows.ndim != 2 or rows.shape[1] <= self._packed[0].axes[:, 0].max(initial=-1):
             raise ProblemError(f"values has shape {rows.shape}; it needs the columns that were fitted.")
-        return _add_up(grid, table, rows)
+        return rows
 
     def to_plain(self) -> dict[str, Any]:
         effects = [
@@ -160,14 +167,37 @@ def corners(grid: Grid, places: Floats, row: int, effect: int) -> tuple[int, int
     return first + i * width + j, width * (down > i), int(across > j), down - i, across - j
 
 
+@inline
+def _between(table: Floats, corner: tuple[int, int, int, float, float], c: int) -> float:
+    slot, down, across, a, b = corner
+    near: float = (1 - b) * table[slot, c] + b * table[slot + across, c]
+    far: float = (1 - b) * table[slot + down, c] + b * table[slot + down + across, c]
+    return (1 - a) * near + a * far
+
+
 @kernel
 def _add_up(grid: Grid, table: Floats, values: Floats) -> Floats:
     places, offset = positions(grid, values), np.zeros((len(values), table.shape[1]))
     for r in range(len(values)):
         for effect in range(len(grid.effects)):
-            slot, down, across, a, b = corners(grid, places, r, effect)
+            corner = corners(grid, places, r, effect)
             for c in range(table.shape[1]):
-                near = (1 - b) * table[slot, c] + b * table[slot + across, c]
-                far = (1 - b) * table[slot + down, c] + b * table[slot + down + across, c]
-                offset[r, c] += (1 - a) * near + a * far
+                offset[r, c] += _between(table, corner, c)
     return offset
+
+
+@kernel
+def _share_out(grid: Grid, table: Floats, values: Floats) -> Floats:
+    places, parts = positions(grid, values), np.zeros((len(values), table.shape[1], values.shape[1]))
+    for r in range(len(values)):
+        for effect in range(len(grid.effects)):
+            corner, one, other = (
+                corners(grid, places, r, effect),
+                grid.effects[effect, 1],
+                grid.effects[effect, 2],
+            )
+            for c in range(table.shape[1]):
+                half = _between(table, corner, c) / 2
+                parts[r, c, grid.axes[one, 0]] += half
+                parts[r, c, grid.axes[other if other >= 0 else one, 0]] += half
+    return parts
