@@ -8,13 +8,16 @@ from typing import Any
 from pydantic import ValidationError
 
 import solver
+from netlasso.contents.contents import EDGES
 from netlasso.edge_lists.build import read_edge_list
 from netlasso.edge_lists.schemas import EdgeOptions, GraphReport
 from netlasso.errors import Invalid, ReadingWarning, UnconvergedWarning, from_validation
 from netlasso.fitting.fit import fit_model
+from netlasso.fitting.plan import as_one
+from netlasso.fitting.refit import inherited
 from netlasso.fitting.solving import WarmStart
 from netlasso.graphs import objects
-from netlasso.graphs.base import GraphKind
+from netlasso.graphs.base import Edges, GraphKind
 from netlasso.graphs.edge_list import EdgeList
 from netlasso.graphs.kinds import RECIPE_FORMS, as_recipe, uploaded_parts, with_edges
 from netlasso.model import Model
@@ -26,35 +29,56 @@ from netlasso.tables.table import Table
 
 
 def fit(
-    table: sources.Source | Table,
-    graph: Any,
+    table: sources.Source | Table | list[sources.Source | Table],
+    graph: Any = None,
     *,
     progress: bool | None = None,
     threads: int | None = None,
     warm_start: Model | None = None,
+    refit: Model | None = None,
     **spec: Any,
 ) -> Model:
-    """Fit a table, which is a path, bytes, or a pandas or polars frame.
+    """Fit a table, which is a path, bytes, or a pandas or polars frame, or a list of such.
 
     `graph` names the columns to build one from, as `{"latitude": "lat", "longitude": "long"}`, or is an edge
     list in any form of a table, a networkx graph, a SciPy sparse matrix or libpysal weights, or a list of
     layers. The other arguments are the fields of the API's spec, with `lambda_` for `lambda`, and `features`
-    may be a sparse matrix. By default a progress bar shows
-    in a terminal or a notebook, and every core is used.
+    may be a sparse matrix. `refit` is a model whose graph, spec and tuned values to take. By default a
+    progress bar shows in a terminal or a notebook, and every core is used.
     """
-    if warm_start is not None and not isinstance(warm_start, Model):
-        raise Invalid("warm_start: Give a `Model` on the same graph.", field="warm_start")
-    rows = as_table(table, {})
+    for field, model in (("warm_start", warm_start), ("refit", refit)):
+        if model is not None and not isinstance(model, Model):
+            raise Invalid(f"{field}: Give a `Model` on the same graph.", field=field)
+    tables = [as_table(each, {}) for each in (table if isinstance(table, list) else [table])]
+    if not tables or (graph is None and refit is None):
+        field = "graph" if tables else "table"
+        raise Invalid(
+            f"{field}: It is missing. Give a table and a graph, or a model to `refit`.", field=field
+        )
     if sparse.is_matrix(spec.get("features")):
-        columns = sparse.of_matrix(spec["features"], rows.n_rows)
-        rows, spec["features"] = sparse.joined(rows, columns), list(columns)
-    graph, spec = objects.aligned(graph, spec, rows.n_rows, rows.columns)
+        if len(tables) > 1:
+            raise Invalid(
+                "features: A sparse matrix goes with one table. Stack them first.", field="features"
+            )
+        columns = sparse.of_matrix(spec["features"], tables[0].n_rows)
+        tables, spec["features"] = [sparse.joined(tables[0], columns)], list(columns)
+    graph, spec = objects.aligned(graph, spec, sum(each.n_rows for each in tables), tables[0].columns)
+    if refit is not None:
+        spec = inherited(refit.contents.manifest, as_plain(spec))
+        graph = _graph_of(refit) if graph is None else graph
     options, kind = checked(Spec, spec), _graph_kind(graph)
+    rows = as_one(tables, [f"table {number}" for number in range(1, len(tables) + 1)], options, kind)
     start = None if warm_start is None else WarmStart.of(warm_start.contents)
     _compile(is_quiet=progress is False)
     with ProgressBar(progress) as bar:
         model = fit_model(
-            rows, kind, options, threads=threads or solver.usable_cores(), callback=bar.show, warm_start=start
+            rows,
+            kind,
+            options,
+            threads=threads or solver.usable_cores(),
+            callback=bar.show,
+            warm_start=start,
+            earlier=refit.contents if refit else None,
         )
     if model.state == "unconverged":
         warnings.warn(f"The fit is unconverged. {model.result.shortfall}", UnconvergedWarning, stacklevel=2)
@@ -78,6 +102,15 @@ def read_graph_with_report(edges: Any, reading: Mapping[str, Any]) -> tuple[Edge
     options = checked(EdgeOptions, reading)
     with sources.opened(objects.as_source(edges)) as file:
         return read_edge_list(file, options)
+
+
+def _graph_of(model: Model) -> GraphKind:
+    contents = model.contents
+    if contents.manifest.graph is not None:
+        return contents.manifest.graph
+    return EdgeList(
+        contents.nodes().filter(contents.design().in_graph), Edges.from_frame(contents.parts[EDGES]())
+    )
 
 
 def _graph_kind(graph: Any) -> GraphKind:

@@ -174,6 +174,11 @@ class Spec(BaseModel):
     region_features: list[str] | None = Field(
         None, description="Those of `features` that a region regresses on. By default all not named `shared`."
     )
+    validation: Flag = Field(
+        False,
+        description="Score one given lambda on held-out labels too, and give intervals. "
+        "An automatic lambda always does, and a refit of one.",
+    )
     holdout: Holdout | None = Field(
         None,
         description="Which labels an automatic lambda holds out: random ones, the final periods of a `time` "
@@ -226,9 +231,13 @@ class Spec(BaseModel):
         return self.n_clusters is None and self.lambda_ in (None, AUTO)
 
     @property
+    def is_validated(self) -> bool:
+        return self.chooses_lambda or (self.validation and isinstance(self.lambda_, float))
+
+    @property
     def holds_out(self) -> bool:
         """Trees learn from held-out labels too."""
-        return self.chooses_lambda or bool(self.boost)
+        return self.is_validated or bool(self.boost)
 
     @property
     def shared_columns(self) -> list[str]:

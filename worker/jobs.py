@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Callable
 from uuid import UUID
 
 import sqlalchemy as sa
@@ -9,9 +10,10 @@ import sqlalchemy as sa
 import solver
 from app.errors import Conflict, NotFound
 from app.jobs import inputs
-from app.jobs.schemas import JobSpec
+from app.jobs.schemas import FullSpec
 from app.results import storing
 from app.results.models import open_model
+from netlasso.contents.contents import Contents
 from netlasso.fitting.fit import fit_model
 from netlasso.fitting.solving import WarmStart
 from netlasso.model import Model
@@ -34,7 +36,7 @@ def warm_up() -> None:
 
 
 def run(lease: Lease) -> None:
-    spec = JobSpec.model_validate(lease.claim.resolved)
+    spec = FullSpec.model_validate(lease.claim.resolved)
     model = _fit(lease, spec)
 
     def report(fraction: float) -> None:
@@ -49,13 +51,13 @@ def run(lease: Lease) -> None:
             connection, model.contents, has_uploaded_graph=isinstance(spec.graph, UUID), report=report
         )
         # Submitted again, it must not depend on a job that may be gone by then.
-        resolved = {**lease.claim.resolved, **model.resolved, "warm_start": None}
+        resolved = {**lease.claim.resolved, **model.resolved, "warm_start": None, "refit": None}
         lease.finish(connection, **ending, resolved=resolved)
 
     lease.commit(store)
 
 
-def _fit(lease: Lease, spec: JobSpec) -> Model:
+def _fit(lease: Lease, spec: FullSpec) -> Model:
     def report(progress: Progress) -> bool:
         lease.progress = progress.model_copy(update={"fraction": _STORING * progress.fraction})
         return lease.lost
@@ -67,16 +69,17 @@ def _fit(lease: Lease, spec: JobSpec) -> Model:
         spec,
         threads=threads_per_job(),
         callback=report,
-        helpers=FreeWorkers(lease.claim.job_id),
-        warm_start=_warm_start(spec),
+        # A helper would not know the earlier model's categories.
+        helpers=None if spec.refit else FreeWorkers(lease.claim.job_id),
+        warm_start=_of_model(spec.warm_start, WarmStart.of),
         started=started,
+        earlier=_of_model(spec.refit, Contents.in_memory),
     )
 
 
-def _warm_start(spec: JobSpec) -> WarmStart | None:
-    if spec.warm_start is None:
-        return None
+def _of_model[Taken](job_id: UUID | None, take: Callable[[Contents], Taken]) -> Taken | None:
+    """A job can do without one that has been deleted meanwhile."""
     try:
-        return WarmStart.of(open_model(spec.warm_start))
+        return None if job_id is None else take(open_model(job_id))
     except NotFound, Conflict:
         return None

@@ -6,7 +6,7 @@ import solver
 from app import db
 from app.jobs import inputs
 from app.jobs import store as job_store
-from app.jobs.schemas import JobSpec
+from app.jobs.schemas import FullSpec
 from app.tasks import subtasks_store as store
 from app.work.states import State
 from netlasso.fitting.inputs import Inputs
@@ -40,7 +40,7 @@ def _load(job_id: UUID) -> Subtasks:
     if (job := _loaded.get(job_id)) is None:
         free_memory()
         with db.autocommit() as connection:
-            spec = JobSpec.model_validate(job_store.get(connection, job_id)["resolved"])
+            spec = FullSpec.model_validate(job_store.get(connection, job_id)["resolved"])
         graph, threads = inputs.load_graph(spec), threads_per_job()
         plan = make_plan(inputs.load_table(spec, graph), graph, spec)
         job = _loaded[job_id] = Subtasks(Inputs.of(plan, threads), threads)

@@ -31,7 +31,12 @@ def add_commands(commands: remote.Commands) -> None:
     fit.usage = (
         "netlasso fit TABLE (--graph EDGES | --coordinates LAT LONG | --polygons | --time COLUMN | ...) ..."
     )
-    fit.add_argument("table", metavar="TABLE", help="a file, - for standard input, or an upload's id")
+    fit.add_argument(
+        "tables",
+        nargs="+",
+        metavar="TABLE",
+        help="a file, - for standard input, or an upload's id; several are read as one",
+    )
     fit.add_argument("--local", action="store_true", help="fit in this process, with no service")
     fit.add_argument(
         "--save", type=Path, metavar="FILE", help="write the model, which holds the training rows"
@@ -41,7 +46,7 @@ def add_commands(commands: remote.Commands) -> None:
         "--write", choices=LISTS, help="the results to write (rows; nodes of a --graph without features)"
     )
     group = fit.add_argument_group("the graph")
-    graph = group.add_mutually_exclusive_group(required=True)
+    graph = group.add_mutually_exclusive_group()
     graph.add_argument(
         "--graph", metavar="EDGES", help="an edge list's file, an upload's id, or the API's JSON"
     )
@@ -80,16 +85,21 @@ def add_commands(commands: remote.Commands) -> None:
     group.add_argument(
         "--warm-start", metavar="JOB", help="a job to start from, or with --local a model file"
     )
+    group.add_argument(
+        "--refit",
+        metavar="JOB",
+        help="a job or named model whose graph, spec and tuned values to take; with --local a file",
+    )
     options.add(fit.add_argument_group("reading the table"), ReadOptions)
 
 
 def _fit(client: Client, arguments: argparse.Namespace) -> None:
-    inputs = given(arguments, "table", "graph").values()
+    inputs = [*arguments.tables, *given(arguments, "graph").values()]
     output = remote.output_of(arguments, *inputs)
     if "save" in arguments:
         remote.check_writable(arguments.save, *inputs, output)
     spec, recipe = options.given(arguments, Spec), _recipe(arguments)
-    if recipe is None:
+    if _has_edge_list(arguments):
         spec.pop("weight", None)  # It is the edge list's.
     if "row_weight" in arguments:
         spec["weight"] = arguments.row_weight
@@ -104,7 +114,11 @@ def _fit(client: Client, arguments: argparse.Namespace) -> None:
     if "save" in arguments:
         fitted.save(arguments.save)
         tell(f"  {'Saved':<10}the model to {arguments.save}")
-    has_rows = recipe is not None or fitted.resolved["features"] or fitted.resolved["shared"]
+    has_rows = (
+        isinstance(fitted.resolved.get("graph"), dict | list)
+        or fitted.resolved["features"]
+        or fitted.resolved["shared"]
+    )
     listing: Any = getattr(arguments, "write", "rows" if has_rows else "nodes")
     fitted.download(listing, output, **given(arguments, "step"))
     if isinstance(output, Path):
@@ -120,29 +134,33 @@ def _fit_here(arguments: argparse.Namespace, graph: Any, spec: dict[str, Any]) -
 
     # They are told below, with the others.
     with catch_warnings(action="ignore", category=ReadingWarning):
-        table = library.read_table(remote.table_of(arguments.table), **options.given(arguments, ReadOptions))
-    columns, warnings = describe(table)
-    _tell_of("Table", f"{table.n_rows:,} rows, {len(columns):,} columns", warnings)
-    if graph is None:
+        tables = [
+            library.read_table(remote.table_of(each), **options.given(arguments, ReadOptions))
+            for each in arguments.tables
+        ]
+    described = [describe(table) for table in tables]
+    for table, (columns, warnings) in zip(tables, described, strict=True):
+        _tell_of("Table", f"{table.n_rows:,} rows, {len(columns):,} columns", warnings)
+    if _has_edge_list(arguments):
         graph, report = library.read_graph_with_report(
             remote.table_of(arguments.graph), _edge_options(arguments)
         )
         _tell_of("Graph", f"{len(graph.nodes):,} nodes, {len(graph.edges.weight):,} edges", report.warnings)
     if "features_except" in arguments:
-        spec["features"] = _other_columns(columns, table.n_rows, arguments)
-    if "warm_start" in arguments:
-        spec["warm_start"] = model.load(arguments.warm_start)
-    return library.fit(table, graph, **spec)
+        spec["features"] = _other_columns(described[0][0], tables[0].n_rows, arguments)
+    spec |= {field: model.load(file) for field, file in given(arguments, "warm_start", "refit").items()}
+    return library.fit([*tables], graph, **spec)
 
 
 def _submit(client: Client, arguments: argparse.Namespace, graph: Any, spec: dict[str, Any]) -> Job:
-    if "warm_start" in arguments:
-        spec["warm_start"] = remote.find_job(client, arguments.warm_start).id
+    spec |= given(arguments, "warm_start", "refit")
     with client.discarding_uploads_on_error():
-        dataset = client.dataset(remote.table_of(arguments.table), **options.given(arguments, ReadOptions))
-        sizes = f"{dataset.n_rows:,} rows, {len(dataset.columns):,} columns"
-        _tell_of(f"Table {dataset.id}", sizes, dataset.report.warnings)
-        if graph is None:
+        reading = options.given(arguments, ReadOptions)
+        datasets = [client.dataset(remote.table_of(each), **reading) for each in arguments.tables]
+        for dataset in datasets:
+            sizes = f"{dataset.n_rows:,} rows, {len(dataset.columns):,} columns"
+            _tell_of(f"Table {dataset.id}", sizes, dataset.report.warnings)
+        if _has_edge_list(arguments):
             graph = client.graph(remote.table_of(arguments.graph), **_edge_options(arguments))
             _tell_of(
                 f"Graph {graph.id}",
@@ -150,8 +168,8 @@ def _submit(client: Client, arguments: argparse.Namespace, graph: Any, spec: dic
                 graph.report.warnings,
             )
         if "features_except" in arguments:
-            spec["features"] = _other_columns(dataset.columns, dataset.n_rows, arguments)
-        return client.submit(dataset, graph, **spec)
+            spec["features"] = _other_columns(datasets[0].columns, datasets[0].n_rows, arguments)
+        return client.submit(datasets[0] if len(datasets) == 1 else [*datasets], graph, **spec)
 
 
 def _wait(job: Job) -> Job:
@@ -166,13 +184,17 @@ def _wait(job: Job) -> Job:
         raise
 
 
+def _has_edge_list(arguments: argparse.Namespace) -> bool:
+    return "graph" in arguments and not arguments.graph.startswith(('{"', "[{", '["'))
+
+
 def _recipe(arguments: argparse.Namespace) -> Any:
-    """None for an edge list."""
+    """None for an edge list, and for a refit that keeps its graph."""
     recipe, reading = (
         given(arguments, "k", "metric", "decay", "rank_decay", "contiguity", "series"),
         given(arguments, *_EDGE_OPTIONS[1:], "ends"),
     )
-    is_edge_list = "graph" in arguments and not arguments.graph.startswith(('{"', "[{", '["'))
+    is_edge_list = _has_edge_list(arguments)
     if idle := recipe if is_edge_list else reading:
         sys.exit(
             f"--{next(iter(idle)).replace('_', '-')} has no meaning for this kind of graph. Leave it out."
@@ -182,6 +204,10 @@ def _recipe(arguments: argparse.Namespace) -> Any:
     for option, keys in (("coordinates", ("latitude", "longitude")), ("xy", ("x", "y"))):
         if option in arguments:
             return recipe | dict(zip(keys, getattr(arguments, option), strict=True))
+    if "graph" not in arguments:
+        if "refit" not in arguments or recipe:
+            sys.exit("Name the graph with --graph, --coordinates, --xy, --columns, --polygons or --time.")
+        return None
     try:
         described = None if is_edge_list else json.loads(arguments.graph)
         return recipe | described if isinstance(described, dict) else described

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, ConfigDict, Field
 from app.jobs.status import JobStatus
 from netlasso.graphs.kinds import RECIPE_FORMS, Described, as_recipe, uploaded_parts
 from netlasso.spec import DEFAULT_RIDGE, Spec, or_else
+from netlasso.tables.combined import MAX_TABLES
 
 GraphSource = Annotated[
     UUID | Described,
@@ -16,7 +17,10 @@ GraphSource = Annotated[
     ),
     BeforeValidator(as_recipe),
 ]
-DatasetId = Annotated[UUID, or_else("Give the id that POST /v1/datasets returned")]
+Datasets = Annotated[
+    UUID | Annotated[list[UUID], Field(min_length=1, max_length=MAX_TABLES)],
+    or_else(f"Give the id that POST /v1/datasets returned, or a list of up to {MAX_TABLES:,}"),
+]
 
 EXAMPLE_SPEC: dict[str, Any] = {
     "dataset": "0b8f6a52-6f0d-4a55-9d0a-3c1c6f1f7a10",
@@ -34,6 +38,10 @@ SPEC_EXAMPLES = {
         "target": "price",
         "transform": "log",
         "features": ["beds", "sqft"],
+    },
+    "The same with new rows": {
+        "refit": "c3a1f0de-91b7-4d2c-b6a4-0f5e8d7c2b19",
+        "dataset": [EXAMPLE_SPEC["dataset"], "5a0c2f7e-1d3b-4e8a-9c6f-2b7d4e9a1c35"],
     },
     "A regression per node": EXAMPLE_SPEC,
     "Neighbors on the map": EXAMPLE_SPEC | {"graph": {"latitude": "lat", "longitude": "long", "k": 10}},
@@ -59,15 +67,31 @@ class JobSpec(Spec):
 
     model_config = ConfigDict(extra="forbid", frozen=True, json_schema_extra={"examples": [EXAMPLE_SPEC]})
 
-    dataset: DatasetId
-    graph: GraphSource = Field(
-        description="An uploaded graph, how to build one from the dataset, or a list of layers."
+    dataset: Datasets | None = Field(None, description="An upload, or several to read as one table.")
+    graph: GraphSource | None = Field(
+        None, description="An uploaded graph, how to build one from the dataset, or a list of layers."
+    )
+    refit: UUID | None = Field(
+        None,
+        description="A finished job whose spec and tuned values this one takes; other fields override them. "
+        "Without it, `dataset` and `graph` are required.",
     )
     warm_start: UUID | None = Field(
         None,
         description="A job on the same graph, whose solution to start from. It changes only the speed, "
         "and serves a single or automatic lambda under a convex penalty.",
     )
+
+
+class FullSpec(JobSpec):
+    """With all that a refit inherits."""
+
+    dataset: Datasets
+    graph: GraphSource
+
+    @property
+    def dataset_ids(self) -> list[UUID]:
+        return [self.dataset] if isinstance(self.dataset, UUID) else self.dataset
 
     @property
     def part_ids(self) -> list[UUID]:

@@ -13,10 +13,11 @@ from app.config import settings
 from app.db import autocommit, transaction
 from app.errors import Conflict, TooMany
 from app.jobs import demands, inputs, store
-from app.jobs.schemas import Job, JobSpec
+from app.jobs.schemas import FullSpec, Job, JobSpec
 from app.metrics import store as metrics
 from app.paging import Page, page_of
 from app.results import store as results
+from app.results.models import open_model
 from app.uploads import datasets, graphs
 from app.work import workers_store
 from app.work.endings import endings
@@ -25,18 +26,22 @@ from app.work.store import Demand, Json
 from netlasso.design import problem
 from netlasso.errors import Invalid, blaming
 from netlasso.fitting.plan import make_plan
+from netlasso.fitting.refit import inherited
 from netlasso.graphs.kinds import as_recipe
+from netlasso.spec import checked
 
 # Of two submissions to this process, only one can take the queue's last place.
 _admitting = threading.Lock()
 # Small jobs have turns of their own, so that they never wait for large ones.
 _SMALL_PLANS, _LARGE_PLANS = CapacityLimiter(2), CapacityLimiter(2)
 _SMALL_CELLS = 100_000
+_UPLOADS = ("dataset", "graph")
 # To plan a column takes as long as this many of its cells.
 _CELLS_PER_COLUMN = 2000
 
 
-class _Size(NamedTuple):
+class _Request(NamedTuple):
+    spec: FullSpec
     n_cells: int
     n_uploaded_edges: int
 
@@ -47,27 +52,43 @@ async def submit(spec: JobSpec, idempotency_key: str | None) -> Job:
     if isinstance(found, Job):
         return found
     limiter = _SMALL_PLANS if found.n_cells <= _SMALL_CELLS else _LARGE_PLANS
-    resolved, demand = await to_thread.run_sync(_plan, spec, found.n_uploaded_edges, limiter=limiter)
-    return await to_thread.run_sync(_enqueue, spec, resolved, demand, idempotency_key)
+    resolved, demand = await to_thread.run_sync(_plan, found.spec, found.n_uploaded_edges, limiter=limiter)
+    return await to_thread.run_sync(_enqueue, spec, found.spec.part_ids, resolved, demand, idempotency_key)
 
 
-def _look_up(spec: JobSpec, idempotency_key: str | None) -> Job | _Size:
-    """The job that has this key, or else the size of the uploads."""
+def _look_up(sent: JobSpec, idempotency_key: str | None) -> Job | _Request:
+    """The job that has this key, or else the whole spec and the size of its uploads."""
     with autocommit() as connection:
-        if earlier := _replay(connection, spec, idempotency_key):
+        if earlier := _replay(connection, sent, idempotency_key):
             return earlier
         _check_queue(connection)  # Planning may take seconds.
         results.check_room(connection)
+    spec = _completed(sent)
+    with autocommit() as connection:
         with blaming("graph"):
             ids = [spec.graph] if isinstance(spec.graph, UUID) else spec.part_ids
             uploaded = [graphs.get(connection, each) for each in ids]
         with blaming("dataset"):
-            dataset = datasets.get(connection, spec.dataset)
-    n_cells = (dataset.n_rows + _CELLS_PER_COLUMN) * len(dataset.columns)
-    return _Size(n_cells + sum(each.n_nodes for each in uploaded), sum(each.n_edges for each in uploaded))
+            tables = [datasets.get(connection, each) for each in spec.dataset_ids]
+    n_cells = sum((each.n_rows + _CELLS_PER_COLUMN) * len(each.columns) for each in tables)
+    return _Request(
+        spec, n_cells + sum(each.n_nodes for each in uploaded), sum(each.n_edges for each in uploaded)
+    )
 
 
-def _enqueue(spec: JobSpec, resolved: Json, demand: Demand, idempotency_key: str | None) -> Job:
+def _completed(spec: JobSpec) -> FullSpec:
+    fields = spec.model_dump(mode="json", by_alias=True, exclude_unset=True)
+    fields = {name: value for name, value in fields.items() if value is not None or name not in _UPLOADS}
+    if spec.refit is not None:
+        with blaming("refit"):
+            manifest, earlier = open_model(spec.refit).manifest, get(spec.refit).resolved
+        fields = {name: earlier[name] for name in _UPLOADS if earlier[name]} | inherited(manifest, fields)
+    return checked(FullSpec, fields)
+
+
+def _enqueue(
+    spec: JobSpec, graph_parts: list[UUID], resolved: Json, demand: Demand, idempotency_key: str | None
+) -> Job:
     sent = spec.model_dump(mode="json", by_alias=True, exclude_unset=True)
     with _admitting, transaction() as connection:
         created = None
@@ -75,7 +96,7 @@ def _enqueue(spec: JobSpec, resolved: Json, demand: Demand, idempotency_key: str
             if earlier := _replay(connection, spec, idempotency_key):
                 return earlier
             _check_queue(connection)
-            created = store.create(connection, sent, resolved, demand, idempotency_key, spec.part_ids)
+            created = store.create(connection, sent, resolved, demand, idempotency_key, graph_parts)
     queue.publish(store.work_table.name, created["id"])
     return Job.model_validate(created)
 
@@ -113,7 +134,7 @@ def delete(job_id: UUID) -> None:
     endings.epoch += 1
 
 
-def _plan(spec: JobSpec, n_uploaded_edges: int) -> tuple[Json, Demand]:
+def _plan(spec: FullSpec, n_uploaded_edges: int) -> tuple[Json, Demand]:
     """Plan the fit just as a worker will, so that bad input is refused now and not later."""
     sent = spec.model_dump(mode="json", by_alias=True)
     graph = inputs.load_graph(spec, with_edges=False)

@@ -9,7 +9,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from app.errors import Conflict, NotFound
 from app.paging import newest_first
-from app.uploads import graphs
+from app.uploads import datasets, graphs
 from app.work.states import ACTIVE, State
 from app.work.store import Demand, Json, WorkTable, newly_queued
 
@@ -72,11 +72,12 @@ def create(
     graph_parts: Sequence[UUID] = (),
 ) -> sa.RowMapping | None:
     """Queue a job. None if another has the key."""
+    dataset_ids = resolved["dataset"] if isinstance(resolved["dataset"], list) else [resolved["dataset"]]
     values = newly_queued(resolved) | {
         "name": resolved["name"],
         "idempotency_key": idempotency_key,
         "graph_id": UUID(resolved["graph"]) if isinstance(resolved["graph"], str) else None,
-        "dataset_id": UUID(resolved["dataset"]),
+        "dataset_id": UUID(dataset_ids[0]),
         "spec": spec,
         "expected_seconds": demand.seconds,
         "expected_bytes": demand.bytes,
@@ -84,6 +85,7 @@ def create(
     try:
         if job := connection.execute(_CREATE, values).mappings().one_or_none():
             graphs.uploads.hold(connection, job["id"], graph_parts)
+            datasets.uploads.hold(connection, job["id"], list(map(UUID, dataset_ids[1:])))
         return job
     except sa.exc.IntegrityError:
         raise Conflict("The graph or the dataset has just been deleted. Upload it again.") from None

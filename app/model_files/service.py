@@ -14,7 +14,7 @@ def create(file: BinaryIO, name: str | None) -> Job:
     if name is not None:
         spec = contents.manifest.spec.model_copy(update={"name": name})
         contents = replace(contents, manifest=contents.manifest.model_copy(update={"spec": spec}))
-    resolved = {"dataset": None, "graph": None, **Model(contents).resolved, "warm_start": None}
+    resolved = {"dataset": None, "graph": None, **Model(contents).resolved, "warm_start": None, "refit": None}
     with transaction() as connection:
         store.check_room(connection)
         ending = storing.keep(connection, contents, has_uploaded_graph=False)

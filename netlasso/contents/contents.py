@@ -85,6 +85,13 @@ class Contents:
     def keep[Loaded](self, name: Hashable, load: Callable[[], Loaded]) -> Loaded:
         return self.cache.get((self.key, name), load)
 
+    def in_memory(self) -> Contents:
+        """All but its steps, so that it no longer depends on where it is stored."""
+        return Contents(
+            self.manifest,
+            {name: held(part()) for name, part in self.parts.items() if not name.startswith(STEPS)},
+        )
+
     def nodes(self) -> pl.Series:
         return self.keep("nodes", lambda: self.parts["nodes"]()["value"].rechunk().alias("node"))
 

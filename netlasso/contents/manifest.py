@@ -46,6 +46,10 @@ class Manifest(BaseModel):
     boosting: Boosting | None = None
     # Of the polygons that it keeps for its exports.
     polygon_column: PolygonColumn | None = None
+    # The share of its labels that has changed since its trees, scores and intervals were made.
+    changed_share: float = 0.0
+    # Whether `label_range` was found from the labels.
+    finds_label_range: bool = False
     result: Result
     path: list[PathStep]
     # Of the columns in the roles `node` and `target`, where the table had types.

@@ -7,7 +7,7 @@ NaN stands for an empty cell, and `UNSEEN` for a category that the labeled rows 
 import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal, InvalidOperation
 from functools import cached_property
 from typing import Literal, Self
@@ -79,6 +79,13 @@ class Column:
     def of_numbers(cls, table: Table, name: str) -> Self:
         """For a column that must hold numbers, such as a target or a coordinate."""
         return cls(name, "number", **table.notation(name)._asdict())
+
+    def after(self, earlier: Column | None) -> Self:
+        """With the categories of an earlier fit in their places, and new ones behind."""
+        if earlier is None or not self.is_one_hot or earlier.kind != self.kind:
+            return self
+        new = (name for name in self.categories if _identity(self.kind, name) not in earlier._places)
+        return replace(self, categories=(*earlier.categories, *new)[:MAX_CATEGORIES])
 
     @property
     def is_one_hot(self) -> bool:

@@ -91,6 +91,7 @@ def build_design(
     id_match: IdMatch | None,
     place_columns: list[Column],
     ids: pl.Series | None = None,
+    earlier: Sequence[Column] = (),
 ) -> Design:
     """`id_match` is the one that was asked for, if any was. `ids` are the rows' nodes, if the graph says."""
     classes, targets = read_targets(table, target_columns(spec.target), spec.label_kind, spec.transform)
@@ -99,6 +100,8 @@ def build_design(
     labeled_rows &= True if weights is None else weights > 0
     names = list(dict.fromkeys([*spec.features, *spec.shared_columns]))
     columns = [Column.learn(table, name, labeled_rows, name in spec.categorical) for name in names]
+    known = {column.name: column for column in earlier}
+    columns = [column.after(known.get(column.name)) for column in columns]
     columns += [Column.of_numbers(table, spec.exposure)] if spec.exposure else []
     values = read_columns(table, columns)
     # A category that is too rare to be kept counts as empty.

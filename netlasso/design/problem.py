@@ -103,6 +103,9 @@ def check(spec: ResolvedSpec, design: Design) -> None:
     if spec.boost and n_labels < _LEAST_LABELS_TO_BOOST:
         reason = f"Trees need {_LEAST_LABELS_TO_BOOST} labeled rows, and the dataset has {n_labels}"
         raise Invalid(f"boost: {reason}. Leave it out.", field="boost")
+    if spec.is_validated and not spec.chooses_lambda and n_labels < solver.LEAST_LABELS_TO_SELECT:
+        reason = f"It needs {solver.LEAST_LABELS_TO_SELECT} labeled rows, and the dataset has {n_labels}"
+        raise Invalid(f"validation: {reason}. Set it to false.", field="validation")
     if spec.chooses_lambda and n_labels < solver.LEAST_LABELS_TO_SELECT:
         raise Invalid(
             f'lambda: "auto", the default, holds labels out, and needs {solver.LEAST_LABELS_TO_SELECT} '

@@ -34,6 +34,20 @@ class FoundRegions(NamedTuple):
     def in_order_of(self, times: Floats) -> FoundRegions:
         return self.renumbered(np.argsort(self.spans(times)[0], kind="stable").argsort())
 
+    def like(self, earlier: Ints) -> FoundRegions:
+        """Each takes the number of the earlier region that it overlaps most, the largest overlaps first."""
+        count = len(self.scores)
+        both = (self.of_nodes != NO_REGION) & (earlier != NO_REGION) & (earlier < count)
+        pairs, sizes = np.unique(
+            self.of_nodes[both].astype(np.int64) * count + earlier[both], return_counts=True
+        )
+        numbers, is_free = np.full(count, NO_REGION), np.ones(count, np.bool_)
+        for own, number in zip(*np.divmod(pairs[np.argsort(-sizes, kind="stable")], count), strict=True):
+            if numbers[own] == NO_REGION and is_free[number]:
+                numbers[own], is_free[number] = number, False
+        numbers[numbers == NO_REGION] = np.flatnonzero(is_free)
+        return self.renumbered(numbers)
+
 
 def regressors(spec: ResolvedSpec, encoding: Encoding) -> list[int]:
     """Places among the encoding's features. Other categories are compared with a column's commonest."""

@@ -12,7 +12,7 @@ from netlasso.contents.steps import SolvedPath
 from netlasso.design import problem
 from netlasso.design.regions import FoundRegions
 from netlasso.errors import OutOfTime
-from netlasso.fitting import claim, regions, solving, tuning
+from netlasso.fitting import claim, refit, regions, solving, tuning
 from netlasso.fitting.budget import Budget, Callback
 from netlasso.fitting.inputs import Inputs, with_smoothed
 from netlasso.fitting.plan import make_plan
@@ -22,7 +22,7 @@ from netlasso.graphs.base import GraphKind
 from netlasso.guards.guards import learn_guards
 from netlasso.model import Model
 from netlasso.report import Feature, Notice, RegionSummary, Result, Timings, finite
-from netlasso.spec import ResolvedSpec, Spec
+from netlasso.spec import AUTO, ResolvedSpec, Spec
 from netlasso.tables.schemas import StoredType
 from netlasso.tables.table import Table
 
@@ -40,25 +40,35 @@ def fit_model(
     helpers: solver.Helpers | None = None,
     warm_start: WarmStart | None = None,
     started: float | None = None,
+    earlier: Contents | None = None,
 ) -> Model:
     """`helpers` and `warm_start` change only the speed. Raises `Cancelled` if `callback` asks to.
 
-    `started` is the `perf_counter` at which the caller began to load the inputs.
+    `started` is the `perf_counter` at which the caller began to load the inputs. A refit names the
+    `earlier` model, and its `spec` comes from `refit.inherited`.
     """
     started = started or time.perf_counter()
     budget = Budget(spec, threads, callback, time.perf_counter() - started)
-    plan = make_plan(table, graph, spec)
+    plan = make_plan(table, graph, spec, earlier.manifest.encoding.columns if earlier else ())
     types = stored_types(table, plan.spec)
     del table  # The text is often the largest thing in memory.
     problem.check(plan.spec, plan.design)
+    carried = refit.carried(earlier, plan) if earlier else None
     inputs = Inputs.of(
-        plan, threads, budget.needed_step("the graph was built", _LOADING_SHARE), budget.is_over
+        carried.plan_without_folds(plan) if carried else plan,
+        threads,
+        budget.needed_step("the graph was built", _LOADING_SHARE),
+        budget.is_over,
     )
 
     loaded = time.perf_counter()
     inputs, choice, correction = _fit_common_parts(inputs, budget, helpers)
+    if carried:
+        inputs = replace(
+            inputs, spec=ResolvedSpec.of(inputs.spec, {"validation": True, "boost": plan.spec.boost})
+        )
     inputs, messages = with_smoothed(inputs, budget.step("solving", _SMOOTHED_SHARE, has_grace=True))
-    inputs, found, summary, notices = _with_regions(inputs, budget)
+    inputs, found, summary, notices = _with_regions(inputs, budget, earlier)
     if choice is None:
         solved = solving.solve_as_asked(inputs, budget, warm_start)
     else:
@@ -68,7 +78,7 @@ def fit_model(
         inputs.design,
         inputs.built.edges.among(inputs.design.in_graph),
         inputs.kind,
-        is_tuned=choice is not None,
+        is_tuned=bool(choice or carried),
         should_stop=budget.step("solving", 1.0, has_grace=True),
     )
     budget.check()
@@ -86,6 +96,7 @@ def fit_model(
         result=_result(inputs, solved, choice, notices, timings).model_copy(update={"regions": summary}),
         polygon_column=plan.polygon_column,
         path=solved.describe(),
+        finds_label_range=plan.spec.label_range == AUTO,
         stored_types=types,
     )
     parts = parts_of(inputs.design, inputs.places, inputs.built, of_nodes | messages) | solved.parts()
@@ -93,7 +104,7 @@ def fit_model(
     parts |= (parts_of_regions(found) if found else {}) | (
         parts_of_polygons(plan.polygons) if plan.polygons else {}
     )
-    contents = Contents(manifest, parts)
+    contents = carried.added_to(manifest, parts) if carried else Contents(manifest, parts)
     return Model(contents if choice is None else claim.scaled_to_unlabeled_rows(contents, choice))
 
 
@@ -102,12 +113,12 @@ def _fit_common_parts(
 ) -> tuple[Inputs, solver.Choice | None, solver.Correction | None]:
     """All that comes before the nodes' own models: tuned values, shared effects and trees."""
     spec = inputs.spec
-    if spec.chooses_lambda and (choice := tuning.choose(inputs, budget, helpers)):
+    if spec.is_validated and (choice := tuning.choose(inputs, budget, helpers)):
         inputs, correction = tuning.adopt(inputs, choice), choice.correction
     else:
         choice, correction = (
             None,
-            tuning.grow_trees(inputs, budget, helpers) if spec.boost and not spec.chooses_lambda else None,
+            tuning.grow_trees(inputs, budget, helpers) if spec.boost and not spec.is_validated else None,
         )
         inputs = solving.with_shared_effects(tuning.guess(inputs) if spec.chooses_lambda else inputs, budget)
     return (
@@ -118,7 +129,7 @@ def _fit_common_parts(
 
 
 def _with_regions(
-    inputs: Inputs, budget: Budget
+    inputs: Inputs, budget: Budget, earlier: Contents | None
 ) -> tuple[Inputs, FoundRegions | None, RegionSummary | None, list[Notice]]:
     if inputs.spec.regions is None:
         return inputs, None, None, []
@@ -127,7 +138,14 @@ def _with_regions(
     check = budget.needed_step("regions were sought", _REGIONS_SHARE, "solving")
     try:
         spec, found, summary, notices = regions.find(
-            inputs.spec, inputs.design, inputs.graph, sites, times, budget.threads, check
+            inputs.spec,
+            inputs.design,
+            inputs.graph,
+            sites,
+            times,
+            refit.regions_of(earlier, inputs) if earlier else None,
+            budget.threads,
+            check,
         )
     except OutOfTime as error:
         budget.cut_short = True

@@ -18,6 +18,7 @@ from netlasso.fitting import defaults, holdout, regions, smoothing, targets
 from netlasso.graphs import places
 from netlasso.graphs.base import GraphKind, Sites
 from netlasso.spec import AUTO, ResolvedSpec, Spec, target_columns
+from netlasso.tables.combined import combine
 from netlasso.tables.table import Table, require_column
 from solver.arrays import Floats
 
@@ -48,7 +49,7 @@ class Plan:
         )
 
 
-def make_plan(table: Table, graph: GraphKind, spec: Spec) -> Plan:
+def make_plan(table: Table, graph: GraphKind, spec: Spec, earlier: Sequence[Column] = ()) -> Plan:
     """Reads every cell that the fit uses, so that bad input is refused before any work is done."""
     _refuse_graph_of_labels(spec, graph)
     implied, names = defaults.settle(spec, graph), table.columns
@@ -71,7 +72,7 @@ def make_plan(table: Table, graph: GraphKind, spec: Spec) -> Plan:
         implied["label_range"] = AUTO
     resolved = ResolvedSpec.of(spec, implied | settled | smoothing.for_wide_table(spec, table))
     targets.check_columns(resolved, types)
-    design = build_design(table, graph.node_ids, resolved, spec.id_match, place_columns, ids)
+    design = build_design(table, graph.node_ids, resolved, spec.id_match, place_columns, ids, earlier)
     if graph.parts():
         design = replace(design, in_graph=np.ones(len(design.nodes), np.bool_))
     n_edges = graph.count_edges(len(design.nodes))
@@ -108,6 +109,15 @@ def columns_to_read(spec: Spec, graph: GraphKind, names: Sequence[str]) -> list[
         return list(names)
     idle = set(free) - {usual, *_named_columns(spec, graph)["holdout"]}
     return [name for name in names if name not in idle]
+
+
+def as_one(tables: Sequence[Table], names: Sequence[str], spec: Spec, graph: GraphKind) -> Table:
+    """A column that the fit does not use may differ between the tables."""
+    columns = tables[0].columns
+    ids = [spec.node, _usual_node_column(columns), *graph.needed_columns[1:] * (graph.time_axis is not None)]
+    return combine(
+        tables, names, set(columns_to_read(spec, graph, columns)), {*filter(None, ids), *spec.categorical}
+    )
 
 
 def _named_columns(spec: Spec, graph: GraphKind) -> dict[str, list[str]]:

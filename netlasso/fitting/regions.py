@@ -39,15 +39,23 @@ def find(
     graph: solver.Graph,
     sites: Ints | None,
     times: Floats | None,
+    earlier: Ints | None,
     threads: int,
     check: Callable[[], object],
 ) -> tuple[ResolvedSpec, FoundRegions, RegionSummary, list[Notice]]:
-    """With `times`, the nodes', the regions are numbered in their order."""
+    """With `times`, the nodes', the regions are numbered in their order, unless they have `earlier` ones."""
     problem = _problem(spec, design, graph)
     size = spec.min_region_size or solver.regions.least_size(problem, _count(spec))
     with blaming("regions", solver.ProblemError):
         found = solver.find_regions(
-            problem, _count(spec), min_size=size, sites=sites, seed=spec.seed, threads=threads, check=check
+            problem,
+            _count(spec),
+            min_size=size,
+            sites=sites,
+            start=earlier,
+            seed=spec.seed,
+            threads=threads,
+            check=check,
         )
     coefficients, errors = found.estimates
     coefficients[:, :, -1] -= np.log(design.encoding.exposure_unit)
@@ -60,12 +68,8 @@ def find(
         scores=[CountScore(count=count, score=finite(score)) for count, score in found.curve],
     )
     spec = ResolvedSpec.of(spec, {"min_region_size": size})
-    return (
-        spec,
-        regions if times is None else regions.in_order_of(times),
-        summary,
-        list(_warnings(spec, found)),
-    )
+    regions = regions if times is None else regions.in_order_of(times)
+    return spec, regions if earlier is None else regions.like(earlier), summary, list(_warnings(spec, found))
 
 
 def _count(spec: ResolvedSpec) -> int | None:

@@ -82,6 +82,7 @@ def choose(inputs: Inputs, budget: Budget, helpers: solver.Helpers | None) -> so
             may_drop_smoothed=spec.smoothed is None,
             smoothed_ridge=spec.smoothed_ridge,
             may_drop_correction=spec.boost is None,
+            lam=spec.lambda_ if isinstance(spec.lambda_, float) else None,
             helpers=helpers,
         )
     except OutOfTime:

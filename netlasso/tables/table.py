@@ -129,6 +129,10 @@ class Table:
         decimal = numbers.habit(units.split(cells)[0] if unit else cells) or usual
         return Notation(unit, decimal, self.reading.format == "csv" and decimal == "," != usual)
 
+    def parsed(self, column: str) -> pl.Series:
+        """The numbers, with null for any other cell."""
+        return self._values(column, Notation())
+
     def non_numbers(self, column: str) -> pl.Series:
         """A mask of the cells that are neither numbers nor missing."""
         return self._parse(column)[1]
@@ -259,7 +263,7 @@ class Table:
         return text
 
     def _parse(self, column: str) -> tuple[pl.Series, pl.Series]:
-        values = self._values(column, Notation())
+        values = self.parsed(column)
         return values, self._unreadable(column, values)
 
     def _values(self, column: str, learned: Notation) -> pl.Series:

@@ -57,13 +57,15 @@ def find_regions(
     *,
     min_size: int | None = None,
     sites: Ints | None = None,
+    start: Ints | None = None,
     seed: int = 0,
     threads: int = 1,
     check: Check = go_on,
 ) -> Regions:
     """Of the problem, only the graph, the rows and the loss count. Without a `count`, it is chosen.
 
-    Nodes that share one of `sites` are held out together. `check` is called now and then, and may raise.
+    Nodes that share one of `sites` are held out together. On a map, the regions `start` are polished and
+    kept, unless new ones are clearly better. `check` is called now and then, and may raise.
     """
     territory, position = _territory(problem, min_size or least_size(problem, count))
     inside = position[problem.rows.node] >= 0
@@ -71,6 +73,10 @@ def find_regions(
     search = Search(territory, labels, node if sites is None else sites[node], count, seed, check)
     with ThreadPoolExecutor(threads) as pool:
         chosen = search.run(pool)
+    if start is not None and not territory.is_chain:
+        laid_out = np.empty(territory.network.n_nodes, np.int32)
+        laid_out[position[position >= 0]] = start[position >= 0]
+        search.whole.prefer(laid_out)
     n_regions = len(search.whole.groups)
     region = np.where(position < 0, np.int32(-1), search.whole.groups.of_nodes()[position])
     region = number_by_size(region, n_regions)

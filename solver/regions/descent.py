@@ -20,6 +20,8 @@ _MOST_GAIN = 6.0
 _MOST_PATCHES, _MOST_PATCHES_OF_CHAINS = 2500, 50_000
 _ROWS_PER_COEFFICIENT = 1.0
 _HOPS = 3
+# Earlier regions stay unless their loss is higher by this share.
+_LOYALTY = 0.1
 # The count falls by this factor between one polish and the next, and by its square while there are many.
 _BETWEEN_POLISHES, _MANY = 1.5, 100
 # Up to these, every count is polished, so that their scores compare fairly.
@@ -103,6 +105,20 @@ class Descent:
             self.groups = polished.merged(self._rules, count)
         is_cheap = count <= _FEW and self._territory.network.n_nodes <= _FEW_NODES
         self._polish_at = count - 1 if is_cheap else count / _BETWEEN_POLISHES ** (1 + (count > _MANY))
+
+    def prefer(self, region: Ints) -> None:
+        """Take these regions, if there are as many and they fit nearly as well."""
+        own, (_, source, target, _) = self.groups, self._territory.network
+        piece, count = forest.connected_sets(self._territory.network, region[source] == region[target])
+        self.groups = (
+            self._groups(piece, self.labels.zeros(count)).grown(self._rules).merged(self._rules, len(own))
+        )
+        self.polish(len(own), 1)
+        if len(self.groups) != len(own) or self._loss_of(self.groups) > (1 + _LOYALTY) * self._loss_of(own):
+            self.groups = own
+
+    def _loss_of(self, groups: Groups) -> float:
+        return float(self.labels.losses(solve_moments(groups.moments, 0.0), groups.of_nodes()).sum())
 
     def _moved(self) -> Groups:
         """The connected pieces that are left once nodes have moved."""

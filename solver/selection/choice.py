@@ -75,36 +75,43 @@ def select(
     may_drop_smoothed: bool = True,
     smoothed_ridge: float | None = None,
     may_drop_correction: bool = True,
+    lam: float | None = None,
     helpers: Helpers | None = None,
 ) -> Choice:
     """The candidate that predicts held-out labels best. Interrupted, it returns the best so far.
 
     With `adds_fusion`, `Elastic` takes the place of a `Laplacian` that wins. `helpers` change only the speed.
     Smoothed columns are tried if the study has a `smoothing`, and a correction if it has a `terrain`.
+    With `lam` there is no search: the study's own problem is scored.
     """
     has_columns, loss = study.columns is not None, study.problem.loss
     doubts_shared = has_columns and len(study.problem.rows.node) < _LABELS_TO_TRUST_SHARED
     with Executor(study.work, study.subtasks_at_once, helpers) as executor:
         trials = Trials(study, executor, interactions)
         trials.expect_report()
-        tuner = Tuner(
-            study,
-            trials.offsets,
-            smoothed_ridges=()
-            if study.smoothing is None
-            else [smoothed_ridge]
-            if smoothed_ridge
-            else study.smoothing.ridges,
-            may_drop_smoothed=may_drop_smoothed,
-            may_drop_shared=doubts_shared and may_drop_columns,
-            tune_ridge=tune_ridge,
-            tune_slope_scale=tune_slope_scale,
-        )
         search = Search(trials.score, study.run.should_stop)
-        best = tuned = tuner.tune(search)
-        if adds_fusion and isinstance(best.penalty, Laplacian):
-            best = tuner.add_fusion(search, best)
-        lam, local = _no_worse_than_local(search, trials, best)
+        ridges = (
+            [] if study.smoothing is None else [smoothed_ridge] if smoothed_ridge else study.smoothing.ridges
+        )
+        if lam is None:
+            tuner = Tuner(
+                study,
+                trials.offsets,
+                smoothed_ridges=ridges,
+                may_drop_smoothed=may_drop_smoothed,
+                may_drop_shared=doubts_shared and may_drop_columns,
+                tune_ridge=tune_ridge,
+                tune_slope_scale=tune_slope_scale,
+            )
+            best = tuned = tuner.tune(search)
+            if adds_fusion and isinstance(best.penalty, Laplacian):
+                best = tuner.add_fusion(search, best)
+            lam, local = _no_worse_than_local(search, trials, best)
+        else:
+            best = tuned = Candidate(
+                study.problem.penalty, 1.0, study.problem.ridge, True, next(iter(ridges), 0.0)
+            )
+            search.scores[best, lam], local = trials.score((best, lam)), trials.score(local_baseline(best))
         uses_columns = bool((best.uses_shared and trials.effects) or (has_columns and not may_drop_columns))
         overall, neighbor_mean = (
             trials.predict_globally(best, uses_shared=uses_columns),
