@@ -22,7 +22,7 @@ def _path_prefix(value: str) -> str:
     if not re.fullmatch(r"(/[\w~-][\w.~-]*)*", prefix, re.ASCII):
         raise ValueError("give a plain path that starts with a slash, such as /netlasso")
     # Nobody could tell whether a proxy has stripped such a prefix.
-    if re.fullmatch(r"/(v1(/(jobs|graphs|datasets))?|docs|static|metrics|healthz|readyz)", prefix):
+    if re.fullmatch(r"/(v1(/(jobs|models|graphs|datasets))?|docs|static|metrics|healthz|readyz)", prefix):
         raise ValueError("the service has a path of that name itself, so choose another")
     return prefix
 

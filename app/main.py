@@ -16,11 +16,15 @@ from app import health
 from app.config import settings
 from app.dashboard import routes as dashboard
 from app.diagnostics import routes as diagnostics
+from app.evaluation import routes as evaluation
 from app.inference import routes as inference
 from app.jobs import routes as jobs
 from app.layouts import routes as layouts
 from app.metrics import routes as metrics
 from app.model_files import routes as model_files
+from app.named_models import routes as named_models
+from app.named_models.serving import JOB_HEADER
+from app.named_models.warming import preloading
 from app.results import routes as results
 from app.uploads import routes as uploads
 from app.web import openapi, problems
@@ -30,7 +34,15 @@ from app.web.request_log import RequestLogMiddleware
 from app.web.root_path import RootPathMiddleware
 from app.work.endings import endings
 
-_EXPOSED = ["Content-Disposition", "ETag", "Location", "Preference-Applied", "Retry-After", "X-Request-ID"]
+_EXPOSED = [
+    "Content-Disposition",
+    "ETag",
+    "Location",
+    "Preference-Applied",
+    "Retry-After",
+    "X-Request-ID",
+    JOB_HEADER,
+]
 # A request gives up the GIL a dozen times, and beside a busy thread waits this long for it each time.
 _SWITCH_SECONDS = 0.0005
 
@@ -40,7 +52,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     solver.warm_up_scoring()
     sys.setswitchinterval(_SWITCH_SECONDS)
     gc.freeze()  # Or each full collection stops all requests to look through the libraries' objects.
-    async with endings.listening():
+    async with endings.listening(), preloading():
         yield
 
 
@@ -59,8 +71,20 @@ def create_app() -> FastAPI:
     describe = app.openapi
     app.openapi = cache(lambda: openapi.complete(describe()))  # type: ignore[method-assign]
     problems.install(app)
-    for feature in (jobs, model_files, inference, results, layouts, uploads, diagnostics, health, metrics):
+    for feature in (
+        jobs,
+        model_files,
+        inference,
+        evaluation,
+        results,
+        layouts,
+        uploads,
+        diagnostics,
+        health,
+        metrics,
+    ):
         app.include_router(feature.router)
+    named_models.install(app)
     dashboard.install(app)
 
     # The last one added sees a request first: preflights need no key, and refusals carry CORS headers.

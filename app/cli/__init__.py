@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from app.cli import fit, jobs, predict, service
+from app.cli import evaluate, fit, jobs, models, predict, service
 from app.errors import SetupError
 from app.local.errors import LaunchError
 
@@ -11,7 +11,7 @@ from app.local.errors import LaunchError
 def main() -> None:
     parser = argparse.ArgumentParser(prog="netlasso", description="Network Lasso as a web service.")
     commands = parser.add_subparsers(required=True, metavar="command")
-    for group in (fit, predict, jobs, service):
+    for group in (fit, predict, evaluate, jobs, models, service):
         group.add_commands(commands)
     arguments = parser.parse_args()
     try:

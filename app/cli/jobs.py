@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 
 from app.cli import remote
 from app.cli.remote import given
+from app.work.states import State
 from netlasso.output import LISTS
 from netlasso.summary import printable
 
 if TYPE_CHECKING:
-    from app.client import Client
+    from app.client import Client, Job
 
 _ROW = "{:<38}{:<13}{:<18}{:>10}{:>10}{:>11}  {}"
 
@@ -59,28 +60,36 @@ def _list(client: Client, arguments: argparse.Namespace) -> None:
 
 
 def _show(client: Client, arguments: argparse.Namespace) -> None:
-    job = remote.find_job(client, arguments.job)
+    job = client.job(arguments.job, states=State)
     print(job.model_dump_json(by_alias=True, indent=2) if "json" in arguments else job)
 
 
+def _newest(client: Client, id_or_name: str) -> Job:
+    """A model's job has ended, so to wait or to cancel, a job's name comes first."""
+    return next(client.jobs(name=id_or_name), None) or client.job(id_or_name)
+
+
 def _wait(client: Client, arguments: argparse.Namespace) -> None:
-    job = remote.find_job(client, arguments.job).wait()
+    job = _newest(client, arguments.job).wait()
     print(job)
     remote.exit_unless_succeeded(job)
 
 
 def _cancel(client: Client, arguments: argparse.Namespace) -> None:
-    print(remote.find_job(client, arguments.job).cancel())
+    print(_newest(client, arguments.job).cancel())
 
 
 def _delete(client: Client, arguments: argparse.Namespace) -> None:
     from app.client import ServerError
 
-    job = remote.find_job(client, arguments.job)
+    job = client.job(arguments.job, states=State)
     job.delete()
     print(f"Deleted job {job.id}")
     for kind, delete in {"dataset": client.delete_dataset, "graph": client.delete_graph}.items():
-        if "uploads" in arguments and isinstance(upload := job.resolved[kind], str):
+        used = job.resolved[kind] if "uploads" in arguments else None
+        for upload in used if isinstance(used, list) else [used]:
+            if not isinstance(upload, str):
+                continue
             try:
                 delete(upload)
                 print(f"Deleted {kind} {upload}")

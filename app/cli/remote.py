@@ -8,7 +8,6 @@ import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
-from uuid import UUID
 
 from netlasso.errors import NetlassoError, UnconvergedWarning
 from netlasso.summary import printable
@@ -38,7 +37,7 @@ def add_command(commands: Commands, name: str, summary: str, run: Command) -> ar
 
 
 def add_job(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("job", help="a job's id, or its name, which stands for the newest that has it")
+    parser.add_argument("job", help="a job's id, a model's name, or a job's name")
 
 
 def add_output(parser: argparse.ArgumentParser) -> None:
@@ -83,12 +82,8 @@ def table_of(argument: str) -> str | bytes:
 
 
 def find_job(client: Client, id_or_name: str) -> Job:
-    try:
-        job_id = UUID(id_or_name)
-    except ValueError:
-        job = next(client.jobs(name=id_or_name), None)
-        return job or sys.exit(f"No job has the id or the name {id_or_name!r}. `netlasso jobs` lists them.")
-    return client.job(job_id)
+    """A model's job, or else the newest of that name that has results or may yet get them."""
+    return client.job(id_or_name)
 
 
 def exit_unless_succeeded(fitted: Job | Model) -> None:

@@ -3,6 +3,7 @@
 from app.client.client import Client
 from app.client.errors import JobError, ServerError, UnreachableError
 from app.client.job import Job
+from app.client.named_model import NamedModel
 from app.uploads.schemas import Dataset, Graph
 from netlasso.errors import NetlassoError, UnconvergedWarning
 
@@ -12,6 +13,7 @@ __all__ = [
     "Graph",
     "Job",
     "JobError",
+    "NamedModel",
     "NetlassoError",
     "ServerError",
     "UnconvergedWarning",

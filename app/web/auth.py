@@ -17,7 +17,7 @@ from app.web.root_path import route_path
 
 _PUBLIC = re.compile(r"/|/healthz|/readyz|/docs|/docs/static/.*|/openapi\.json|/favicon\.ico|/static/.*")
 _MODEL_FILE = re.compile(r"/v1/jobs/[^/]+/model")
-_PREDICT = re.compile(r"/v1/jobs/[^/]+/predict")
+_SCORING = re.compile(r"/v1/(jobs|models)/[^/]+/(predict|evaluate)")
 
 
 def uses_keys(settings: Settings) -> bool:
@@ -64,8 +64,8 @@ class AccessMiddleware:
             raise Unauthorized("This key is not known. Send one of NETLASSO_API_KEYS or NETLASSO_READ_KEYS.")
         if _MODEL_FILE.fullmatch(path):
             raise Forbidden("A model file holds the training rows. Send one of NETLASSO_API_KEYS.")
-        if method not in ("GET", "HEAD") and not (method == "POST" and _PREDICT.fullmatch(path)):
-            raise Forbidden("This key may only read and predict. Send one of NETLASSO_API_KEYS.")
+        if method not in ("GET", "HEAD") and not (method == "POST" and _SCORING.fullmatch(path)):
+            raise Forbidden("This key may only read and predict or evaluate. Send one of NETLASSO_API_KEYS.")
 
 
 def _is_among(key: str, known: Sequence[SecretStr]) -> bool:

@@ -21,7 +21,7 @@ def complete(document: _Node) -> _Node:
         "bearer": {
             "type": "http",
             "scheme": "bearer",
-            "description": "One of NETLASSO_API_KEYS, or of NETLASSO_READ_KEYS for reads and `predict`.",
+            "description": "One of NETLASSO_API_KEYS, or of NETLASSO_READ_KEYS to read and to score rows.",
         }
     }
     schemas = components["schemas"]

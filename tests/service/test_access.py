@@ -45,7 +45,9 @@ def test_every_route_asks_for_the_key_that_it_needs(keyed):
         if path in ("/healthz", "/readyz"):
             assert refusals == [None] * 4
         else:
-            reads = (method == "get" and not path.endswith("/model")) or path.endswith("/predict")
+            reads = (method == "get" and not path.endswith("/model")) or path.endswith(
+                ("/predict", "/evaluate")
+            )
             assert refusals == [401, 401, None if reads else 403, None], (method, path)
             assert operation["security"] == [{"bearer": []}]
         assert list(operation["responses"]["4XX"]["content"]) == ["application/problem+json"]
@@ -58,6 +60,7 @@ def test_a_refusal_says_how_to_send_the_key_and_is_readable_from_any_origin(keye
     assert (response.status_code, response.headers["content-type"]) == (401, "application/problem+json")
     assert response.headers["www-authenticate"] == "Bearer"
     assert response.headers["access-control-allow-origin"] == "*"
+    assert "X-Job-ID" in response.headers["access-control-expose-headers"]
 
 
 def test_with_keys_any_host_is_served_and_preflights_need_none(keyed):

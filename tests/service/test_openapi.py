@@ -59,6 +59,7 @@ def job(client):
     spec = {"dataset": dataset, "graph": graph, "target": "y", "features": ["x"], "lambda": [0.1, 1]}
     job = fit(client, spec)
     ok(diagnose(client, job, {}, **WAIT), 202)
+    ok(client.put("/v1/models/fuzzed", json={"job": job["id"]}))
     return job
 
 
@@ -72,6 +73,8 @@ def test_schemathesis_finds_no_failure_and_no_answer_off_the_schema(client, stac
         """Random ids would only ever meet a 404."""
         if "job_id" in (case.path_parameters or {}) and case.method != "DELETE":
             case.path_parameters["job_id"] = job["id"]
+        if "name" in (case.path_parameters or {}) and case.method != "DELETE":
+            case.path_parameters["name"] = "fuzzed"
         if case.path == "/v1/jobs" and isinstance(case.body, dict):
             case.body |= {name: job["spec"][name] for name in ("dataset", "graph", "target")}
 
