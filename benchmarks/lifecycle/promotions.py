@@ -2,7 +2,6 @@
 
 import statistics
 import threading
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import Any
@@ -13,12 +12,11 @@ import numpy as np
 from app.config import Settings
 from app.local.listener import listen, url_of
 from app.local.stack import NETLASSO, Stack
-from benchmarks.client import Service, connect, own_stack
+from benchmarks.client import Service, Spec, connect, own_stack
 from benchmarks.figures import Figure, timed
 from benchmarks.service.predict import HOUSES_SPEC, houses
 
 _MODEL = "/v1/models/promoted"
-_ROUNDS = 300
 
 
 def measure(seed: int) -> list[Figure]:
@@ -34,20 +32,23 @@ def second_api(stack: Stack) -> str:
     return url_of(listener)
 
 
-def measure_at(urls: list[str], seed: int, n_promotions: int = 100, n_houses: int = 5000) -> list[Figure]:
+def measure_at(urls: list[str], seed: int, n_promotions: int = 100, n_houses: int = 1000) -> list[Figure]:
     rng = np.random.default_rng(seed)
-    listings = houses(rng, 200)
+    listings = houses(rng, 50)
     with ExitStack() as cleanup:
         services = [cleanup.enter_context(connect(url)) for url in urls]
         first = services[0]
-        cleanup.callback(first.client.delete, _MODEL)
-        jobs = []
-        for _ in range(2):
-            dataset = first.create("/v1/datasets", content=houses(rng, n_houses).write_csv())
-            jobs.append(first.fit(HOUSES_SPEC | {"dataset": dataset["id"]}))
-        figures = _under_load(services, jobs, listings.write_csv(), n_promotions)
+        tables = (houses(rng, n_houses).write_csv() for _ in range(2))
+        specs = [
+            HOUSES_SPEC | {"lambda": 1.0, "dataset": first.create("/v1/datasets", content=table)["id"]}
+            for table in tables
+        ]
+        figures = _under_load(services, specs, listings.write_csv(), n_promotions)
         job, row = f"/v1/jobs/{first.call('GET', _MODEL).json()['job']}", listings.head(1).write_csv()
-        seconds = [[timed(_predict, first, each, row)[1] for each in (_MODEL, job)] for _ in range(_ROUNDS)]
+        seconds = [
+            [timed(_predict, first, each, row)[1] for each in (_MODEL, job)] for _ in range(3 * n_promotions)
+        ]
+        first.call("DELETE", _MODEL)
     by_name, by_id = 1000 * np.median(seconds, axis=0)
     return [
         *figures,
@@ -55,28 +56,26 @@ def measure_at(urls: list[str], seed: int, n_promotions: int = 100, n_houses: in
     ]
 
 
-def _under_load(services: list[Service], jobs: list[str], listings: str, n_promotions: int) -> list[Figure]:
-    """The two models take turns, each time as a new job that no process has loaded."""
+def _under_load(services: list[Service], specs: list[Spec], listings: str, n_promotions: int) -> list[Figure]:
+    """The specs take turns, each time as a new job that no process has loaded."""
     first, done = services[0], threading.Event()
-    files = [first.call("GET", f"{job}/model").content for job in jobs]
-    answers = [_predict(first, job, listings)["predictions"] for job in jobs]
-    expected: dict[str, Any] = {}
+    expected: dict[str, int] = {}
 
     def promote(turn: int) -> tuple[str, float]:
-        job = first.create("/v1/jobs/import", content=files[turn % 2], within="/v1/jobs")["id"]
-        expected[job] = answers[turn % 2]
-        return job, timed(services[turn % len(services)].call, "PUT", _MODEL, json={"job": job})[1]
+        job = first.fit(specs[turn % len(specs)]).rpartition("/")[2]
+        _, seconds = timed(services[turn % len(services)].call, "PUT", _MODEL, json={"job": job})
+        expected[job] = _digest(_predict(first, f"/v1/jobs/{job}", listings))
+        return job, seconds
 
-    def ask(service: Service) -> Counter[str]:
-        seen: Counter[str] = Counter()
+    def ask(service: Service) -> list[tuple[str, int] | None]:
+        """The job and the digest of each answer, or None for an error."""
+        seen: list[tuple[str, int] | None] = []
         while not done.is_set():
             try:
                 answer = service.client.post(f"{_MODEL}/predict", content=listings).raise_for_status().json()
+                seen.append((answer["job"], _digest(answer)))
             except httpx.HTTPError:
-                seen["errors"] += 1
-            else:
-                seen["answers"] += 1
-                seen["mixed"] += answer["predictions"] != expected[answer["job"]]
+                seen.append(None)
         return seen
 
     (old, _), stale = promote(0), 0
@@ -91,15 +90,20 @@ def _under_load(services: list[Service], jobs: list[str], listings: str, n_promo
                 old, seconds = job, [*seconds, taken]
         finally:
             done.set()
-    seen = sum((client.result() for client in clients), Counter[str]())
+    seen = [answer for client in clients for answer in client.result()]
+    mixed = sum(expected[job] != digest for job, digest in filter(None, seen))
     what = f"{n_promotions} promotions under `predict` from {len(services)} API processes"
     return [
-        Figure(f"{what}: answers", seen["answers"], ""),
-        Figure(f"{what}: errors", seen["errors"], "", at_most=0),
-        Figure(f"{what}: answers that mix two models", seen["mixed"], "", at_most=0),
+        Figure(f"{what}: answers", len(seen), ""),
+        Figure(f"{what}: errors", seen.count(None), "", at_most=0),
+        Figure(f"{what}: answers that mix two models", mixed, "", at_most=0),
         Figure(f"{what}: answers of the old job after a promotion", stale, "", at_most=0),
         Figure(f"{what}: one promotion", 1000 * statistics.median(seconds), "ms"),
     ]
+
+
+def _digest(answer: Any) -> int:
+    return hash(repr(answer["predictions"]))
 
 
 def _predict(service: Service, address: str, table: str) -> Any:

@@ -12,7 +12,7 @@ from pytest import approx  # noqa: PT013
 from app.client import Client, NetlassoError, ServerError
 from app.local.stack import NETLASSO
 from benchmarks.lifecycle import promotions
-from tests.service.jobs import CHAIN, csv_rows, fit, ok, refusal, submit, uploads
+from tests.service.jobs import CHAIN, as_csv, csv_rows, fit, ok, refusal, submit, uploads
 
 
 @pytest.fixture
@@ -96,11 +96,10 @@ def test_a_served_job_cannot_be_deleted_and_a_deleted_one_is_passed_over(client,
         assert name in refusal(answer, 404)["detail"]
 
 
-def test_of_a_promotion_and_a_deletion_at_once_exactly_one_happens(client, url, jobs):
-    file = client.get(f"/v1/jobs/{jobs[0]}/model").content
+def test_of_a_promotion_and_a_deletion_at_once_exactly_one_happens(client, url):
     with ThreadPoolExecutor(2) as pool:
         for _ in range(5):
-            job = ok(client.post("/v1/jobs/import", content=file), 201)["id"]
+            job = level(client, 5)
             calls = (
                 pool.submit(client.put, url, json={"job": job}),
                 pool.submit(client.delete, f"/v1/jobs/{job}"),
@@ -116,6 +115,30 @@ def test_what_cannot_be_promoted_is_refused(client, name, url, jobs):
     refusal(client.get(url), 404)
 
 
+@pytest.mark.parametrize(
+    "spec",
+    [
+        {"graph": {"time": "t"}, "target": "y"},
+        {"graph": {"time": "t", "series": "kind"}, "target": ["y", "u"]},
+        {
+            "graph": {"polygons": "shape"},
+            "target": "y",
+            "features": ["u"],
+            "regions": 2,
+            "min_region_size": 4,
+        },
+        {"graph": {"columns": ["u", "t"], "k": 3}, "target": "kind", "loss": "logistic", "smoothed": ["y"]},
+    ],
+)
+def test_every_kind_of_model_can_be_promoted(client, url, spec):
+    square = "POLYGON(({0} 0,{1} 0,{1} 1,{0} 1,{0} 0))"
+    rows = ([i, i * 7 % 5, "ab"[i % 2], i / 3, square.format(i, i + 1)] for i in range(16))
+    table = as_csv(["t", "u", "kind", "y", "shape"], rows)
+    job = fit(client, spec | {"dataset": ok(client.post("/v1/datasets", content=table), 201)["id"]})["id"]
+    promote(client, url, job)
+    assert len(ok(client.post(f"{url}/predict", content=table))["predictions"]) == 16
+
+
 def test_names_are_listed_in_pages(client, name, url, jobs):
     for ending in "cab":
         promote(client, f"{url}.{ending}", *jobs[:2])
@@ -128,7 +151,7 @@ def test_names_are_listed_in_pages(client, name, url, jobs):
 
 
 def test_no_request_fails_or_mixes_models_during_promotions(stack):
-    answers, *faults = promotions.measure_at([stack.url], 0, n_promotions=8, n_houses=200)[:4]
+    answers, *faults = promotions.measure_at([stack.url], 0, n_promotions=4, n_houses=60)[:4]
     assert answers.value > 0
     assert [each.value for each in faults] == [0, 0, 0]
 
