@@ -105,3 +105,15 @@ def test_the_library_examples_hold(example, tmp_path, monkeypatch):
 def test_the_python_tutorials_hold(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec("".join(code_blocks(f"docs/tutorial-{name}.md", "python")), {})
+
+
+@pytest.mark.parametrize("step", [24, pytest.param(1, marks=pytest.mark.thorough)])
+def test_the_monthly_tutorial_holds(step, stack, data_dir, tmp_path, monkeypatch):
+    header, *lines = (data_dir / "king_county/kc_house_data.csv").read_text().splitlines(keepends=True)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("NETLASSO_URL", stack.url)
+    Path("kc_house_data.csv").write_text("".join([header, *lines[::step]]))
+    exec("".join(code_blocks("docs/tutorial-monthly.md", "python")), names := {})
+    assert names["report"]["median_absolute_percentage_error"] < 20
+    assert len(names["houses"].history) >= 4
+    names["houses"].delete()

@@ -24,6 +24,8 @@ _TRUTHS = {"true": 1, "yes": 1, "false": 0, "no": 0}
 # Twelve digits, since a spreadsheet may have rewritten the last few.
 _MATCHED_BITS = 40
 
+_WILD_FACTOR = 5.0
+
 
 class Labels(NamedTuple):
     # As in `Design`.
@@ -38,6 +40,10 @@ def read_labels(manifest: Manifest, table: Table) -> Labels:
     spec, encoding, columns = manifest.spec, manifest.encoding, target_columns(manifest.spec.target)
     low, high = encoding.label_range or (None, None)
     low, high = -np.inf if low is None else low, np.inf if high is None else high
+    if manifest.finds_label_range:
+        # That range ends at the fitted labels, and a new record is not wild.
+        reach = (_WILD_FACTOR - 1) * (high - low)
+        low, high = (low / _WILD_FACTOR, high * _WILD_FACTOR) if low > 0 else (low - reach, high + reach)
     if encoding.classes is not None:
         targets = _class_numbers(table, columns[0], encoding.classes)[:, None]
     else:
