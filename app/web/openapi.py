@@ -9,6 +9,7 @@ _Node = dict[str, Any]
 
 _PROBLEM = {problems.MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
 _EXAMPLE_BY_FORMAT = {"uuid": "c3a1f0de-91b7-4d2c-b6a4-0f5e8d7c2b19", "date-time": "2027-01-02T09:30:00.120Z"}
+_EXAMPLE_BY_TYPE = {"integer": 0, "number": 0.0, "boolean": False, "string": "text"}
 _REQUEST_ID = {
     "description": "The request's own `X-Request-ID`, or a new one. The log has it too.",
     "schema": {"type": "string"},
@@ -77,4 +78,4 @@ def _example(schema: _Node, schemas: _Node) -> Any:
         case {"properties": fields}:
             required: Any = schema.get("required") or fields
             return {name: _example(field, schemas) for name, field in fields.items() if name in required}
-    return _EXAMPLE_BY_FORMAT.get(schema.get("format", ""))
+    return _EXAMPLE_BY_FORMAT.get(schema.get("format", ""), _EXAMPLE_BY_TYPE.get(schema.get("type", "")))
