@@ -16,6 +16,8 @@ _SUITES = {
     ),
     "regions": ("regions.md", "maps real breaks cost"),
     "lifecycle": ("lifecycle.md", "refit promotions explain"),
+    "engine": ("engine.md", "losses classes tuned real"),
+    "shards": ("shards.md", "speed memory links capped"),
 }
 NAMES = [f"{suite}/{case}" for suite, (_, cases) in _SUITES.items() for case in cases.split()]
 

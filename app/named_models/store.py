@@ -12,7 +12,7 @@ from app.db import driver_of, metadata
 from app.errors import NotFound
 from app.jobs import store as job_store
 from app.named_models.schemas import SHOWN_CHANGES, Action
-from app.work.store import _ENDED_CHANNEL
+from app.work.store import ENDED_CHANNEL
 
 # Sent in place of a job's id on the channel of endings, when there is a model to load.
 CANDIDATE_NOTICE = UUID(int=0)
@@ -145,7 +145,7 @@ def delete(connection: sa.Connection, name: str) -> None:
 def announce(connection: sa.Connection, job_id: UUID) -> None:
     connection.execute(sa.delete(candidates).where(candidates.c.at < sa.func.now() - _CANDIDACY))
     connection.execute(sa.insert(candidates).values(job_id=job_id))
-    connection.execute(sa.select(sa.func.pg_notify(_ENDED_CHANNEL, str(CANDIDATE_NOTICE))))
+    connection.execute(sa.select(sa.func.pg_notify(ENDED_CHANNEL, str(CANDIDATE_NOTICE))))
 
 
 def wanted_jobs(connection: sa.Connection, limit: int) -> Sequence[UUID]:

@@ -16,7 +16,7 @@ from app.work import workers_store
 from app.work.states import State
 
 # A job's id is sent here when the job, or a task of it, ends or is deleted.
-_ENDED_CHANNEL = "work_ended"
+ENDED_CHANNEL = "work_ended"
 
 Json = Mapping[str, Any]
 
@@ -90,7 +90,7 @@ class WorkTable:
         self._job_id = row.get("job_id", row.id)
         self._expired = (row.state == State.RUNNING) & (row.lease_expires_at < _now)
         # Return this from a statement that ends or deletes rows, to wake those who wait for them.
-        self.notice = sa.func.pg_notify(_ENDED_CHANNEL, sa.cast(self._job_id, sa.Text))
+        self.notice = sa.func.pg_notify(ENDED_CHANNEL, sa.cast(self._job_id, sa.Text))
         # Built once, since building these takes longer than running them. Parameters name further columns.
         one, until = row.id == sa.bindparam("work"), _now + sa.bindparam("lease", type_=sa.Interval)
         held = one & (row.attempt == sa.bindparam("mine")) & (row.state == State.RUNNING)
@@ -236,7 +236,7 @@ async def listen_for_endings() -> AsyncIterator[AsyncIterator[psycopg.Notify] | 
         if server.is_pooled(connection.info, await session.fetchone()):
             yield None
         else:
-            await connection.execute(f"LISTEN {_ENDED_CHANNEL}")
+            await connection.execute(f"LISTEN {ENDED_CHANNEL}")
             yield connection.notifies()
 
 

@@ -85,7 +85,7 @@ def test_the_slopes_are_those_of_a_ridge_regression_on_the_averages(few_columns,
 
     graph = solver.Graph(30, *weights.nonzero(), weights[weights > 0])
     smoothing = solver.Smoothing(graph, rows, sparse.csr_array(values), rows)
-    slopes = smoothing.fit(solver.Squared(), rows, labels, None, 0.5, lambda: False)
+    slopes = smoothing.fit(solver.Squared(), rows, labels, None, np.ones(30), 0.5, lambda: False)
     np.testing.assert_allclose(smoothing.offsets(slopes), expected, atol=1e-4)
 
 

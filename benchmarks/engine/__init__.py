@@ -1,0 +1,1 @@
+"""Every loss beside the squared one, and real graphs."""

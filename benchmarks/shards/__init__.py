@@ -1,0 +1,1 @@
+"""One solve on several Dask workers."""
