@@ -10,7 +10,7 @@ from solver.compatibility import (
     diagnose,
     suggest_labels,
 )
-from solver.errors import ProblemError
+from solver.errors import ProblemError, ShardLostError
 from solver.graphs.distances import Ruler
 from solver.graphs.graph import Graph
 from solver.graphs.nearest_labels import find_nearest_labels
@@ -111,6 +111,7 @@ __all__ = [
     "Rows",
     "Ruler",
     "Settings",
+    "ShardLostError",
     "SharedEffects",
     "Smoothing",
     "Solution",

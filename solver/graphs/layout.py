@@ -5,8 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from solver.arrays import Flags, Indices, Ints
+from solver.arrays import Flags, Floats, Indices, Ints
 from solver.graphs.graph import Graph
+from solver.graphs.halo import WHOLE, Halo, Sets
 from solver.graphs.network import Contraction, Network, contract
 from solver.kernels.jit import kernel
 
@@ -20,21 +21,42 @@ class Layout:
     """The components that hold a label, one after the other, each as a sequence of compact patches."""
 
     renumbering: Contraction
-    component: Ints
-    n_components: int
+    components: Sets
+    halo: Halo = WHOLE
+
+    @property
+    def component(self) -> Ints:
+        return self.components.label
+
+    @property
+    def n_components(self) -> int:
+        return self.components.count
 
     @cached_property
     def roots(self) -> Flags:
-        """The first node of each component."""
+        """One labeled node of each component: the first."""
         return np.diff(self.component, prepend=np.int32(-1)) > 0
+
+    def totals(self, values: Floats) -> Floats:
+        """The sum of each component's rows."""
+        return np.add.reduceat(values, np.flatnonzero(self.roots))
 
 
 def lay_out(graph: Graph, labeled_nodes: Ints) -> Layout:
-    given = Network(graph.n_nodes, graph.source.view(np.uint32), graph.target.view(np.uint32), graph.weight)
+    position, components = order_nodes(graph, labeled_nodes)
+    return Layout(contract(_as_network(graph), position, len(components.label)), components)
+
+
+def order_nodes(graph: Graph, labeled_nodes: Ints) -> tuple[Ints, Sets]:
+    """Each node's position, or -1 out of the labels' reach; and the components of the positions."""
     labeled = np.zeros(graph.n_nodes, np.bool_)
     labeled[labeled_nodes] = True
-    position, component, n_components = _grow_patches(*_adjacency(given), labeled)
-    return Layout(contract(given, position, len(component)), component, n_components)
+    position, component, n_components = _grow_patches(*_adjacency(_as_network(graph)), labeled)
+    return position, Sets(component, n_components)
+
+
+def _as_network(graph: Graph) -> Network:
+    return Network(graph.n_nodes, graph.source.view(np.uint32), graph.target.view(np.uint32), graph.weight)
 
 
 @kernel

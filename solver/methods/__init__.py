@@ -24,9 +24,13 @@ def check_method(method: str) -> None:
         raise ProblemError(f"There is no method {method!r}; choose one of {', '.join(METHODS)}.")
 
 
-def choose_method(method: str, problem: Problem) -> str:
+def choose_method(method: str, problem: Problem, *, is_sharded: bool = False) -> str:
     """The method that `method` stands for. Raises `ProblemError` if it cannot solve the problem."""
     check_method(method)
+    if is_sharded:
+        if method not in ("auto", "primal_dual", "admm") or not problem.penalty.is_convex:
+            raise ProblemError("Shards run only primal_dual and admm, with a convex penalty.")
+        return "admm" if method == "admm" else "primal_dual"
     obstacle = cuts.obstacle(problem)
     if method == "cuts" and obstacle:
         raise ProblemError(f"The method cuts {obstacle}. Choose auto, primal_dual or admm.")

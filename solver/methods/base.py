@@ -58,7 +58,12 @@ class Task:
         else:
             cost, stiffness = problem.cost.fork(x if start else None), limits.initial(network.capacity)
         return cls(
-            problem, Level.start(network, cost, x, flow, stiffness), limits, bool(start), team, monitor
+            problem,
+            Level.start(network, cost, x, flow, stiffness, problem.layout.halo),
+            limits,
+            bool(start),
+            team,
+            monitor,
         )
 
     def convex_part(self, problem: Problem, capacity: Floats, after: Answer | None, tolerance: float) -> Task:

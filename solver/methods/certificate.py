@@ -16,7 +16,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from solver.arrays import Flags, Floats, pad
-from solver.graphs import forest
 from solver.graphs.layout import Layout
 from solver.methods.level import Level
 from solver.problems.problem import Problem
@@ -59,36 +58,43 @@ class _Repair:
     layout: Layout
 
     def drain(self, excess: Floats, sinks: Flags) -> None:
-        if not sinks.all():
-            network, (edges, _) = self.level.network, forest.by_falling_slack(self.level.slack)
-            forest.drain(network, forest.spanning_forest(network, edges, sinks), sinks, excess, self.flow)
+        self.level.halo.drain(self.level.network, self.level.slack, sinks, excess, self.flow)
 
 
 def certify(problem: Problem, level: Level, x: Floats, flow: Floats) -> Certificate:
     """The objective of `x` on the full graph `level`, and its relative gap. Repairs `flow` in place."""
-    repair = _Repair(level, flow, problem.layout)
-    nodes = level.cost.duality_gap(x, level.network.outflow(flow), repair)
-    edges = problem.penalty.evaluate(level.network, x, flow)
-    objective = level.cost.value(x) + edges.value
-    gap = nodes.gap + edges.gap
-    if edges.overflow > 0 or nodes.leftover > 0:
-        spread = level.cost.spread(x, objective)
+    halo = level.halo
+    nodes = level.cost.duality_gap(
+        x, halo.cleared(level.network.outflow(flow)), _Repair(level, flow, problem.layout)
+    )
+    network, own_flow = halo.counted(level.network, flow)
+    edges = problem.penalty.evaluate(network, x, own_flow)
+    here = (
+        level.cost.value(x) + edges.value,
+        nodes.gap + edges.gap,
+        edges.value,
+        edges.overflow,
+        nodes.leftover,
+    )
+    objective, gap, edge_value, overflow, leftover = halo.sum(here).tolist()
+    if overflow > 0 or leftover > 0:
+        spread = level.cost.spread(x, objective, halo)
         # The optimum's edge term, SUM c_e |d*_e|, is at most the objective.
-        by_objective = _pay(gap + edges.worst_overflow * objective, nodes.leftover, *spread)
-        gap = min(by_objective, _pay(gap, nodes.leftover + edges.overflow, *spread))
+        by_objective = _pay(gap + float(halo.max(edges.worst_overflow)) * objective, leftover, *spread)
+        gap = min(by_objective, _pay(gap, leftover + overflow, *spread))
     # F* is not negative, which also bounds a gap that came out as NaN.
     excess = gap if gap < objective else objective
     returned = objective_of(problem, level, x) if problem.origin.any() else objective
     certificate = Certificate(objective, excess).for_objective(returned)
-    if returned < _SUSPECT * problem.objective_at_zero and _is_exact_fit(problem, x, returned, edges.value):
+    if returned < _SUSPECT * problem.objective_at_zero and _is_exact_fit(problem, x, returned, edge_value):
         return Certificate(returned, 0.0)
     return replace(certificate, lost=returned - objective)
 
 
 def objective_of(problem: Problem, level: Level, x: Floats) -> float:
     """The objective of the numbers that the caller gets for `x`."""
-    x = problem.as_returned(x)
-    return level.cost.value(x) + problem.penalty.evaluate(level.network, x, level.flow).value
+    x, (network, flow) = problem.as_returned(x), level.halo.counted(level.network, level.flow)
+    return float(level.halo.sum(level.cost.value(x) + problem.penalty.evaluate(network, x, flow).value))
 
 
 def _is_exact_fit(problem: Problem, x: Floats, objective: float, edge_value: float) -> bool:
@@ -96,19 +102,20 @@ def _is_exact_fit(problem: Problem, x: Floats, objective: float, edge_value: flo
 
     Each node is judged at its own scale, or the rounding of one huge label would excuse all the others.
     """
-    cost = problem.cost
+    cost, halo = problem.cost, problem.layout.halo
     nudge = _ROUNDING * np.abs(x) + np.spacing(np.abs(pad(problem.origin[None])))
     values = cost.node_values(x)
     # A nudge that breaks a constraint tells nothing.
     up, down = (np.nan_to_num(cost.node_values(x + move), posinf=0.0) for move in (nudge, -nudge))
     noise = np.maximum(np.maximum(up, down) - values, 0.0)
-    if objective > noise.sum():
+    if objective > (all_noise := float(halo.sum(noise.sum()))):
         return False
     # Edges, and nodes whose labels are 0, have no scale of their own. They get the finest of the others.
     at_zero = np.nan_to_num(cost.node_values(np.zeros_like(x)), posinf=0.0)
     scales = np.maximum(noise, _ROUNDING**2 * at_zero)[at_zero > 0]
-    allowance = len(x) * scales.min() if len(scales) else noise.sum()
-    return bool(edge_value + np.maximum(values - noise, 0.0).sum() <= allowance)
+    finest = -float(halo.max(-scales.min(initial=np.inf)))
+    allowance = halo.n_nodes(len(x)) * finest if finest < np.inf else all_noise
+    return bool(edge_value + halo.sum(np.maximum(values - noise, 0.0).sum()) <= allowance)
 
 
 def _pay(gap: float, imbalance: float, diameter: float, growth: float) -> float:

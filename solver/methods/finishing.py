@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solver.arrays import Floats, Ints
+from solver.arrays import Flags, Floats
 from solver.graphs import forest
-from solver.graphs.clusters import equal_sets
+from solver.graphs.clusters import close_edges
 from solver.graphs.network import group_means
 from solver.methods.base import Answer, Task
 from solver.methods.certificate import ROUNDING_GAP, certify, objective_of
@@ -45,7 +45,7 @@ class _Best(NamedTuple):
 
 def iterate(task: Task, smoother: Smoother, advance: Callable[[int], None]) -> Answer:
     """Call `advance(steps)` in ever longer rounds until the answer is proven, or the monitor says stop."""
-    monitor = task.monitor
+    monitor, work = task.monitor, int(task.level.halo.sum(task.level.work))
     steps, round_, next_check = float(_FIRST_STEPS), 0, 1 if task.is_warm else 2
     best, last_gap, last_round, last_objective = _Best(), 1.0, 0, math.inf
     while True:
@@ -66,7 +66,7 @@ def iterate(task: Task, smoother: Smoother, advance: Callable[[int], None]) -> A
             if (
                 monitor.should_stop()
                 or answer.certificate.is_out_of_digits(monitor.tolerance)
-                or _has_stalled(round_ - best.round, gap, is_settled, steps, task.level.work)
+                or _has_stalled(round_ - best.round, gap, is_settled, steps, work)
             ):
                 return _at_least_consensus(task, answer)
             if round_ >= _ROUNDS_TO_DOUBT_SCALE:
@@ -132,9 +132,11 @@ def _sharpen(task: Task, smoother: Smoother, proven: Answer, steps: int) -> Answ
         x = problem.consensus
     elif not problem.penalty.fuses:
         return proven
-    elif level.work <= _SMALL_WORK or 8 * np.count_nonzero(level.slack < 0) <= len(level.flow):
-        cluster, n_clusters = _fused_sets(level)
-        coarse, _ = level.coarsen(cluster, n_clusters)
+    elif _is_cheap_to_sharpen(level):
+        fused = np.zeros(len(level.slack), np.bool_)
+        fused[level.halo.inner(level.network, np.flatnonzero(level.slack > 0).astype(np.uint32))] = True
+        cluster, n_clusters, halo = level.halo.grouped(*forest.connected_sets(level.network, fused))
+        coarse, _ = level.coarsen(cluster, n_clusters, halo)
         for _round in range(2):
             smoother.sweep(coarse, halpern(steps))
         x = snap(problem, coarse).take(cluster, axis=0)
@@ -146,9 +148,9 @@ def _sharpen(task: Task, smoother: Smoother, proven: Answer, steps: int) -> Answ
     )
 
 
-def _fused_sets(level: Level) -> tuple[Ints, int]:
-    """An edge is fused if the last projection left its flow alone; rounding plays no part."""
-    return forest.connected_sets(level.network, level.slack > 0)
+def _is_cheap_to_sharpen(level: Level) -> bool:
+    work, n_apart, n_edges = level.halo.sum([level.work, np.count_nonzero(level.slack < 0), len(level.flow)])
+    return bool(work <= _SMALL_WORK or 8 * n_apart <= n_edges)
 
 
 def snap(problem: Problem, level: Level) -> Floats:
@@ -159,14 +161,22 @@ def snap(problem: Problem, level: Level) -> Floats:
         x = np.zeros_like(level.x)
         for j in range(len(problem.origin)):
             # The last projection has put a flow that it changed exactly at its capacity.
-            sets = forest.connected_sets(level.network, np.abs(level.flow[:, j]) < level.network.capacity)
-            x[:, [j]] = _means(level.x[:, [j]].copy(), level.firmness, *sets)
+            x[:, [j]] = _means(
+                level, level.x[:, [j]].copy(), np.abs(level.flow[:, j]) < level.network.capacity
+            )
     else:
-        x = _means(level.x, level.firmness, *_fused_sets(level))
+        # An edge is fused if the last projection left its flow alone; rounding plays no part.
+        x = _means(level, level.x, level.slack > 0)
     if not level.cost.has_closed_form:
-        level.cost.respect_kinks(x, level.x, *equal_sets(level.network, x))
+        clusters, before = level.halo.sets(level.network, close_edges(level.network, x, 0.0)), x.copy()
+        level.cost.respect_kinks(x, level.x, clusters.label, clusters.count)
+        clusters.spread_changes(before, x)
+        level.halo.refresh(x)
     return x
 
 
-def _means(x: Floats, weight: Floats, cluster: Ints, n_clusters: int) -> Floats:
-    return group_means(x, weight, cluster, n_clusters)[0].take(cluster, axis=0)
+def _means(level: Level, x: Floats, fused: Flags) -> Floats:
+    sets, weight = level.halo.sets(level.network, fused), level.halo.cleared(level.firmness.copy())
+    means = sets.means(*group_means(x, weight, sets.label, sets.count)).take(sets.label, axis=0)
+    level.halo.refresh(means)
+    return means

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from solver.arrays import Floats, Ints, Singles
+from solver.graphs.halo import WHOLE, Halo
 from solver.graphs.network import Contraction, Network, contract, group_means
 from solver.problems.costs.base import NodeCost
 
@@ -20,9 +21,12 @@ class Level:
     firmness: Floats
     # Capacity less the flow before its last projection where that is positive, else minus the capacity.
     slack: Singles
+    halo: Halo = WHOLE
 
     @classmethod
-    def start(cls, network: Network, cost: NodeCost, x: Floats, flow: Floats, stiffness: Floats) -> Level:
+    def start(
+        cls, network: Network, cost: NodeCost, x: Floats, flow: Floats, stiffness: Floats, halo: Halo = WHOLE
+    ) -> Level:
         return cls(
             network,
             cost,
@@ -31,6 +35,7 @@ class Level:
             stiffness,
             np.ones(len(x)),
             np.negative(np.minimum(network.capacity, 1e38), dtype=np.float32),
+            halo,
         )
 
     @property
@@ -38,7 +43,7 @@ class Level:
         """What a step costs, in numbers updated."""
         return (len(self.x) + len(self.flow)) * int(self.x.shape[1] + 2) + self.cost.work
 
-    def coarsen(self, group: Ints, n_groups: int) -> tuple[Level, Contraction]:
+    def coarsen(self, group: Ints, n_groups: int, halo: Halo = WHOLE) -> tuple[Level, Contraction]:
         """The same problem with the nodes of each group held equal."""
         contraction = contract(self.network, group, n_groups)
         coarse = Level.start(
@@ -47,5 +52,7 @@ class Level:
             group_means(self.x, self.firmness, group, n_groups)[0],
             contraction.sum_flow(self.flow),
             contraction.sum_edges(self.stiffness),
+            halo,
         )
+        halo.refresh(coarse.x)
         return coarse, contraction

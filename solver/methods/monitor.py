@@ -22,6 +22,10 @@ class Monitor:
         self._next_call = time.monotonic()
         self._deadline = math.inf if time_limit is None else self._next_call + time_limit
 
+    @property
+    def progress(self) -> Progress:
+        return Progress(self._fraction, self._gap, self.iterations)
+
     def report(self, *, gap: float | None = None, fraction: float = 0.0) -> None:
         if gap is not None:
             self._gap = gap
@@ -33,7 +37,7 @@ class Monitor:
         now = time.monotonic()
         if self.interruption is None and self._callback is not None and now >= self._next_call:
             self._next_call = now + _SECONDS_BETWEEN_CALLS
-            if self._callback(Progress(self._fraction, self._gap, self.iterations)):
+            if self._callback(self.progress):
                 self.interruption = StopReason.cancelled
         if self.interruption is None and now >= self._deadline:
             self.interruption = StopReason.time_limit

@@ -40,11 +40,14 @@ def _cycle(smoother: Smoother, penalty: Penalty, steps: int, level: Level) -> No
 def _join(penalty: Penalty, level: Level, cycle: Callable[[Level], None]) -> bool:
     """Correct `level` on groups of fused nodes, unless too few are fused."""
     edges, n_slack = forest.by_falling_slack(level.slack)
-    group, n_groups, tree = forest.small_groups(level.network, edges[:n_slack], _LARGEST_GROUP)
+    group, n_groups, tree = forest.small_groups(
+        level.network, level.halo.inner(level.network, edges[:n_slack]), _LARGEST_GROUP
+    )
     del edges
-    if n_groups > (1 - _LEAST_REDUCTION) * len(group):
+    group, n_groups, halo = level.halo.grouped(group, n_groups)
+    if halo.n_nodes(n_groups) > (1 - _LEAST_REDUCTION) * level.halo.n_nodes(len(group)):
         return False
-    coarse, contraction = level.coarsen(group, n_groups)
+    coarse, contraction = level.coarsen(group, n_groups, halo)
     flow_before, stiffness_before = coarse.flow.copy(), coarse.stiffness.copy()
     cycle(coarse)
     coarse.x.take(group, axis=0, out=level.x, mode="clip")

@@ -24,10 +24,11 @@ _FAINT = 1e-8
 
 def correct(penalty: Penalty, level: Level, cycle: Callable[[Level], None]) -> None:
     network = level.network
-    group, n_groups, tree = forest.small_groups(
-        network, forest.by_falling_slack(level.slack)[0], _LARGEST_GROUP
-    )
-    if len(group) < _LEAST_NODES or n_groups > len(group) / 2:
+    edges = level.halo.inner(network, forest.by_falling_slack(level.slack)[0])
+    group, n_groups, tree = forest.small_groups(network, edges, _LARGEST_GROUP)
+    group, n_groups, halo = level.halo.grouped(group, n_groups)
+    n_fine, n_coarse = level.halo.n_nodes(len(group)), halo.n_nodes(n_groups)
+    if n_fine < _LEAST_NODES or n_coarse > n_fine / 2:
         return
     pull = 2 * network.capacity[:, None] * (level.x[network.source] - level.x[network.target])
     if penalty.fuses:
@@ -42,18 +43,17 @@ def correct(penalty: Penalty, level: Level, cycle: Callable[[Level], None]) -> N
 
     contraction = contract(network, group, n_groups)
     # A shift in steps strains the edges more than the smooth one that it stands for.
-    softer = contraction.coarse._replace(
-        capacity=contraction.coarse.capacity * np.sqrt(n_groups / len(group))
-    )
+    softer = contraction.coarse._replace(capacity=contraction.coarse.capacity * np.sqrt(n_coarse / n_fine))
     width = level.x.shape[1]
     stiffness = contraction.sum_edges(level.stiffness)
     # The flow's departure from the pull is noise that a heavy edge has amplified; the coarse flow undoes it.
     lag = contraction.sum_flow(level.flow - pull)
-    coarse = Level.start(softer, model, aligned_zeros(n_groups, width), lag.copy(), stiffness)
+    coarse = Level.start(softer, model, aligned_zeros(n_groups, width), lag.copy(), stiffness, halo)
     cycle(coarse)
 
     def objective(x: Floats) -> float:
-        return level.cost.value(x) + penalty.evaluate(network, x, level.flow).value
+        edges, flow = level.halo.counted(network, level.flow)
+        return float(level.halo.sum(level.cost.value(x) + penalty.evaluate(edges, x, flow).value))
 
     # The softer edges can overshoot, and the model knows nothing of kinks or of unusually steep directions.
     shift, before = coarse.x[group], objective(level.x)

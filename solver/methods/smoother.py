@@ -17,6 +17,8 @@ from solver.problems.penalties import Penalty
 
 _LEAST_WORK_PER_THREAD = 12_000
 _WORK_BETWEEN_CHECKS = 50_000_000
+# Shards stop together, and asking all takes a message to each.
+_STEPS_BETWEEN_VOTES = 32
 
 
 @lru_cache(maxsize=8)
@@ -62,21 +64,24 @@ class Smoother:
             level.x, self._x, level.flow, self._flow, self._pull, level.slack, self.limits,
         )  # fmt: skip
         deferred = level.cost if isinstance(level.cost, Supplied) else None
-        stride = 1 if deferred else max(1, _WORK_BETWEEN_CHECKS // work)
+        halo = level.halo
+        stride = 1 if deferred or halo.is_shard else max(1, _WORK_BETWEEN_CHECKS // work)
         step = 0
         while step < len(sweep.blend):
-            if self.should_stop():
+            if (step % _STEPS_BETWEEN_VOTES == 0 or not halo.is_shard) and self.should_stop():
                 if step == 0:
                     break
                 sweep = sweep._replace(blend=np.vstack([blend[:step], blend[-1:]]))
             end = min(step + stride, len(sweep.blend))
             self._task.team.run(run_sweep, n_parts, new_board(n_parts), sweep, cost, step, end)
+            x = level.x if end == len(sweep.blend) else self._x[:n_nodes]
             if deferred:
-                x = level.x if end == len(sweep.blend) else self._x[:n_nodes]
                 x += sweep.blend[step, 0] * deferred.solve_proximal(level.firmness, cost.linear)
+            halo.refresh(x)
             if level is self._task.level:
                 self._task.monitor.count(end - step)
             step = end
+        halo.agree(network, level.flow, stiffness, level.slack)
 
 
 @kernel

@@ -34,8 +34,9 @@ class StiffnessLimits(NamedTuple):
 
     @classmethod
     def of(cls, problem: Problem) -> StiffnessLimits:
-        objective, n_edges = problem.consensus_objective, len(problem.layout.renumbering.coarse.source)
-        curvature = float(problem.cost.curvature().sum())
+        objective, layout = problem.consensus_objective, problem.layout
+        here = len(layout.renumbering.coarse.source), problem.cost.curvature().sum()
+        n_edges, curvature = layout.halo.sum(here).tolist()
         distance = float(np.sqrt(2 * objective / curvature)) or 1.0
         flow = curvature * distance
         usual_flow = 5 * flow / max(n_edges, 1)

@@ -111,18 +111,22 @@ class Problem:
     def consensus(self) -> Floats:
         """The best parameters that are the same throughout each component, in the layout's order."""
         component, count = self.layout.component, self.layout.n_components
-        x = self.cost.contract(component, count).minimizer().take(component, axis=0)
+        # Over several shards it is only a start: the mean of each one's best.
+        pooled = self.cost.contract(component, count)
+        x = self.layout.components.means(pooled.minimizer(), pooled.curvature()).take(component, axis=0)
         self.cost.respect_kinks(x, x, component, count)
         return x
 
     @cached_property
     def objective_at_zero(self) -> float:
         """A measure of the labels' size, and so of their rounding."""
-        return self.cost.value(np.zeros_like(self.consensus) - pad(self.origin[None]))
+        return float(
+            self.layout.halo.sum(self.cost.value(np.zeros_like(self.consensus) - pad(self.origin[None])))
+        )
 
     @cached_property
     def consensus_objective(self) -> float:
-        objective = self.cost.value(self.consensus)
+        objective = float(self.layout.halo.sum(self.cost.value(self.consensus)))
         if not np.isfinite(objective):
             raise ProblemError("The objective is infinite: the data is too large, or constraints conflict.")
         return objective

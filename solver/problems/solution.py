@@ -47,7 +47,7 @@ class Solution:
     A node with no label in its component has NaN parameters and cluster -1. Clusters are numbered by
     falling size, then by their first node. `gap` is a proven bound on `(objective - optimum) / objective`,
     whatever the `stop_reason`, and None if the penalty is not convex. `flow` is the dual variable of each
-    edge, from source to target.
+    edge, from source to target; after a solve on shards it has no rows.
     """
 
     x: Floats = field(repr=False)

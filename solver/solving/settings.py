@@ -1,11 +1,15 @@
 """How to solve, as opposed to what."""
 
 from dataclasses import dataclass, replace
-from typing import TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
 from solver import checks
+from solver.errors import ProblemError
 from solver.methods import check_method
 from solver.methods.monitor import Callback
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 
 @dataclass(frozen=True)
@@ -13,7 +17,8 @@ class Settings:
     """`tolerance` is the relative gap at which to stop, and `threads` defaults to every usable core.
 
     `callback` gets a `Progress` many times a second and cancels by returning true. In a call that solves many
-    times, it and `time_limit`, in seconds, cover the whole call.
+    times, it and `time_limit`, in seconds, cover the whole call. With a Dask `client`, each solve is shared
+    by `shards` of its workers, or else by all.
     """
 
     method: str = "auto"
@@ -21,12 +26,21 @@ class Settings:
     time_limit: float | None = None
     threads: int | None = None
     callback: Callback | None = None
+    client: Client | None = None
+    shards: int | None = None
 
     def __post_init__(self) -> None:
         check_method(self.method)
         checks.positive("tolerance", self.tolerance)
-        if self.threads is not None:
-            checks.positive("threads", self.threads)
+        for name in ("threads", "shards"):
+            if getattr(self, name) is not None:
+                checks.positive(name, getattr(self, name))
+        if self.client is None and self.shards not in (None, 1):
+            raise ProblemError("shards needs the `client` of a Dask cluster.")
+
+    @property
+    def is_sharded(self) -> bool:
+        return self.client is not None and self.shards != 1
 
 
 class Overrides(TypedDict, total=False):
@@ -37,6 +51,8 @@ class Overrides(TypedDict, total=False):
     time_limit: float | None
     threads: int | None
     callback: Callback | None
+    client: Client | None
+    shards: int | None
 
 
 def overridden(settings: Settings | None, overrides: Overrides) -> Settings:

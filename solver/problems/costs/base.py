@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from typing import Any, NamedTuple, Protocol, Self
 
 from solver.arrays import Flags, Floats, Ints
+from solver.graphs.halo import WHOLE, Halo
 from solver.graphs.layout import Layout
 from solver.kernels.jit import generic, kernel
 from solver.kernels.simd import ONE, Shape
@@ -69,7 +70,7 @@ class NodeCost(ABC):
         """A bound on `sum of f_i(x_i) + f_i*(-g_i) + g_i . x_i`, with `g` the outflow after repair."""
 
     @abstractmethod
-    def spread(self, x: Floats, objective: float) -> tuple[float, float]:
+    def spread(self, x: Floats, objective: float, halo: Halo = WHOLE) -> tuple[float, float]:
         """`(a, b)` such that an optimum has diameter at most `a + b * sqrt(F(x) - F*)`."""
 
     def value(self, x: Floats) -> float:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from solver.arrays import Flags, Floats, Ints, pad
+from solver.graphs.halo import WHOLE, Halo
 from solver.graphs.network import group_means
 from solver.kernels.jit import inline, kernel
 from solver.kernels.simd import Shape, load, store
@@ -68,26 +69,24 @@ class Isotropic(NodeCost):
         repair.drain(outflow, self.labeled)
         return NodeGap(_conjugate_gap(x, self.center, self.hessian, outflow))
 
-    def spread(self, x: Floats, objective: float) -> tuple[float, float]:
+    def spread(self, x: Floats, objective: float, halo: Halo = WHOLE) -> tuple[float, float]:
         # Projecting onto the labels' bounding box lowers every term.
-        return self._diameter, 0.0
+        return bounding_diameter(self.center, self.labeled, halo), 0.0
 
-    @cached_property
-    def _diameter(self) -> float:
-        return bounding_diameter(self.center, self.labeled)
+
+def bounding_diameter(points: Floats, included: Flags, halo: Halo) -> float:
+    low, high = _bounding_box(points, included)
+    return float(np.linalg.norm(halo.max([-low, high]).sum(axis=0)))
 
 
 @kernel
-def bounding_diameter(points: Floats, included: Flags) -> float:
+def _bounding_box(points: Floats, included: Flags) -> tuple[Floats, Floats]:
     low, high = np.full(points.shape[1], np.inf), np.full(points.shape[1], -np.inf)
     for i in range(len(points)):
         if included[i]:
             for j in range(points.shape[1]):
                 low[j], high[j] = min(low[j], points[i, j]), max(high[j], points[i, j])
-    squares = 0.0
-    for j in range(points.shape[1]):
-        squares += (high[j] - low[j]) ** 2
-    return float(np.sqrt(squares))
+    return low, high
 
 
 @kernel

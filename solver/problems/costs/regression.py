@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from solver.arrays import Flags, Floats, Ints, group_sums, padded_width
+from solver.graphs.halo import WHOLE, Halo, Sets
 from solver.kernels.jit import inline, kernel
 from solver.kernels.simd import Shape, load, store, total, zeros
 from solver.problems.costs.base import NodeCost, NodeGap, Repair, apply_prox
@@ -70,6 +71,14 @@ class Regression(NodeCost):
         factors, _ = triangularize(rows, targets, intercept, np.repeat(group, np.diff(starts)), n_groups)
         return Regression(factors, group_sums(self.ridge, group, n_groups))
 
+    def over_all_shards(self, sets: Sets) -> Regression:
+        """For a cost whose nodes are these sets."""
+        starts, rows, targets, intercept = self.factors
+        owner = np.arange(sets.count, dtype=np.int32).repeat(np.diff(starts))
+        both, owner = sets.completed(np.column_stack([rows, targets]), owner)
+        factors, _ = triangularize(both[:, :-1].copy(), both[:, -1].copy(), intercept, owner, sets.count)
+        return Regression(factors, sets.sums(self.ridge))
+
     def node_values(self, x: Floats) -> Floats:
         return _evaluate(self.factors, self.ridge, x, 1.0, x[:0])
 
@@ -108,13 +117,13 @@ class Regression(NodeCost):
         else:
             # No single node can absorb a residual, but the gradients can be made to cancel per component.
             layout = repair.layout
-            pooled = self.contract(layout.component, layout.n_components)
+            pooled = self.contract(layout.component, layout.n_components).over_all_shards(layout.components)
             for _ in range(2):
-                imbalance = np.add.reduceat(self.gradient(point), np.flatnonzero(layout.roots))
+                imbalance = layout.totals(self.gradient(point))
                 point += pooled.newton_step(imbalance)[layout.component]
             residual = self.gradient(point) + outflow
             repair.drain(residual, layout.roots)
-            imbalance = residual[layout.roots]
+            imbalance = layout.totals(residual * layout.roots[:, None])
             leftover = abs(float(np.vdot(imbalance, pooled.newton_step(imbalance))))
         step = x - point
         return NodeGap(
@@ -124,11 +133,11 @@ class Regression(NodeCost):
             + self._blur
         )
 
-    def spread(self, x: Floats, objective: float) -> tuple[float, float]:
+    def spread(self, x: Floats, objective: float, halo: Halo = WHOLE) -> tuple[float, float]:
         # Unlabeled optima lie among the labeled ones, which strong convexity keeps near `x`.
         if not self.ridge.any():
             return np.inf, 0.0
-        return bounding_diameter(x, self.labeled), 2 * self._radius_per_root_gap
+        return bounding_diameter(x, self.labeled, halo), 2 * float(halo.max(self._radius_per_root_gap))
 
     def newton_step(self, gradient: Floats) -> Floats:
         return solve_normal(self.factors, self.ridge, gradient, 0.0)

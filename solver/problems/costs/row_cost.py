@@ -1,6 +1,7 @@
 """The cost of any loss: a sum over rows, with its coarse model and its side of the certificate."""
 
 from solver.arrays import Floats, Ints
+from solver.graphs.halo import WHOLE, Halo
 from solver.problems.costs import row_gap
 from solver.problems.costs.base import NodeCost, NodeGap, Repair
 from solver.problems.costs.quadratic_model import quadratic_model
@@ -20,8 +21,8 @@ class RowCost(RowSum):
     def duality_gap(self, x: Floats, outflow: Floats, repair: Repair) -> NodeGap:
         return row_gap.duality_gap(self, x, outflow, repair)
 
-    def spread(self, x: Floats, objective: float) -> tuple[float, float]:
-        return row_gap.spread(self, x, objective)
+    def spread(self, x: Floats, objective: float, halo: Halo = WHOLE) -> tuple[float, float]:
+        return row_gap.spread(self, x, objective, halo)
 
     @property
     def _has_model(self) -> bool:

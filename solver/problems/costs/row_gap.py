@@ -12,7 +12,8 @@ import math
 
 import numpy as np
 
-from solver.arrays import Flags, Floats
+from solver.arrays import Flags, Floats, group_sums
+from solver.graphs.halo import Halo
 from solver.problems.costs.base import NodeGap, Repair
 from solver.problems.costs.isotropic import bounding_diameter
 from solver.problems.costs.quadratic_model import least_squares
@@ -73,7 +74,7 @@ def _absorb_in_intercepts(
         add_gradient(table, cost.owner, table.dual - before, residual)
         left = np.abs(residual[:, intercepts]).sum(axis=1)
         is_full = left > rounding / len(left)
-        if ridge or left.sum() <= rounding or not (has_room & ~is_full).any():
+        if ridge or not repair.layout.halo.max([left.sum() > rounding, (has_room & ~is_full).any()]).all():
             return
         has_room &= ~is_full
 
@@ -81,7 +82,9 @@ def _absorb_in_intercepts(
 def _in_every_component(sinks: Flags, repair: Repair) -> Flags:
     """Add the root, which is labeled, of each component that has no sink."""
     layout = repair.layout
-    is_without: Flags = np.bincount(layout.component, sinks) == 0
+    is_without: Flags = (
+        layout.components.sums(group_sums(sinks.astype(float), layout.component, layout.n_components)) == 0
+    )
     return sinks | (layout.roots & is_without[layout.component])
 
 
@@ -92,12 +95,13 @@ def _cancel_in_components(cost: RowSum, table: RowTable, residual: Floats, repai
         room, components = cost.loss.room(table), cost.contract(layout.component, layout.n_components)
         pooled = least_squares(components, 0 * table.dual, room)
         assert isinstance(pooled, Regression)
+        pooled, count = pooled.over_all_shards(layout.components), layout.components.sums(components.count)
         # The part of each component's residual that the intercept's ridge will pay for.
         paid = np.zeros((layout.n_components, residual.shape[1]))
         for _ in range(2):
-            imbalance = np.add.reduceat(residual, np.flatnonzero(layout.roots)) - paid
+            imbalance = layout.totals(residual) - paid
             shift = pooled.newton_step(imbalance)
-            paid -= components.count[:, None] * cost.terms.ridge * shift
+            paid -= count[:, None] * cost.terms.ridge * shift
             before = table.dual.copy()
             wanted = before + room[:, None] * (components.predictions(shift) - table.offset)
             np.clip(wanted, *cost.loss.dual_range(table.target), out=table.dual)
@@ -105,16 +109,16 @@ def _cancel_in_components(cost: RowSum, table: RowTable, residual: Floats, repai
     repair.drain(residual, layout.roots)
 
 
-def spread(cost: RowSum, x: Floats, objective: float) -> tuple[float, float]:
+def spread(cost: RowSum, x: Floats, objective: float, halo: Halo) -> tuple[float, float]:
     """The best of the bounds that the terms and the loss give, on the labeled `x` and an optimum together."""
     terms, table = cost.terms, cost.table
-    length = float(np.sqrt(np.max((x * x).sum(axis=1))))
+    length = float(np.sqrt(halo.max(np.max((x * x).sum(axis=1)))))
     bounds = [((terms.high - terms.low) * math.sqrt(terms.size), 0.0)]
     if terms.group:
         bounds.append((2 * max(objective / terms.group, length), 0.0))
 
     if terms.size == 1 and terms.ridge[0] and not terms.has_kinks:
-        bounds.append((2 * max(_reach(cost), length), 0.0))
+        bounds.append((2 * max(_reach(cost, halo), length), 0.0))
 
     # How far the optimal slopes can be from those of `x`, as a + b sqrt(gap).
     if table.block == 1 or terms.ridge[0]:
@@ -127,16 +131,16 @@ def spread(cost: RowSum, x: Floats, objective: float) -> tuple[float, float]:
         # Clipping the intercepts to the range of those that fit a row exactly lowers every term.
         own = x[cost.owner, table.block - 1 : terms.size : table.block]
         ends = np.vstack([own, own + table.target - cost.predictions(x), own[:1] * (not terms.group)])
-        intercepts = 2 * math.sqrt(table.norms.max()) * slopes
-        intercepts[0] += bounding_diameter(ends, np.ones(len(ends), np.bool_))
+        intercepts = 2 * math.sqrt(halo.max(table.norms.max())) * slopes
+        intercepts[0] += bounding_diameter(ends, np.ones(len(ends), np.bool_), halo)
     else:
         intercepts = np.array([math.inf, 0.0])
     fixed, growing = 2 * slopes + intercepts
-    bounds.append((fixed + bounding_diameter(x, cost.labeled), growing))
+    bounds.append((fixed + bounding_diameter(x, cost.labeled, halo), growing))
     return min(bounds, key=lambda bound: bound[0] + bound[1] * math.sqrt(1e-6 * abs(objective)))
 
 
-def _reach(cost: RowSum) -> float:
+def _reach(cost: RowSum, halo: Halo) -> float:
     """No optimal value is further from 0, under the two losses whose intercept has a ridge.
 
     Beyond the log of its label, such a row pulls outward by at most `exp(-|z|)`, so this far out the ridge
@@ -144,4 +148,5 @@ def _reach(cost: RowSum) -> float:
     """
     table = cost.table
     pull = cost.by_node(table.weight).max() / cost.terms.ridge[0]
-    return max(1.0, math.log(max(pull, table.target.max(), 1.0)) + float(np.abs(table.offset).max()))
+    largest, offset = halo.max([max(pull, table.target.max(), 1.0), np.abs(table.offset).max()])
+    return max(1.0, math.log(largest) + float(offset))
