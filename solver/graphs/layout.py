@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from solver.arrays import Flags, Floats, Indices, Ints
+from solver.arrays import Flags, Floats, Indices, Ints, Longs
 from solver.graphs.graph import Graph
 from solver.graphs.halo import WHOLE, Halo, Sets
 from solver.graphs.network import Contraction, Network, contract
@@ -43,15 +43,20 @@ class Layout:
 
 
 def lay_out(graph: Graph, labeled_nodes: Ints) -> Layout:
-    position, components = order_nodes(graph, labeled_nodes)
+    position, components = order_nodes(adjacency_of(graph), labeled_nodes)
     return Layout(contract(_as_network(graph), position, len(components.label)), components)
 
 
-def order_nodes(graph: Graph, labeled_nodes: Ints) -> tuple[Ints, Sets]:
+def adjacency_of(graph: Graph) -> tuple[Indices, Indices]:
+    """Node `i` has the neighbors from `starts[i]` to `starts[i + 1]`. `starts` has a spare entry."""
+    return _adjacency(_as_network(graph))
+
+
+def order_nodes(adjacency: tuple[Indices, Indices], labeled_nodes: Ints | Longs) -> tuple[Ints, Sets]:
     """Each node's position, or -1 out of the labels' reach; and the components of the positions."""
-    labeled = np.zeros(graph.n_nodes, np.bool_)
+    labeled = np.zeros(len(adjacency[0]) - 2, np.bool_)
     labeled[labeled_nodes] = True
-    position, component, n_components = _grow_patches(*_adjacency(_as_network(graph)), labeled)
+    position, component, n_components = _grow_patches(*adjacency, labeled)
     return position, Sets(component, n_components)
 
 

@@ -13,7 +13,8 @@ from solver.errors import ProblemError, ShardLostError
 from solver.methods.certificate import Certificate
 from solver.methods.monitor import Monitor
 from solver.problems.problem import Problem
-from solver.shards.parts import Partition
+from solver.shards.partition import Partition
+from solver.shards.parts import parts_of
 from solver.shards.shard import Outcome, Shard
 
 _POLL_SECONDS, _ROLL_CALL_SECONDS = 0.1, 2.0
@@ -34,7 +35,7 @@ def solve_on_shards(
     workers = sorted(client.nthreads())
     if not workers or (count or 0) > len(workers):
         raise ProblemError(f"shards is {count or 'open'}, but the Dask cluster has {len(workers)} workers.")
-    partition = Partition.of(problem, count or len(workers))
+    partition = Partition.of(problem.graph, problem.rows.node, count or len(workers))
     with client.as_current(), _turn(monitor):
         outcomes = _Crew(client, workers[: len(partition.starts) - 1], monitor).run(
             problem, partition, lam, method, start
@@ -78,7 +79,7 @@ class _Crew:
             self._shards, addresses = self._results(made), []
             if start is not None:
                 start = start[np.argsort(partition.position)[np.count_nonzero(partition.position < 0) :]]
-            for rank, part in enumerate(partition.parts(problem)):
+            for rank, part in enumerate(parts_of(problem, partition)):
                 own = None if start is None else start[part.starts[rank] : part.starts[rank + 1]]
                 addresses += self._results([self._shards[rank].load(part, own)])
             del part

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from distributed import Worker
 from distributed.comm import connect, get_address_host, listen, parse_address
+from distributed.protocol import Serialized
 
 from solver.arrays import AnyArray
 
-_PLAIN = ["msgpack"]
 _CONNECT_SECONDS = 60
 
 
@@ -58,10 +58,10 @@ class Links:
     def exchange(self, outgoing: Mapping[int, AnyArray]) -> dict[int, AnyArray]:
         """An array from each shard that gets one, of the same type and width."""
 
-        async def swap() -> list[bytes]:
+        async def swap() -> list[Serialized]:
             for rank, array in outgoing.items():
-                await self._comms[rank].write(array.tobytes(), serializers=_PLAIN)
-            received = [await self._comms[rank].read(deserializers=_PLAIN) for rank in outgoing]
+                await self._comms[rank].write(Serialized({}, [array.tobytes()]))
+            received = [await self._comms[rank].read() for rank in outgoing]
             # Writing only queues, and nothing is sent while the loop rests.
             for stream in (self._comms[rank].stream for rank in outgoing):
                 if stream is not None and stream.writing():
@@ -70,7 +70,8 @@ class Links:
 
         received = zip(outgoing.items(), self._loop.run_until_complete(swap()), strict=True)
         return {
-            rank: np.frombuffer(data, own.dtype).reshape(-1, *own.shape[1:]) for (rank, own), data in received
+            rank: np.frombuffer(_joined(data.frames), own.dtype).reshape(-1, *own.shape[1:])
+            for (rank, own), data in received
         }
 
     def gather(self, array: AnyArray) -> list[AnyArray]:
@@ -91,3 +92,7 @@ class Links:
 
         self._loop.run_until_complete(hang_up())
         self._loop.close()
+
+
+def _joined(frames: Sequence[Any]) -> Any:
+    return frames[0] if len(frames) == 1 else b"".join(frames)

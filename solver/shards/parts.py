@@ -2,21 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from solver.arrays import Flags, Floats, Ints, Longs
 from solver.graphs.graph import Graph
-from solver.graphs.layout import Layout, order_nodes
+from solver.graphs.layout import Layout
 from solver.graphs.network import Network, contract
 from solver.problems.problem import Problem
 from solver.problems.rows import Rows
 from solver.shards.halo import ShardHalo
 from solver.shards.links import Links
+from solver.shards.partition import Partition
 
-# What a node costs a step beside its edges, in edges' ends.
-_NODE_WORK = 4
 _ROW_ARRAYS = ("target", "features", "offset", "weight")
 
 
@@ -34,63 +34,28 @@ class Part(NamedTuple):
     terms: dict[str, Any]
 
 
-class Partition(NamedTuple):
-    # Each node's, or -1 out of the labels' reach.
-    position: Ints
-    starts: Longs
-
-    @classmethod
-    def of(cls, problem: Problem, n_shards: int) -> Partition:
-        """Runs of compact patches with equal work. Each gets a label, so there may be fewer than asked."""
-        graph, labeled = problem.graph, np.unique(problem.rows.node)
-        position, components = order_nodes(graph, labeled)
-        n_shards, work = min(n_shards, len(labeled)), np.full(len(components.label) + 1, _NODE_WORK)
-        for ends in (graph.source, graph.target):
-            np.add.at(work, position.take(ends), 1)
-        done = work[:-1].cumsum()
-        starts = done.searchsorted(done[-1] * np.arange(n_shards) / n_shards)
-        # No shard is empty, even beside a hub.
-        ranks = np.arange(n_shards)
-        starts = np.minimum(np.maximum.accumulate(starts - ranks), len(done) - n_shards) + ranks
-        partition = cls(position, np.append(starts, len(done)))
-        partition._share_labels(labeled)
-        return partition
-
-    def _share_labels(self, labeled: Ints) -> None:
-        while not (
-            counts := np.bincount(shard := self.shard_of(labeled), minlength=len(self.starts) - 1)
-        ).all():
-            given, first = labeled[np.argmax(shard == counts.argmax())], self.starts[counts.argmin()]
-            self.position[self.position == first], self.position[given] = self.position[given], first
-
-    def shard_of(self, nodes: Ints) -> Longs:
-        return self.starts.searchsorted(self.position[nodes], "right") - 1
-
-    def parts(self, problem: Problem) -> Iterator[Part]:
-        graph, rows, position = problem.graph, problem.rows, self.position
-        terms = {
-            each.name: getattr(problem, each.name)
-            for each in fields(problem)
-            if each.name not in ("graph", "rows")
-        }
-        for begin, end in zip(self.starts, self.starts[1:], strict=False):
-            is_own = (position >= begin) & (position < end)
-            edges = (is_own.take(graph.source) | is_own.take(graph.target)) & (graph.weight > 0)
-            kept = is_own.take(rows.node)
-            arrays = {
-                name: None if (each := getattr(rows, name)) is None else each[kept] for name in _ROW_ARRAYS
-            }
-            source, target = position.take(graph.source[edges]), position.take(graph.target[edges])
-            yield Part(
-                self.starts,
-                source,
-                target,
-                graph.weight[edges],
-                position[rows.node[kept]],
-                arrays,
-                problem.origin,
-                terms,
-            )
+def parts_of(problem: Problem, partition: Partition) -> Iterator[Part]:
+    graph, rows, (position, starts) = problem.graph, problem.rows, partition
+    terms = {
+        each.name: getattr(problem, each.name)
+        for each in fields(problem)
+        if each.name not in ("graph", "rows")
+    }
+    for begin, end in pairwise(starts):
+        is_own = (position >= begin) & (position < end)
+        kept, edges = is_own[rows.node], is_own[graph.source]
+        edges |= is_own[graph.target]
+        edges &= graph.weight > 0
+        yield Part(
+            starts,
+            position[graph.source[edges]],
+            position[graph.target[edges]],
+            graph.weight[edges],
+            position[rows.node[kept]],
+            {name: None if (each := getattr(rows, name)) is None else each[kept] for name in _ROW_ARRAYS},
+            problem.origin,
+            terms,
+        )
 
 
 @dataclass(frozen=True)
