@@ -1,7 +1,14 @@
 # `make compose` writes the two secrets to .env and brings this up. See docs/deployment.md.
 name: netlasso
 
+x-dask: &dask
+  NETLASSO_DASK_URL: ${NETLASSO_DASK_URL:-}
+  NETLASSO_DASK_CA_FILE: ${NETLASSO_DASK_CA_FILE:-/home/netlasso/tls/cluster.crt}
+  NETLASSO_DASK_CERT_FILE: ${NETLASSO_DASK_CERT_FILE:-/home/netlasso/tls/cluster.crt}
+  NETLASSO_DASK_KEY_FILE: ${NETLASSO_DASK_KEY_FILE:-/home/netlasso/tls/cluster.key}
+
 x-settings: &settings
+  <<: *dask
   NETLASSO_DATABASE_URL: postgresql://netlasso:${POSTGRES_PASSWORD:?the database needs a password, which make compose generates}@postgres:5432/netlasso
   NETLASSO_BROKER_URL: redis://redis:6379/0
   # Passed on from .env. An empty one keeps its default.
@@ -36,6 +43,21 @@ x-netlasso: &netlasso
   depends_on:
     migrate: {condition: service_completed_successfully}
     redis: {condition: service_healthy}
+
+# These get no password: they reach neither the database nor the broker.
+x-cluster: &cluster
+  <<: *netlasso
+  profiles: [cluster]
+  environment:
+    <<: *dask
+    NETLASSO_DASK_URL: tls://scheduler:8786
+    NETLASSO_LOG_LEVEL: ${NETLASSO_LOG_LEVEL:-}
+    NETLASSO_THREADS: ${SHARD_THREADS:-1}
+    NETLASSO_WORKER_MEMORY_BYTES: ${SHARD_MEMORY_BYTES:-}
+  volumes:
+    - tls:/home/netlasso/tls:ro
+  depends_on:
+    certificate: {condition: service_completed_successfully}
 
 x-probe: &probe
   interval: 5s
@@ -79,8 +101,38 @@ services:
   worker:
     <<: *netlasso
     command: [netlasso, worker]
+    volumes:
+      - tls:/home/netlasso/tls:ro
+    depends_on:
+      migrate: {condition: service_completed_successfully}
+      redis: {condition: service_healthy}
+      certificate: {condition: service_completed_successfully, required: false}
     deploy:
       replicas: ${WORKER_REPLICAS:-1}
+
+  certificate:
+    <<: *cluster
+    # Made once. It is its own authority, so only who holds its key can join.
+    command:
+      - sh
+      - -c
+      - >-
+        test -s tls/cluster.crt || openssl req -x509 -newkey rsa:3072 -nodes -days 3650 -subj /CN=netlasso
+        -addext keyUsage=critical,digitalSignature,keyCertSign -keyout tls/cluster.key -out tls/cluster.crt
+    restart: "no"
+    volumes:
+      - tls:/home/netlasso/tls
+    depends_on: {}
+
+  scheduler:
+    <<: *cluster
+    command: [netlasso, scheduler]
+
+  shard:
+    <<: *cluster
+    command: [netlasso, shard]
+    deploy:
+      replicas: ${SHARD_REPLICAS:-2}
 
   api:
     <<: *netlasso
@@ -103,3 +155,4 @@ services:
 
 volumes:
   postgres:
+  tls:

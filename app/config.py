@@ -1,9 +1,12 @@
 """Settings, read from `NETLASSO_*` environment variables."""
 
 import re
+from contextlib import suppress
 from functools import cache
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, SecretStr
 from pydantic_settings import NoDecode
@@ -25,6 +28,16 @@ def _path_prefix(value: str) -> str:
     if re.fullmatch(r"/(v1(/(jobs|models|graphs|datasets))?|docs|static|metrics|healthz|readyz)", prefix):
         raise ValueError("the service has a path of that name itself, so choose another")
     return prefix
+
+
+def _scheduler_url(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("tcp", "tls") or not parts.hostname or not parts.port or parts.path:
+        raise ValueError("give the scheduler's address, such as tls://scheduler:8786")
+    with suppress(ValueError):
+        if parts.scheme == "tls" or parts.hostname == "localhost" or ip_address(parts.hostname).is_loopback:
+            return url
+    raise ValueError("whoever reaches a Dask scheduler can run code on it, so use tls:// beyond loopback")
 
 
 Keys = Annotated[list[SecretStr], NoDecode, BeforeValidator(_split_commas)]
@@ -59,6 +72,13 @@ class Settings(Limits):
     threads: PositiveInt | None = None
     worker_memory_bytes: PositiveInt | None = None
     lease_seconds: PositiveFloat = 30.0
+    # The scheduler of a Dask cluster. TLS takes the authority's certificate, and this process's with its key.
+    dask_url: Annotated[str, AfterValidator(_scheduler_url)] | None = None
+    dask_ca_file: Path | None = None
+    dask_cert_file: Path | None = None
+    dask_key_file: Path | None = None
+    # The workers of a cluster that `netlasso serve` starts itself.
+    shards: Annotated[int, Field(ge=2, le=256)] | None = None
 
 
 @cache

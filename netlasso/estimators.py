@@ -28,7 +28,7 @@ from solver.arrays import AnyArray, Floats
 _FIELDS = {
     "target_transform" if field == "transform" else field: field
     for field in Spec.model_fields
-    if field not in ("node", "id_match", "target", "seed")
+    if field not in ("node", "id_match", "target", "seed", "shards")
 }
 _GRAPH_OPTIONS = {"k", "metric", "decay", "rank_decay"}
 # Defaults must be immutable, so None stands for an empty list or mapping.

@@ -3,7 +3,7 @@
 import sys
 import warnings
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
@@ -27,6 +27,9 @@ from netlasso.tables import sources, sparse
 from netlasso.tables.inputs import as_table
 from netlasso.tables.table import Table
 
+if TYPE_CHECKING:
+    from distributed import Client
+
 
 def fit(
     table: sources.Source | Table | list[sources.Source | Table],
@@ -36,6 +39,7 @@ def fit(
     threads: int | None = None,
     warm_start: Model | None = None,
     refit: Model | None = None,
+    client: Client | None = None,
     **spec: Any,
 ) -> Model:
     """Fit a table, which is a path, bytes, or a pandas or polars frame, or a list of such.
@@ -44,7 +48,8 @@ def fit(
     list in any form of a table, a networkx graph, a SciPy sparse matrix or libpysal weights, or a list of
     layers. The other arguments are the fields of the API's spec, with `lambda_` for `lambda`, and `features`
     may be a sparse matrix. `refit` is a model whose graph, spec and tuned values to take. By default a
-    progress bar shows in a terminal or a notebook, and every core is used.
+    progress bar shows in a terminal or a notebook, and every core is used. With the `client` of a Dask
+    cluster, each solve is shared among `shards` of its workers, by default all.
     """
     for field, model in (("warm_start", warm_start), ("refit", refit)):
         if model is not None and not isinstance(model, Model):
@@ -67,6 +72,8 @@ def fit(
         spec = inherited(refit.contents.manifest, as_plain(spec))
         graph = _graph_of(refit) if graph is None else graph
     options, kind = checked(Spec, spec), _graph_kind(graph)
+    if client is not None:
+        options = _on_cluster(options, client)
     rows = as_one(tables, [f"table {number}" for number in range(1, len(tables) + 1)], options, kind)
     start = None if warm_start is None else WarmStart.of(warm_start.contents)
     _compile(is_quiet=progress is False)
@@ -79,6 +86,7 @@ def fit(
             callback=bar.show,
             warm_start=start,
             earlier=refit.contents if refit else None,
+            client=client,
         )
     if model.state == "unconverged":
         warnings.warn(f"The fit is unconverged. {model.result.shortfall}", UnconvergedWarning, stacklevel=2)
@@ -102,6 +110,15 @@ def read_graph_with_report(edges: Any, reading: Mapping[str, Any]) -> tuple[Edge
     options = checked(EdgeOptions, reading)
     with sources.opened(objects.as_source(edges)) as file:
         return read_edge_list(file, options)
+
+
+def _on_cluster(spec: Spec, client: Client) -> Spec:
+    if not hasattr(client, "nthreads"):
+        raise Invalid("client: Give a `distributed.Client`.", field="client")
+    n_workers = len(client.nthreads())
+    if (spec.shards or 1) > n_workers:
+        raise Invalid(f"shards: The Dask cluster has only {n_workers} workers.", field="shards")
+    return spec.model_copy(update={"shards": spec.shards or n_workers})
 
 
 def _graph_of(model: Model) -> GraphKind:

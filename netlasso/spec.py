@@ -213,6 +213,11 @@ class Spec(BaseModel):
     sqrt_weights: Flag = Field(False, description="Use the square root of each edge's weight.")
     standardize: Flag = Field(True, description="Scale the features, and the columns of a Euclidean graph.")
     method: Method = "auto"
+    shards: Count | None = Field(
+        None,
+        description="How many workers of a Dask cluster share each solve. "
+        "By default 1, or as many as the job's memory needs.",
+    )
     tolerance: Positive = Field(1e-6, lt=1, description="The relative duality gap at which to stop.")
     time_limit: Positive = Field(
         3600.0, description="Seconds of loading, tuning and solving, before the job ends `unconverged`."
@@ -238,6 +243,10 @@ class Spec(BaseModel):
     def holds_out(self) -> bool:
         """Trees learn from held-out labels too."""
         return self.is_validated or bool(self.boost)
+
+    @property
+    def is_sharded(self) -> bool:
+        return (self.shards or 1) > 1
 
     @property
     def shared_columns(self) -> list[str]:

@@ -3,7 +3,8 @@
 import os
 import sys
 
-from app import logs, startup
+from app import cluster, logs, startup
+from app.config import settings
 from app.errors import SetupError
 from worker.machine import threads_per_job
 
@@ -19,6 +20,8 @@ def main() -> None:
     logs.configure()
     with startup.importing():
         try:
+            if settings().dask_url:
+                cluster.security(settings())
             startup.check_servers()
         except SetupError as error:
             sys.exit(str(error))

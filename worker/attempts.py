@@ -56,6 +56,9 @@ def run(work_table: WorkTable, work_id: UUID, worker: str) -> bool:
             logger.info("The %s has ended", lease.claim)
         except LeaseLostError, Cancelled:
             logger.info("The %s was cancelled, deleted or taken over", lease.claim)
+        except solver.ShardLostError as error:
+            logger.warning("The %s has lost its attempt: %s", lease.claim, error)
+            lease.expire()
     return True
 
 
@@ -63,7 +66,7 @@ def _do_or_fail(lease: Lease) -> None:
     try:
         lease.despite_outages(partial(_HANDLERS[lease.claim.kind], lease))
     except Exception as error:
-        if isinstance(error, LeaseLostError | Cancelled) or db.is_away(error):
+        if isinstance(error, LeaseLostError | Cancelled | solver.ShardLostError) or db.is_away(error):
             raise
         with db.transaction() as connection:
             lease.finish(connection, State.FAILED, error=_explain(error).model_dump())

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 from uuid import UUID
 
 import sqlalchemy as sa
@@ -18,9 +19,13 @@ from netlasso.fitting.fit import fit_model
 from netlasso.fitting.solving import WarmStart
 from netlasso.model import Model
 from netlasso.report import Progress
+from worker import shards
 from worker.helpers import FreeWorkers
 from worker.lease import Lease
 from worker.machine import threads_per_job
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 # Where storing starts, as a fraction of the job.
 _STORING = 0.9
@@ -37,7 +42,8 @@ def warm_up() -> None:
 
 def run(lease: Lease) -> None:
     spec = FullSpec.model_validate(lease.claim.resolved)
-    model = _fit(lease, spec)
+    with shards.connected(lease, spec.shards or 1) as client:
+        model = _fit(lease, spec, client)
 
     def report(fraction: float) -> None:
         lease.check()
@@ -57,7 +63,7 @@ def run(lease: Lease) -> None:
     lease.commit(store)
 
 
-def _fit(lease: Lease, spec: FullSpec) -> Model:
+def _fit(lease: Lease, spec: FullSpec, client: Client | None) -> Model:
     def report(progress: Progress) -> bool:
         lease.progress = progress.model_copy(update={"fraction": _STORING * progress.fraction})
         return lease.lost
@@ -74,6 +80,7 @@ def _fit(lease: Lease, spec: FullSpec) -> Model:
         warm_start=_of_model(spec.warm_start, WarmStart.of),
         started=started,
         earlier=_of_model(spec.refit, Contents.in_memory),
+        client=client,
     )
 
 

@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable
 from contextvars import copy_context
+from dataclasses import replace
 from datetime import timedelta
 from typing import Self
 from uuid import UUID
@@ -92,6 +93,12 @@ class Lease:
         """End the work in the caller's transaction. If the lease is lost, raise, which rolls that back."""
         if not self.claim.work_table.finish(connection, self.claim, state, **outcome):
             raise LeaseLostError
+
+    def expire(self) -> None:
+        """After its block. The attempt counts as lost, and the reconciler need not wait to see that."""
+        with db.autocommit() as connection:
+            ended = replace(self.claim, lease=timedelta(0))
+            self.claim.work_table.renew(connection, ended, self.progress.model_dump())
 
     def _beat(self) -> None:
         pause = min(_BEAT_SECONDS, self.claim.lease.total_seconds() / 4)

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from datetime import timedelta
 from typing import Self
 
-from app import db, queue
+from app import cluster, db, queue
 from app.config import settings
 from app.jobs import store as jobs
 from app.tasks import store as tasks
@@ -25,7 +25,8 @@ _FAREWELL_SECONDS = 5.0
 _WORKER_LOST = {
     "code": "worker_lost",
     "message": f"The worker died or stopped answering in each of {MAX_ATTEMPTS} attempts. Most often "
-    "the job does not fit in its memory: give it more, or lower NETLASSO_CONCURRENCY.",
+    "the job does not fit in its memory: give it more, or lower NETLASSO_CONCURRENCY. "
+    "With `shards`, it may have been a Dask worker.",
 }
 
 logger = logging.getLogger(__name__)
@@ -37,6 +38,7 @@ class Reconciler:
         self._lease = timedelta(seconds=settings().lease_seconds)
         self._pause = min(self._lease / 4, _LONGEST_PAUSE)
         self._last_contact = time.monotonic()
+        self._cluster, self._cluster_seen = workers_store.NO_CLUSTER, time.monotonic()
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._run, name="reconciler", daemon=True)
 
@@ -52,6 +54,8 @@ class Reconciler:
     def _run(self) -> None:
         logger.info("Worker %s has %d slots and %d bytes of memory", *self._worker)
         while not self._stopped.is_set():
+            if settings().dask_url:
+                self._try(self._look_at_cluster)
             self._try(self._recover_leases)
             self._try(self._republish)
             self._stopped.wait(self._pause.total_seconds())
@@ -63,9 +67,20 @@ class Reconciler:
         except Exception as error:
             logger.warning("Could not reconcile: %r", error)
 
+    def _look_at_cluster(self) -> None:
+        """Dask workers that are only restarting still count."""
+        found = workers_store.NO_CLUSTER
+        try:
+            found = cluster.size(settings(), self._pause.total_seconds())
+        except OSError as error:
+            logger.warning("The Dask scheduler at %s does not answer: %r", settings().dask_url, error)
+        is_stale = time.monotonic() - self._cluster_seen > workers_store.REMEMBERED.total_seconds()
+        if is_stale or found.n_shards >= self._cluster.n_shards:
+            self._cluster, self._cluster_seen = found, time.monotonic()
+
     def _withdraw(self) -> None:
         with db.transaction() as connection:
-            workers_store.announce(connection, self._worker, timedelta(0))
+            workers_store.announce(connection, self._worker, timedelta(0), self._cluster)
             for name, work_table in WORK_TABLES.items():
                 for work_id in work_table.hand_back(connection, self._worker.name):
                     logger.info("%s in %s is handed back", work_id, name)
@@ -73,7 +88,7 @@ class Reconciler:
     def _recover_leases(self) -> None:
         with db.transaction() as connection:
             store.limit_lock_time(connection, self._lease)
-            workers_store.announce(connection, self._worker, 4 * self._pause)
+            workers_store.announce(connection, self._worker, 4 * self._pause, self._cluster)
             if self._was_cut_off():
                 return
             for name, work_table in WORK_TABLES.items():

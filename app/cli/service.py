@@ -26,6 +26,7 @@ def add_commands(commands: Commands) -> None:
     serve = commands.add_parser("serve", parents=[address], help="run the whole stack on this machine")
     serve.add_argument("--data-dir", help="folder for the database and the logs")
     serve.add_argument("--workers", dest="concurrency", type=int, metavar="N", help="jobs at a time (1)")
+    serve.add_argument("--shards", type=int, metavar="N", help="start a local Dask cluster of N workers")
     serve.add_argument("--demo", action="store_true", help="solve a generated example and show how to use it")
     serve.set_defaults(run=_serve)
 
@@ -36,6 +37,10 @@ def add_commands(commands: Commands) -> None:
     api.set_defaults(run=_api)
 
     commands.add_parser("worker", help="run a worker alone").set_defaults(run=_worker)
+
+    for role, what in (("scheduler", "the scheduler"), ("shard", "a worker")):
+        node = commands.add_parser(role, help=f"run {what} of the Dask cluster at NETLASSO_DASK_URL")
+        node.set_defaults(run=_dask_node, role=role)
 
     archive = argparse.ArgumentParser(add_help=False)
     archive.add_argument("file", type=Path, help="an archive in the custom format of pg_dump")
@@ -129,6 +134,11 @@ def _api(arguments: argparse.Namespace) -> None:
 def _worker(arguments: argparse.Namespace) -> None:
     _settings(arguments, "database_url", "broker_url")
     os.execv(sys.executable, [sys.executable, "-P", "-m", "worker"])
+
+
+def _dask_node(arguments: argparse.Namespace) -> None:
+    _settings(arguments, "dask_url")
+    os.execv(sys.executable, [sys.executable, "-P", "-m", "worker.dask_node", arguments.role])
 
 
 def _backup(arguments: argparse.Namespace) -> None:

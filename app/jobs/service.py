@@ -145,10 +145,12 @@ def _plan(spec: FullSpec, n_uploaded_edges: int) -> tuple[Json, Demand]:
                 raise Invalid(
                     f"Job {spec.warm_start} has another graph. Name a job on this one, or leave it out."
                 )
-        most_memory = workers_store.most_memory(connection)
+        most_memory, cluster = (
+            workers_store.most_memory(connection),
+            workers_store.largest_cluster(connection),
+        )
     plan = make_plan(table, graph, spec)
-    demand = demands.estimate(plan, n_uploaded_edges + plan.n_edges)
-    demands.refuse_if_too_large(demand, most_memory)
+    plan, demand = demands.admit(plan, n_uploaded_edges + plan.n_edges, spec.shards, most_memory, cluster)
     problem.check(plan.spec, plan.design)
     if spec.chooses_lambda:
         # What the graph leaves out is for tuning to choose.

@@ -11,6 +11,7 @@ import httpx
 from pydantic import SecretStr
 
 from app.config import Settings
+from app.local import cluster
 from app.local.child import Child
 from app.local.errors import LaunchError
 from app.local.folders import data_folder
@@ -38,12 +39,14 @@ class Stack:
 @contextmanager
 def run_stack(settings: Settings) -> Iterator[Stack]:
     """Start everything, yield once the API reports ready, and stop everything."""
+    settings = cluster.with_address(settings)
     with supervise(data_folder(settings)) as supervisor:
         # Bound here and handed down: a busy port fails first, and clients wait while the API restarts.
         listener = supervisor.cleanup.enter_context(listen(settings))
         services = start_services(supervisor, settings)
         env = _environment(settings.model_copy(update=vars(services)))
         _migrate(env)
+        cluster.start(supervisor, settings, env)
         supervisor.start("worker", [*NETLASSO, "worker"], env=env)
         descriptor = listener.fileno()
         supervisor.start("api", [*NETLASSO, "api", f"--fd={descriptor}"], env=env, pass_fds=[descriptor])

@@ -35,7 +35,7 @@ def main() -> None:
     log.setLevel(logging.INFO)
     interrupt_on_stop_signals()
     try:
-        with staged(options.workers, _LOGS) as scene:
+        with staged(options.workers, _LOGS, shards=2) as scene:
             jobs = workload.upload(scene.client, random)
             if not options.only:
                 fail_a_killer(scene, jobs.endless)

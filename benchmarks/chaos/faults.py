@@ -126,6 +126,12 @@ def _stop_worker(scene: Scene, victim: Victim) -> None:
     victim.child.restart()
 
 
+def _kill_shard(scene: Scene, victim: Victim) -> None:
+    shard = scene.stack.children["shard-2"]
+    shard.send_signal(signal.SIGKILL)
+    shard.restart()
+
+
 def _restart_postgres(scene: Scene, victim: Victim) -> None:
     scene.stack.children["postgres"].stop()
     _expect_refusal(scene.client)
@@ -203,6 +209,9 @@ BLOWS: dict[str, Callable[[Scene, Victim], None]] = {
     "kill Postgres": _kill_postgres,
     "freeze Postgres": _freeze_postgres,
 }
+# It falls only on a sharded job, in a phase of its own.
+SHARD_BLOW, SHARDED = "kill a Dask worker", "sharded"
+BLOWS[SHARD_BLOW] = _kill_shard
 # These only delay it, and one of them accompanies each blow.
 NUISANCES: dict[str, Callable[[Scene], None]] = {
     "kill the API": _kill_api,

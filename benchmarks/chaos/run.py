@@ -38,9 +38,9 @@ class Summary:
 
 
 @contextmanager
-def staged(n_workers: int, logs: Path) -> Iterator[Scene]:
+def staged(n_workers: int, logs: Path, shards: int | None = None) -> Iterator[Scene]:
     """A stack of its own, whose logs are copied to `logs` in the end."""
-    with own_stack(lease_seconds=LEASE_SECONDS) as stack:
+    with own_stack(lease_seconds=LEASE_SECONDS, shards=shards) as stack:
         first = stack.children["worker"]
         others = [
             stack.supervisor.start(f"worker-{number}", first.command, **first.options)

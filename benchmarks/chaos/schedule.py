@@ -5,7 +5,7 @@ from itertools import cycle, product
 
 import numpy as np
 
-from benchmarks.chaos.faults import BLOWS, NUISANCES
+from benchmarks.chaos.faults import BLOWS, NUISANCES, SHARD_BLOW, SHARDED
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,8 @@ class Round:
 
 def draw(random: np.random.Generator) -> list[Round]:
     """Every blow in every phase."""
-    aims = list(product(BLOWS, ("tuning", "helping", "solving", "storing")))
+    blows = [blow for blow in BLOWS if blow != SHARD_BLOW]
+    aims = [*product(blows, ("tuning", "helping", "solving", "storing")), (SHARD_BLOW, SHARDED)]
     return [
         Round(aims[place][0], aims[place][1], nuisance, delay=random.uniform(0, 2))
         for place, nuisance in zip(random.permutation(len(aims)), cycle(NUISANCES))

@@ -8,7 +8,9 @@ import psycopg
 
 # The only tasks of a run are the subtasks of one job with which other workers help.
 _WORK = """(
-    SELECT state, worker, progress ->> 'phase' AS phase, lost_attempts, lease_expires_at FROM jobs UNION ALL
+    SELECT state, worker, CASE WHEN (resolved ->> 'shards')::int > 1 AND progress ->> 'phase' = 'solving'
+        THEN 'sharded' ELSE progress ->> 'phase' END AS phase, lost_attempts, lease_expires_at
+    FROM jobs UNION ALL
     SELECT state, worker, 'helping', lost_attempts, lease_expires_at FROM tasks
 ) AS work"""
 

@@ -38,6 +38,7 @@ def upload(client: Client, random: np.random.Generator) -> Workload:
         "tuning": medium | {"lambda": "auto"},
         "helping": medium | {"lambda": "auto", "seed": 1, "boost": False},
         "solving": medium | regression | {"lambda": [1.0, 3.0, 10.0, 30.0]},
+        "sharded": medium | regression | {"lambda": [1.0, 3.0, 10.0], "shards": 2},
         "storing": large | {"lambda": 0.01},
     }
     return Workload(

@@ -98,7 +98,7 @@ def check(spec: ResolvedSpec, design: Design) -> None:
         problem = build_problem(spec, extremes, solver.Graph(1, no_edges, no_edges))
     with blaming("method", solver.ProblemError):
         for penalty in penalties_of(spec):
-            solver.choose_method(spec.method, problem.with_penalty(penalty))
+            solver.choose_method(spec.method, problem.with_penalty(penalty), is_sharded=spec.is_sharded)
     n_labels = int(labeled.sum())
     if spec.boost and n_labels < _LEAST_LABELS_TO_BOOST:
         reason = f"Trees need {_LEAST_LABELS_TO_BOOST} labeled rows, and the dataset has {n_labels}"

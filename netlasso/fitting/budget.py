@@ -2,12 +2,15 @@
 
 import time
 from collections.abc import Callable
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import solver
 from netlasso.errors import Cancelled, OutOfTime
 from netlasso.report import Progress, finite
 from netlasso.spec import Spec
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 # Gets the progress many times a second, from any thread. Returning true cancels the fit.
 Callback = Callable[[Progress], bool | None]
@@ -22,7 +25,15 @@ _NO_TIME = 1e-9
 
 
 class Budget:
-    def __init__(self, spec: Spec, threads: int, callback: Callback | None, elapsed: float) -> None:
+    def __init__(
+        self,
+        spec: Spec,
+        threads: int,
+        callback: Callback | None,
+        elapsed: float,
+        client: Client | None = None,
+    ) -> None:
+        self.client = client if spec.is_sharded else None
         self._spec, self.threads, self._callback = spec, threads, callback
         self._progress, self._reached = Progress(fraction=0.0, phase="loading"), 0.0
         self._deadline, self._is_cancelled = time.monotonic() + spec.time_limit - elapsed, False
@@ -100,6 +111,8 @@ class Budget:
             time_limit=max(self._deadline - time.monotonic(), _NO_TIME) * time_share,
             threads=self.threads,
             callback=report,
+            client=self.client,
+            shards=self._spec.shards if self.client else None,
         )
 
     def is_cancelled(self) -> bool:

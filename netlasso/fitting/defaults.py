@@ -42,6 +42,7 @@ def settle(spec: Spec, graph: GraphKind) -> dict[str, object]:
 def _defaults(spec: Spec) -> dict[str, object]:
     """What has no default here is tuned."""
     defaults: dict[str, object] = {"quantile": _DEFAULT_QUANTILE} if spec.loss == "quantile" else {}
+    defaults["shards"] = 1
     if spec.penalty == "elastic":
         defaults["fusion"] = None if spec.chooses_lambda else 1.0
     # Cuts solve no penalty that smooths.

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
@@ -11,7 +12,7 @@ from netlasso.contents.manifest import Boosting, Manifest
 from netlasso.contents.steps import SolvedPath
 from netlasso.design import problem
 from netlasso.design.regions import FoundRegions
-from netlasso.errors import OutOfTime
+from netlasso.errors import Invalid, OutOfTime
 from netlasso.fitting import claim, refit, regions, solving, tuning
 from netlasso.fitting.budget import Budget, Callback
 from netlasso.fitting.inputs import Inputs, with_smoothed
@@ -25,6 +26,9 @@ from netlasso.report import Feature, Notice, RegionSummary, Result, Timings, fin
 from netlasso.spec import AUTO, ResolvedSpec, Spec
 from netlasso.tables.schemas import StoredType
 from netlasso.tables.table import Table
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 # Of the remaining progress.
 _LOADING_SHARE, _SMOOTHED_SHARE, _REGIONS_SHARE = 0.05, 0.01, 0.3
@@ -41,14 +45,18 @@ def fit_model(
     warm_start: WarmStart | None = None,
     started: float | None = None,
     earlier: Contents | None = None,
+    client: Client | None = None,
 ) -> Model:
     """`helpers` and `warm_start` change only the speed. Raises `Cancelled` if `callback` asks to.
 
     `started` is the `perf_counter` at which the caller began to load the inputs. A refit names the
-    `earlier` model, and its `spec` comes from `refit.inherited`.
+    `earlier` model, and its `spec` comes from `refit.inherited`. Several `shards` need a Dask `client`.
     """
+    if spec.is_sharded and client is None:
+        raise Invalid("shards: They need a Dask cluster. Give its `client`, or leave it out.", field="shards")
+    helpers = None if spec.is_sharded else helpers
     started = started or time.perf_counter()
-    budget = Budget(spec, threads, callback, time.perf_counter() - started)
+    budget = Budget(spec, threads, callback, time.perf_counter() - started, client)
     plan = make_plan(table, graph, spec, earlier.manifest.encoding.columns if earlier else ())
     types = stored_types(table, plan.spec)
     del table  # The text is often the largest thing in memory.

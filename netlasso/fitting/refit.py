@@ -33,16 +33,18 @@ _DEPENDENTS = {
     "smoothed": ("smoothed_ridge",),
 }
 _WITHOUT_EFFECT = {
-    *("name", "time_limit", "tolerance", "method", "seed", "validation", "label_range"),
+    *("name", "time_limit", "tolerance", "method", "seed", "shards", "validation", "label_range"),
     *("regions", "min_region_size", "region_features"),
 }
 
 
 def inherited(earlier: Manifest, given: Mapping[str, Any]) -> dict[str, Any]:
     """The earlier spec with its tuned values, under the fields that are `given`."""
-    spec = earlier.spec.model_dump(mode="json", by_alias=True) | {
+    spec: dict[str, Any] = earlier.spec.model_dump(mode="json", by_alias=True) | {
         "validation": earlier.result.validation is not None
     }
+    # The new rows and today's machines decide.
+    del spec["shards"]
     if earlier.finds_label_range:
         spec["label_range"] = AUTO
     # New times may bring new periods.

@@ -79,7 +79,7 @@ def solve_around(
     others = sorted(scores.keys() - {choice.lam}, key=lambda lam: abs(math.log(lam / (choice.lam or 1e-300))))
     waiting = subtasks.of_steps(inputs, others)
     with solver.Executor(
-        subtasks.Subtasks(inputs, budget.threads, budget.is_over).work, 1, helpers
+        subtasks.Subtasks(inputs, budget.threads, budget.is_over, budget.client).work, 1, helpers
     ) as executor:
         if helpers is not None:
             helpers.offer(waiting if helpers.look().room else [])

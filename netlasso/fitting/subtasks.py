@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from dataclasses import fields, replace
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from netlasso.design.encoding import Encoding
 from netlasso.fitting import tuning
 from netlasso.fitting.inputs import Inputs, with_smoothed
 from netlasso.spec import ResolvedSpec
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 _STEP = "step"
 
@@ -32,11 +35,19 @@ def solution_of(output: solver.Output) -> solver.Solution:
 class Subtasks:
     """Built from the same inputs anywhere, it gives the same outputs."""
 
-    def __init__(self, inputs: Inputs, threads: int, should_stop: Callable[[], bool] = lambda: False) -> None:
+    def __init__(
+        self,
+        inputs: Inputs,
+        threads: int,
+        should_stop: Callable[[], bool] = lambda: False,
+        client: Client | None = None,
+    ) -> None:
         self._inputs, self._should_stop = inputs, should_stop
         # The other steps are there to be looked at, so they are solved no finer than their trials were.
         tolerance = max(inputs.spec.tolerance, solver.TRIAL_TOLERANCE)
         self._settings = solver.Settings(method=inputs.spec.method, tolerance=tolerance, threads=threads)
+        if client is not None:
+            self._settings = replace(self._settings, client=client, shards=inputs.spec.shards)
         self._problem = lru_cache(1)(lambda text: _tuned(inputs, text).problem())
 
     def work(self, subtask: solver.Subtask, is_abandoned: Callable[[], bool]) -> solver.Output:

@@ -22,8 +22,8 @@ from tests.stack import backups, servers
 ROOT = Path(__file__).parents[2]
 
 
-def read_compose_file(env_file):
-    command = [install_compose(), "--env-file", env_file, "config", "--format=json"]
+def read_compose_file(env_file, *options):
+    command = [install_compose(), "--env-file", env_file, *options, "config", "--format=json"]
     return subprocess.run(command, cwd=ROOT, env={"PATH": os.defpath}, capture_output=True, text=True)
 
 
@@ -55,7 +55,7 @@ def test_compose_asks_for_a_key(tmp_path):
 
 
 def test_every_setting_reaches_the_containers(env_file, tmp_path):
-    only_for_serve = {"host", "port", "data_dir", "programs_dir", "conda_channel"}
+    only_for_serve = {"host", "port", "data_dir", "programs_dir", "conda_channel", "shards"}
     names = Settings.model_fields.keys() - only_for_serve - {"database_url", "broker_url"}
     given = {f"NETLASSO_{name.upper()}": name for name in names}
     (tmp_path / ".env").write_text(env_file.read_text() + "".join(f"{n}={v}\n" for n, v in given.items()))
@@ -65,7 +65,9 @@ def test_every_setting_reaches_the_containers(env_file, tmp_path):
     assert {name for _, name in withheld} == {"api_keys", "read_keys", "root_path"}
 
 
-def test_only_the_api_is_published_and_only_on_loopback(containers):
+def test_only_the_api_is_published_and_only_on_loopback(env_file):
+    containers = json.loads(read_compose_file(env_file, "--profile=cluster").stdout)["services"]
+    assert "NETLASSO_DATABASE_URL" not in containers["shard"]["environment"]
     published = [(name, port["host_ip"]) for name in containers for port in containers[name].get("ports", [])]
     assert published == [("api", "127.0.0.1")]
 
