@@ -131,6 +131,8 @@ services:
   shard:
     <<: *cluster
     command: [netlasso, shard]
+    depends_on:
+      scheduler: {condition: service_started}
     deploy:
       replicas: ${SHARD_REPLICAS:-2}
 

@@ -3,8 +3,10 @@
 import asyncio
 import logging
 import os
+import socket
 import sys
 from typing import Any
+from urllib.parse import urlsplit
 
 from app import cluster, logs
 from app.config import settings
@@ -24,6 +26,17 @@ _CONFIG = {
 logger = logging.getLogger(__name__)
 
 
+def _own_host() -> str:
+    """That of the interface which leads to the scheduler. Without one, Dask listens on all of them."""
+    url = urlsplit(str(settings().dask_url))
+    found = socket.getaddrinfo(url.hostname, url.port, type=socket.SOCK_DGRAM)
+    family, kind, _, _, address = min(found, key=lambda each: each[0] != socket.AF_INET)
+    with socket.socket(family, kind) as probe:
+        probe.connect(address)  # It sends nothing.
+        host: str = probe.getsockname()[0]
+    return f"[{host}]" if ":" in host else host
+
+
 async def _run(role: str, **options: Any) -> None:
     from distributed import Scheduler, Worker
 
@@ -36,8 +49,9 @@ async def _run(role: str, **options: Any) -> None:
         solver.warm_up()
         # Local shards share their machine.
         memory = settings().worker_memory_bytes or memory_bytes() // (settings().shards or 1)
-        # It listens only on the interface by which it reaches the scheduler.
-        node = Worker(settings().dask_url, nthreads=threads_per_job(), memory_limit=memory, **options)
+        node = Worker(
+            settings().dask_url, host=_own_host(), nthreads=threads_per_job(), memory_limit=memory, **options
+        )
     async with node:
         node.http_server.stop()
         logger.info("The %s listens at %s", role, node.address)

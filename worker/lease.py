@@ -55,7 +55,10 @@ class Lease:
 
     def __enter__(self) -> Self:
         # With this context, its log lines name the job too.
-        threading.Thread(target=copy_context().run, args=[self._beat], name="heartbeat", daemon=True).start()
+        self._heart = threading.Thread(
+            target=copy_context().run, args=[self._beat], name="heartbeat", daemon=True
+        )
+        self._heart.start()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -96,6 +99,7 @@ class Lease:
 
     def expire(self) -> None:
         """After its block. The attempt counts as lost, and the reconciler need not wait to see that."""
+        self._heart.join()  # A last beat would renew it.
         with db.autocommit() as connection:
             ended = replace(self.claim, lease=timedelta(0))
             self.claim.work_table.renew(connection, ended, self.progress.model_dump())
