@@ -16,7 +16,7 @@ from app.local.stack import Stack
 from benchmarks.client import Spec, connect, own_stack
 from benchmarks.figures import Figure, timed
 
-_N_NODES, _REACH, _N_FEATURES, _N_SHARDS = 40_000, 50, 63, 12
+_N_NODES, _REACH, _N_FEATURES, _N_SHARDS = 30_000, 50, 63, 9
 # What each worker and shard declares. Estimates leave out a process's idle size.
 _DECLARED_BYTES = 700_000_000
 # The peak comes with the first proof, so a rough answer shows it.
