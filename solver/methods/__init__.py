@@ -45,10 +45,13 @@ def run_method(method: str, task: Task) -> Answer:
 
 
 def _run_convex(method: str, task: Task) -> Answer:
-    if answer := consensus.attempt(task):
-        return answer
     method = choose_method(method, task.problem)
-    answer = _METHODS[method](task)
+    # Without a closed form, consensus is only near an optimum, and says nothing of its range. Cuts do.
+    is_rough = not (task.problem.cost.has_closed_form or cuts.obstacle(task.problem))
+    answer = None if is_rough and method == "cuts" else consensus.attempt(task)
+    if answer and not is_rough:
+        return answer
+    answer = replace(answer, low=None, high=None) if answer else _METHODS[method](task)
     tolerance = task.monitor.tolerance
     if method == "cuts":
         return _mended(task, answer)
@@ -57,7 +60,7 @@ def _run_convex(method: str, task: Task) -> Answer:
         answer = replace(answer, flow=answer.flow.copy())
         task.level.flow[:] = answer.flow
         exact = cuts.run(task)
-        return exact if exact.low is not None and exact.certificate.gap <= tolerance else answer
+        return exact if not task.monitor.interruption and exact.certificate.gap <= tolerance else answer
     return answer
 
 

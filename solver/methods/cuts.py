@@ -16,26 +16,28 @@ from solver.kernels.team import atomic_add, atomic_read, atomic_swap, nap
 from solver.methods.base import Answer, Task
 from solver.methods.certificate import certify
 from solver.methods.maxflow import NODE, SETTLED, Arcs, Nodes, build_arcs, minimum_cut, new_nodes, new_scratch
+from solver.methods.piece_value import ROUNDING, Slopes, has_slopes, move_to_balance, slopes_at
 from solver.methods.ranges import optimal_ranges
 from solver.problems.costs.isotropic import Isotropic
-from solver.problems.losses import Squared
+from solver.problems.costs.row_sum import RowSum
 from solver.problems.problem import Problem
 
 # Smaller pieces stay with the thread that made them.
 _LEAST_SHARED = 256
 # Smaller graphs are done before a helper would wake, or anyone would cancel.
 _LEAST_EDGES_FOR_THREADS = 8000
-_ROUNDING = 1e-14
 # The counters of the shared stack.
 _STOP, _LOCK, _HEIGHT, _UNFINISHED, _NODES_DONE, _CUTS = 0, 16, 17, 18, 19, 20
 _GATHERED = SETTLED + 1
 
 
 class Pieces(NamedTuple):
-    hessian: Floats
     x: Floats
-    # A change of value below this is rounding.
+    # Under squared loss, a change of value below this is rounding.
     resolution: float
+    # Under the others, a row (floor, ceiling) at each piece's begin: what the earlier cuts allow it.
+    # Where a loss is flat, rounding alone could carry a piece beyond them.
+    limits: Floats
     # Rows (begin, end) of the pieces that any thread may take.
     stack: Longs
     counters: Longs
@@ -44,21 +46,25 @@ class Pieces(NamedTuple):
 def obstacle(problem: Problem) -> str | None:
     """Why cuts cannot solve the problem, if they cannot."""
     if len(problem.origin) > 1:
-        return "needs one value per node: one target and no features"
-    if not isinstance(problem.loss, Squared) or problem.has_kinks:
-        return "needs squared loss, without group or bounds"
+        return "needs one value per node: one target, at most two classes and no features"
+    if not has_slopes(problem.loss) or problem.has_kinks:
+        return "needs a built-in loss, without group or bounds"
     return "needs a penalty without a squared term" if problem.penalty.has_square else None
+
+
+def has_ranges(problem: Problem) -> bool:
+    """Ranges are reported where a value is in the target's units. Under hinge loss they can be endless."""
+    return not (obstacle(problem) or problem.loss.is_classifier or problem.loss.is_for_counts)
 
 
 def run(task: Task) -> Answer:
     level, monitor = task.level, task.monitor
     network, cost = level.network, level.cost
-    assert isinstance(cost, Isotropic)
     np.clip(level.flow[:, 0], -network.capacity, network.capacity, out=level.flow[:, 0])
     x, arcs = task.problem.consensus.copy(), build_arcs(network, level.flow.ravel())
+    slopes = slopes_at(cost, x.ravel())
     nodes = new_nodes(-cost.residual(x, network.outflow(level.flow))[:, 0])
-    scale = float(np.abs(cost.center).max())
-    pieces = _first_pieces(task, cost, x.ravel(), _ROUNDING * scale)
+    pieces = _first_pieces(task, slopes, x.ravel())
 
     def watch() -> None:
         monitor.report(fraction=pieces.counters[_NODES_DONE] / len(x))
@@ -66,33 +72,40 @@ def run(task: Task) -> Answer:
 
     watch()
     if len(network.source) < _LEAST_EDGES_FOR_THREADS:
-        _divide(0, arcs, nodes, pieces)
+        _divide(0, arcs, nodes, slopes, pieces)
     else:
-        task.team.run_watched(_divide, watch, arcs, nodes, pieces)
+        task.team.run_watched(_divide, watch, arcs, nodes, slopes, pieces)
     monitor.count(int(pieces.counters[_CUTS]))
     low = high = None
     if not pieces.counters[_UNFINISHED]:
-        low, high = optimal_ranges(network, arcs, x.ravel(), cost.labeled, pieces.resolution)
+        low, high = optimal_ranges(network, arcs, slopes, x.ravel(), cost.labeled, pieces.resolution)
         x = (low + high)[:, None] / 2
     level.flow[:, 0] = arcs.load[arcs.of_edge, 0]
     del arcs
     level.slack[:] = network.capacity - np.abs(level.flow[:, 0])
-    return Answer(x, level.flow, certify(task.problem, level, x, level.flow), low, high)
+    if isinstance(cost, RowSum):
+        cost.table.point[:] = cost.predictions(x)
+    ends = (low, high) if has_ranges(task.problem) else (None, None)
+    return Answer(x, level.flow, certify(task.problem, level, x, level.flow), *ends)
 
 
-def _first_pieces(task: Task, cost: Isotropic, x: Floats, resolution: float) -> Pieces:
-    begins = np.flatnonzero(task.problem.layout.roots)
+def _first_pieces(task: Task, slopes: Slopes, x: Floats) -> Pieces:
+    begins, cost = np.flatnonzero(task.problem.layout.roots), task.level.cost
     stack, counters = np.empty((len(begins) + len(x) // _LEAST_SHARED, 2), np.int64), np.zeros(32, np.int64)
     stack[: len(begins), 0], stack[: len(begins), 1] = begins, np.append(begins[1:], len(x))
     counters[_HEIGHT] = counters[_UNFINISHED] = len(begins)
-    return Pieces(cost.hessian, x, resolution, stack, counters)
+    if isinstance(cost, Isotropic):
+        return Pieces(x, ROUNDING * float(np.abs(cost.center).max()), np.empty((0, 2)), stack, counters)
+    limits = np.empty((len(x), 2))
+    limits[begins] = slopes.floor, slopes.ceiling
+    return Pieces(x, 0.0, limits, stack, counters)
 
 
 @kernel
-def _divide(_member: int, arcs: Arcs, nodes: Nodes, pieces: Pieces) -> None:
-    counters = pieces.counters
-    scratch = new_scratch(len(pieces.x))
-    own = np.empty((len(pieces.x) // 2 + 1, 2), np.int64)
+def _divide(_member: int, arcs: Arcs, nodes: Nodes, slopes: Slopes, pieces: Pieces) -> None:
+    counters, x = pieces.counters, pieces.x
+    scratch = new_scratch(max(len(x), len(slopes.owner)))
+    own = np.empty((len(x), 2), np.int64)
     while atomic_read(counters, _UNFINISHED) and not atomic_read(counters, _STOP):
         if not _take(pieces, own):
             nap()
@@ -101,11 +114,18 @@ def _divide(_member: int, arcs: Arcs, nodes: Nodes, pieces: Pieces) -> None:
         while n_own:
             n_own -= 1
             begin, end = own[n_own, 0], own[n_own, 1]
-            if not minimum_cut(arcs, nodes, begin, end, scratch, counters):
-                return
-            n_cuts += 1
-            n_own, n_final = _split(arcs, nodes, pieces, begin, end, own, n_own)
-            n_done += n_final
+            members, limits, n_before = nodes.order[begin:end], pieces.limits[begin : begin + 1], n_own
+            is_final = not move_to_balance(
+                slopes, members, x, nodes.excess, limits, pieces.resolution, scratch
+            )
+            if not is_final and len(members) > 1:
+                if not minimum_cut(arcs, nodes, begin, end, scratch, counters):
+                    return
+                n_cuts += 1
+                n_own = _split(arcs, nodes, pieces, begin, end, own, n_own)
+            if n_own == n_before:
+                n_done += len(members)
+            n_own = _share_large(pieces, own, n_before, n_own)
         atomic_add(counters, _CUTS, n_cuts)
         atomic_add(counters, _NODES_DONE, n_done)
         atomic_add(counters, _UNFINISHED, -1)
@@ -137,33 +157,37 @@ def _share(pieces: Pieces, begin: int, end: int) -> None:
 
 
 @inline
-def _split(
-    arcs: Arcs, nodes: Nodes, pieces: Pieces, begin: int, end: int, own: Longs, n_own: int
-) -> tuple[int, int]:
-    """Freeze the cut and stack the new pieces. Returns the height of `own`, and how many nodes are final."""
-    members, n_above = nodes.order[begin:end], 0
-    for node in members:
-        n_above += nodes.is_above[node]
-    if n_above == 0 or n_above == len(members):
-        return n_own, len(members)
-    # Sharing a piece hands over its range of `order`, so all are laid out before any is stacked.
-    found, n_found, first_new = nodes.queue[begin:end], 0, n_own
-    n_final = len(members)
-    for seed in members:
-        if nodes.height[seed] != _GATHERED:
-            start, n_found = n_found, _gather(arcs, nodes, seed, found, n_found)
-            if _move_to_balance(nodes, pieces, found[start:n_found]) and n_found - start > 1:
-                own[n_own, 0], own[n_own, 1] = begin + start, begin + n_found
-                n_own += 1
-                n_final -= n_found - start
-    for k in range(len(members)):
-        members[k] = found[k]
+def _share_large(pieces: Pieces, own: Longs, first_new: int, n_own: int) -> int:
     for k in range(n_own - 1, first_new - 1, -1):
         if own[k, 1] - own[k, 0] >= _LEAST_SHARED:
             _share(pieces, own[k, 0], own[k, 1])
             n_own -= 1
             own[k, 0], own[k, 1] = own[n_own, 0], own[n_own, 1]
-    return n_own, n_final
+    return n_own
+
+
+@inline
+def _split(arcs: Arcs, nodes: Nodes, pieces: Pieces, begin: int, end: int, own: Longs, n_own: int) -> int:
+    """Freeze the cut and stack the new pieces, if there are any. Returns the height of `own`."""
+    members, n_above = nodes.order[begin:end], 0
+    for node in members:
+        n_above += nodes.is_above[node]
+    if n_above == 0 or n_above == len(members):
+        return n_own
+    found, n_found, limits, value = nodes.queue[begin:end], 0, pieces.limits, pieces.x[members[0]]
+    floor, ceiling = (limits[begin, 0], limits[begin, 1]) if len(limits) else (value, value)
+    for seed in members:
+        if nodes.height[seed] != _GATHERED:
+            first, n_found = begin + n_found, _gather(arcs, nodes, seed, found, n_found)
+            own[n_own, 0], own[n_own, 1] = first, begin + n_found
+            n_own += 1
+            if len(limits):
+                limits[first, 0], limits[first, 1] = (
+                    (value, ceiling) if nodes.is_above[seed] else (floor, value)
+                )
+    for k in range(len(members)):
+        members[k] = found[k]
+    return n_own
 
 
 @inline
@@ -185,19 +209,3 @@ def _gather(arcs: Arcs, nodes: Nodes, seed: np.uint32, found: Indices, n_found: 
             n_found += height[other] != _GATHERED
             height[other] = _GATHERED
     return n_found
-
-
-@inline
-def _move_to_balance(nodes: Nodes, pieces: Pieces, members: Indices) -> bool:
-    """Move a piece to the value at which its excesses cancel, unless it is there. They all have one sign."""
-    excess = hessian = 0.0
-    for node in members:
-        excess += nodes.excess[node]
-        hessian += pieces.hessian[node]
-    if hessian == 0 or abs(excess) <= pieces.resolution * hessian:
-        return False
-    change = excess / hessian
-    for node in members:
-        nodes.excess[node] -= change * pieces.hessian[node]
-        pieces.x[node] += change
-    return True

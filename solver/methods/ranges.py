@@ -1,8 +1,9 @@
 """The range of equally optimal values of each node, for one value per node.
 
-Labeled nodes have one optimal value. Given an optimal flow, the other optima are exactly the `x` that do not
-fall along any arc with room. So a node's least value is the highest label that reaches it through such arcs,
-and its greatest the lowest label that it reaches. Neither depends on which optimal flow was found.
+Given an optimal flow, each labeled node has a range of its own, which is one value unless its loss is straight
+there. The optima are exactly the `x` within those that do not fall along any arc with room. So a node's least
+value is the highest lower end that reaches it through such arcs, and its greatest the lowest upper end that it
+reaches. Neither depends on which optimal flow was found.
 """
 
 import numpy as np
@@ -11,23 +12,31 @@ from solver.arrays import Flags, Floats, Indices, Longs
 from solver.graphs.network import Network
 from solver.kernels.jit import kernel
 from solver.methods.maxflow import CAN_RECEIVE, CAN_SEND, NODE, Arcs, open_flags
+from solver.methods.piece_value import Slopes, own_ranges, resolution
 
 # An arc that is full to within rounding counts as full.
 _FULL = 1 - 1e-10
 
 
 def optimal_ranges(
-    network: Network, arcs: Arcs, x: Floats, labeled: Flags, resolution: float
+    network: Network, arcs: Arcs, slopes: Slopes, x: Floats, labeled: Flags, least_change: float
 ) -> tuple[Floats, Floats]:
-    rising = np.flatnonzero(labeled)
-    rising = rising[np.argsort(x[rising])]
-    _join_ties(x, rising, resolution)
-    if len(rising) == len(x):
+    rising = _rising(x, labeled)
+    _join_ties(x, rising, max(least_change, resolution(slopes, x)))
+    low, high = own_ranges(slopes, x)
+    pinned = labeled & (low == high)
+    if pinned.all():
         return x, x
     _reopen(network, arcs)
-    return _flood(arcs, x, labeled, rising[::-1].copy(), CAN_SEND), _flood(
-        arcs, x, labeled, rising, CAN_RECEIVE
+    by_low, by_high = (rising if end is x else _rising(end, labeled) for end in (low, high))
+    return _flood(arcs, low, pinned, by_low[::-1].copy(), CAN_SEND), _flood(
+        arcs, high, pinned, by_high, CAN_RECEIVE
     )
+
+
+def _rising(values: Floats, included: Flags) -> Longs:
+    nodes = np.flatnonzero(included)
+    return nodes[np.argsort(values[nodes])]
 
 
 @kernel
@@ -49,12 +58,14 @@ def _reopen(network: Network, arcs: Arcs) -> None:
 
 
 @kernel
-def _flood(arcs: Arcs, x: Floats, labeled: Flags, sources: Longs, direction: int) -> Floats:
-    """Give each unlabeled node the value of the first source that reaches it."""
-    values, is_reached = x.copy(), labeled.copy()
+def _flood(arcs: Arcs, x: Floats, pinned: Flags, sources: Longs, direction: int) -> Floats:
+    """Give each node that is not pinned the value of the first source that reaches it."""
+    values, is_reached = x.copy(), pinned.copy()
     queue: Indices = np.empty(len(x) + 1, np.uint32)
     for source in sources:
-        queue[0], done, n_queued = source, 0, 1
+        if is_reached[source] and not pinned[source]:
+            continue
+        queue[0], is_reached[source], done, n_queued = source, True, 0, 1
         while done < n_queued:
             node = queue[np.uint32(done)]
             done += 1

@@ -45,7 +45,8 @@ def local_answer(problem: Problem, solve: Callable[[Problem, float], Solution]) 
                 _take_nearest_fit(x[:, 0], labeled, between, bound) for bound in (between.low, between.high)
             )
             x = (low + high)[:, None] / 2
-    if cuts.obstacle(problem):
+    # Where a node has several best fits, its neighbors decide among them, and the ranges above ignore that.
+    if not cuts.has_ranges(problem) or alone.low is None or (alone.low != alone.high)[labeled].any():
         low = high = None
     x = pad(x if problem.bounds is None else np.clip(x, *problem.bounds))
     certificate = Certificate(alone.objective, (alone.gap or 0.0) * alone.objective)

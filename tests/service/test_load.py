@@ -27,7 +27,7 @@ from tests.service.jobs import fit, items, ok, uploads
 
 N_NODES = 30_000
 # Only the last step of planning refuses it, so no worker is kept busy.
-REFUSED_LAST = {"target": "y", "lambda": 1, "loss": "absolute", "method": "cuts"}
+REFUSED_LAST = {"target": "y", "lambda": 1, "penalty": "laplacian", "method": "cuts"}
 
 
 @pytest.fixture(scope="module")

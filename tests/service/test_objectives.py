@@ -87,7 +87,7 @@ def test_the_objective_is_the_oracles_and_resolved_repeats_it(client, counts, ch
         ({"bounds": [1000, None], "loss": "poisson"}, "bounds", "that of 1000 is 6.908"),
         ({"loss": "poisson", "l1": 1, "loss_weight": 1e300}, "loss_weight", "to 1e50"),
         ({"l1": -1}, "l1", "greater than or equal to 0"),
-        ({"loss": "absolute", "method": "cuts"}, "method", "cuts"),
+        ({"penalty": "laplacian", "method": "cuts"}, "method", "cuts"),
     ],
 )
 def test_fields_that_do_not_go_together_are_refused(client, counts, change, field, words):

@@ -38,11 +38,7 @@ def test_matches_the_oracle_or_is_refused(loss, penalty, half):
         problem, lam = problem_with(loss, penalty, terms, n_features, seed)
         best = optimum(problem, lam)
         for method, tolerance in itertools.product(solver.METHODS[1:], (1e-2, 1e-6)):
-            is_plain = (loss, terms, len(problem.origin)) == (
-                "squared",
-                "ridge",
-                1,
-            ) and penalty in ("l2", "l1")
+            is_plain = len(problem.origin) == 1 and not problem.has_kinks and penalty in ("l2", "l1")
             if method == "cuts" and not is_plain:
                 with pytest.raises(ProblemError, match="The method cuts needs"):
                     solver.choose_method(method, problem)
