@@ -61,7 +61,8 @@ class Arena:
     def _ready(self, contender: Contender) -> SolverProcess:
         process = self._processes.get(contender.name)
         if process is None or not process.alive:
-            process = self._processes[contender.name] = SolverProcess(contender, self.threads)
+            threads = 1 if contender.has_one_thread else self.threads
+            process = self._processes[contender.name] = SolverProcess(contender, threads)
             self._prepared.discard(contender.name)
         if contender.name not in self._prepared:
             try:

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ class Contender:
     ladder: tuple[Setting, ...]
     applies: Callable[[Instance], bool] = lambda instance: True
     needs: str | None = None
+    has_one_thread: bool = False
 
     @property
     def installed(self) -> bool:
@@ -37,6 +38,8 @@ def _all_labeled(instance: Instance) -> bool:
 
 
 NETLASSO = Contender("netlasso", "netlasso", tuple({"tolerance": accuracy} for accuracy in ACCURACIES))
+# Timed beside the peers that cannot use more.
+ONE_THREAD = replace(NETLASSO, name="netlasso, 1 thread", has_one_thread=True)
 CLARABEL = Contender(
     "Clarabel",
     "clarabel",
@@ -46,6 +49,7 @@ SCS = Contender(
     "SCS",
     "scs",
     tuple(dict.fromkeys(("eps_abs", "eps_rel"), tolerance) for tolerance in (1e-3, 1e-4, 1e-5, 1e-6, 1e-8)),
+    has_one_thread=True,
 )
 CUT_PURSUIT = Contender(
     "cut-pursuit",
@@ -67,6 +71,7 @@ CCMM = Contender(
     ),
     applies=_all_labeled,
     needs="CCMM_PYTHON",
+    has_one_thread=True,
 )
 CHAMBOLLE_DARBON = Contender(
     "Chambolle-Darbon",
@@ -74,4 +79,5 @@ CHAMBOLLE_DARBON = Contender(
     tuple({"precision": precision} for precision in (1e-2, 1e-3, 1e-4, 0.0)),
     applies=lambda instance: _all_labeled(instance) and instance.weight.min() == instance.weight.max(),
     needs="CHAMBOLLE_DARBON_LIBRARY",
+    has_one_thread=True,
 )

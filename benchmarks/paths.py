@@ -9,7 +9,6 @@ from benchmarks.contenders import ACCURACIES, Contender
 from benchmarks.race import OUR_CAP_SECONDS
 from benchmarks.results import Record
 
-PATH_FACTOR = 3
 WHOLE, GIVEN, COLD = "whole path", "given lambdas", "cold solves"
 _MANY_LAMBDAS = Contender("netlasso path", "netlasso_path", ())
 

@@ -1,7 +1,7 @@
 """One case: netlasso first, then each peer for as long as the targets require."""
 
 from benchmarks.arena import Arena
-from benchmarks.contenders import ACCURACIES, NETLASSO, Contender
+from benchmarks.contenders import ACCURACIES, NETLASSO, ONE_THREAD, Contender
 from benchmarks.instance import Instance
 from benchmarks.kinds import Kind
 from benchmarks.results import Record
@@ -15,10 +15,16 @@ REFERENCE_TOLERANCE = 1e-8
 
 def time_netlasso(arena: Arena, record: Record) -> None:
     """Replace netlasso's times. A tighter solve that the record has stays, as the reference."""
-    earlier = record.attempts.get(NETLASSO.name, [])
-    attempts = record.attempts[NETLASSO.name] = [run for run in earlier if run.setting not in NETLASSO.ladder]
-    for setting in NETLASSO.ladder:
-        attempts += arena.repeat(NETLASSO, arena.attempt(NETLASSO, setting, OUR_CAP_SECONDS), OUR_CAP_SECONDS)
+    _time_ours(arena, record, NETLASSO)
+    if ONE_THREAD.name in record.attempts:
+        _time_ours(arena, record, ONE_THREAD)
+
+
+def _time_ours(arena: Arena, record: Record, ours: Contender) -> None:
+    earlier = record.attempts.get(ours.name, [])
+    attempts = record.attempts[ours.name] = [run for run in earlier if run.setting not in ours.ladder]
+    for setting in ours.ladder:
+        attempts += arena.repeat(ours, arena.attempt(ours, setting, OUR_CAP_SECONDS), OUR_CAP_SECONDS)
 
 
 def time_peers(arena: Arena, record: Record, kind: Kind, instance: Instance) -> None:
@@ -29,6 +35,9 @@ def time_peers(arena: Arena, record: Record, kind: Kind, instance: Instance) -> 
     if not any(_arrived(record, peer) for peer in kind.peers if peer.name in record.attempts):
         for peer in kind.reserves:
             _climb_ladder(arena, record, kind, peer)
+    raced = (peer for peer in (*kind.peers, *kind.reserves) if record.attempts.get(peer.name))
+    if arena.threads > 1 and any(peer.has_one_thread for peer in raced):
+        _time_ours(arena, record, ONE_THREAD)
 
 
 def _tighten_reference(arena: Arena, record: Record) -> None:

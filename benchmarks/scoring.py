@@ -4,7 +4,7 @@ import math
 from enum import StrEnum
 from typing import NamedTuple
 
-from benchmarks.contenders import NETLASSO
+from benchmarks.contenders import NETLASSO, ONE_THREAD
 from benchmarks.kinds import Kind, Target
 from benchmarks.results import Attempt, Record
 
@@ -38,6 +38,8 @@ class Comparison(NamedTuple):
     theirs: Timing
     ratio: float
     verdict: Verdict
+    # With one thread of ours, if the rival has only one.
+    ratio_on_one_thread: float | None
 
 
 def relative_error(record: Record, attempt: Attempt) -> float:
@@ -51,7 +53,7 @@ def relative_error(record: Record, attempt: Attempt) -> float:
 
 def time_to(record: Record, solver: str, accuracy: float) -> Timing:
     attempts = record.attempts[solver]
-    if solver == NETLASSO.name:
+    if solver in (NETLASSO.name, ONE_THREAD.name):
         # It has to prove the accuracy: a looser solve that happens to reach it does not count.
         attempts = [run for run in attempts if run.setting["tolerance"] == accuracy]
     if not attempts:
@@ -70,6 +72,10 @@ def rival_timings(record: Record, target: Target) -> dict[str, Timing]:
     return {name: time_to(record, name, target.accuracy) for name in names}
 
 
+def _speedup(ours: Timing, theirs: Timing) -> float:
+    return theirs.seconds / ours.seconds if ours.outcome is Outcome.reached else 0.0
+
+
 def compare(record: Record, kind: Kind) -> list[Comparison]:
     """A comparison for each target that has a rival on this case."""
     comparisons = []
@@ -82,12 +88,15 @@ def compare(record: Record, kind: Kind) -> list[Comparison]:
             timings, key=lambda name: (timings[name].seconds, list(Outcome).index(timings[name].outcome))
         )
         theirs = timings[rival]
-        ratio = theirs.seconds / ours.seconds if ours.outcome is Outcome.reached else 0.0
+        ratio, on_one_thread = _speedup(ours, theirs), None
+        is_single = any(each.has_one_thread for each in target.rivals if each.name == rival)
+        if is_single and ONE_THREAD.name in record.attempts:
+            on_one_thread = _speedup(time_to(record, ONE_THREAD.name, target.accuracy), theirs)
         if ratio >= target.factor:
             unmeasured = any(timing.outcome is Outcome.absent for timing in timings.values())
             all_failed = theirs.outcome is Outcome.failed
             verdict = Verdict.undecided if unmeasured or all_failed else Verdict.met
         else:
             verdict = Verdict.undecided if ratio and theirs.outcome is Outcome.stopped else Verdict.missed
-        comparisons.append(Comparison(target, ours, rival, theirs, ratio, verdict))
+        comparisons.append(Comparison(target, ours, rival, theirs, ratio, verdict, on_one_thread))
     return comparisons

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from benchmarks.cases import PATHS, RACES, SCALING, Case
-from benchmarks.contenders import ACCURACIES, NETLASSO
+from benchmarks.contenders import ACCURACIES, NETLASSO, ONE_THREAD
 from benchmarks.kinds import KINDS, OTHER_LOSSES, Kind
-from benchmarks.paths import PATH_FACTOR, WHOLE, path_name, path_times
+from benchmarks.paths import WHOLE, path_name, path_times
 from benchmarks.results import Record
 from benchmarks.scaling import MAX_GROWTH, STARTUP, memory_allowance, scaling_name
 from benchmarks.scoring import Comparison, Outcome, Timing, Verdict, compare, time_to
@@ -51,7 +51,9 @@ def _comparison(comparison: Comparison) -> str:
     bound = ">" if comparison.theirs.outcome is Outcome.stopped else ""
     ratio = "alone" if math.isinf(comparison.ratio) else f"{bound}{_number(comparison.ratio)}x"
     accuracy = "" if target.accuracy == min(ACCURACIES) else f" at {_power(target.accuracy)}"
-    return f"{ratio} ({target.factor:g}x{accuracy}) {_verdict(comparison.verdict)}"
+    text = f"{ratio} ({target.factor:g}x{accuracy}) {_verdict(comparison.verdict)}"
+    single = comparison.ratio_on_one_thread
+    return text if single is None or math.isinf(single) else f"{text}, {bound}{_number(single)}x on 1 thread"
 
 
 def markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
@@ -66,7 +68,7 @@ def _clusters(record: Record) -> str:
 
 
 def _race_table(kind: Kind, races: list[tuple[Case, Record]]) -> str:
-    everyone = [contender.name for contender in (NETLASSO, *kind.peers, *kind.reserves)]
+    everyone = [contender.name for contender in (NETLASSO, ONE_THREAD, *kind.peers, *kind.reserves)]
     solvers = [name for name in everyone if any(name in record.attempts for _, record in races)]
     header = ["Graph", "Nodes", "p", "Labeled", "Lambda", "Clusters", *solvers, "Speedup (target)"]
     rows = [
@@ -94,9 +96,8 @@ def _path_cells(record: Record) -> list[str]:
     times = path_times(record)
     cells = [_number(seconds) if seconds < math.inf else Outcome.failed for seconds in times]
     if math.inf in (times.whole, times.cold):
-        return [*cells, _verdict(Verdict.missed)]
-    ratio = times.cold / times.whole
-    return [*cells, f"{_number(ratio)}x ({PATH_FACTOR}x) {_within(PATH_FACTOR, ratio)}"]
+        return [*cells, ""]
+    return [*cells, f"{_number(times.cold / times.whole)}x"]
 
 
 def _path_rows(records: Records) -> Iterator[list[str]]:
@@ -140,7 +141,7 @@ def _sections(records: Records) -> Iterator[str]:
         header = ["Problem", "Graph", "Nodes", "p", "Whole path", "Given lambdas", "Cold solves"]
         yield "### Paths"
         yield "Seconds for 30 lambdas, each to 1e-6."
-        yield markdown([*header, "Speedup (target)"], rows)
+        yield markdown([*header, "Speedup"], rows)
     if rows := list(_scaling_rows(records)):
         header = ["Problem", "Graph", "p", "Nodes", "Edges", "Seconds to 1e-6"]
         yield "### Growth and memory"

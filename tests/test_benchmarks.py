@@ -77,6 +77,13 @@ def test_verdicts_against_a_target_of_five(peer, verdict):
     assert [comparison.verdict for comparison in compare(record, SCALAR)] == [verdict]
 
 
+def test_only_a_peer_with_one_thread_is_compared_with_one_of_ours():
+    seconds = {"netlasso": 1, "netlasso, 1 thread": 2, "cut-pursuit": 6, "Chambolle-Darbon": 8}
+    attempts = {name: [Attempt({"tolerance": 1e-6}, time, objective=1)] for name, time in seconds.items()}
+    comparisons = compare(Record(0, 2, "", n_nodes=10_000, attempts=attempts), SCALAR)
+    assert [(each.ratio, each.ratio_on_one_thread) for each in comparisons] == [(6, None), (8, 4)]
+
+
 @pytest.mark.thorough
 def test_a_race_is_stored_and_a_retimed_one_is_kept_from_the_docs(tmp_path, monkeypatch, capsys):
     monkeypatch.setitem(CASES, NAMES[0], Case(REGRESSION, "grid", 100, 2, 100, 1))

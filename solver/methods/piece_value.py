@@ -117,7 +117,8 @@ def _set_duals(slopes: Slopes, x: Floats) -> None:
     for k in range(len(slopes.owner)):
         value = x[slopes.owner[k]]
         if slopes.shape == Shape.STEP:
-            slopes.dual[k] = slopes.least[k] + slopes.span * (value > slopes.knot[k])
+            side = slopes.least[k] + slopes.span * (value > slopes.knot[k])
+            slopes.dual[k] = 0.0 if value == slopes.knot[k] else side
         else:
             # Without a scale, the exponential is taken directly.
             slopes.dual[k] = _slope(slopes, k, value, 0.0)[0]
