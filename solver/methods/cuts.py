@@ -12,10 +12,21 @@ import numpy as np
 
 from solver.arrays import Floats, Indices, Longs
 from solver.kernels.jit import inline, kernel
+from solver.kernels.prefetch import prefetch
 from solver.kernels.team import atomic_add, atomic_read, atomic_swap, nap
 from solver.methods.base import Answer, Task
 from solver.methods.certificate import certify
-from solver.methods.maxflow import NODE, SETTLED, Arcs, Nodes, build_arcs, minimum_cut, new_nodes, new_scratch
+from solver.methods.maxflow import (
+    AHEAD,
+    NODE,
+    SETTLED,
+    Arcs,
+    Nodes,
+    build_arcs,
+    minimum_cut,
+    new_nodes,
+    new_scratch,
+)
 from solver.methods.piece_value import ROUNDING, Slopes, has_slopes, move_to_balance, slopes_at
 from solver.methods.ranges import optimal_ranges
 from solver.problems.costs.isotropic import Isotropic
@@ -199,6 +210,7 @@ def _gather(arcs: Arcs, nodes: Nodes, seed: np.uint32, found: Indices, n_found: 
     while done < n_found:
         node = found[np.uint32(done)]
         done += 1
+        prefetch(arcs.head, arcs.starts[found[np.uint32(min(done + AHEAD, n_found - 1))]])
         for arc in range(arcs.starts[node], arcs.starts[node + 1]):
             other = arcs.head[arc] & NODE
             is_across = nodes.is_above[other] != side

@@ -1,9 +1,9 @@
 """The range of equally optimal values of each node, for one value per node.
 
-Given an optimal flow, each labeled node has a range of its own, which is one value unless its loss is straight
-there. The optima are exactly the `x` within those that do not fall along any arc with room. So a node's least
-value is the highest lower end that reaches it through such arcs, and its greatest the lowest upper end that it
-reaches. Neither depends on which optimal flow was found.
+Given an optimal flow, each labeled node has a range of its own, which is one value unless its loss is
+straight there. The optima are exactly the `x` within those that do not fall along any arc with room. So a
+node's least value is the highest lower end that reaches it through such arcs, and its greatest the lowest
+upper end that it reaches. Neither depends on which optimal flow was found.
 """
 
 import numpy as np
