@@ -67,7 +67,8 @@ def slopes_at(cost: NodeCost, x: Floats) -> Slopes:
     """Sets the duals of `cost` for the values `x`, and shares them."""
     if not isinstance(cost, RowSum):
         none, owner = np.empty(0), np.empty(0, np.int32)
-        return Slopes(cost.curvature(), 0, owner.view(np.uint32), owner, *[none] * 5, 0.0, 0.0, 0.0, 0.0)
+        no_rows = owner.view(np.uint32), owner, none, none, none, none, none
+        return Slopes(cost.curvature(), 0, *no_rows, 0.0, 0.0, 0.0, 0.0)
     table, loss = cost.table, cost.loss
     target, knot = table.target[:, 0], -table.offset[:, 0]
     if isinstance(loss, Piecewise):
