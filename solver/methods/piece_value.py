@@ -21,12 +21,12 @@ from solver.problems.losses.piecewise import Piecewise
 ROUNDING = 1e-14
 # Logits and logarithms have one scale, whatever the labels. Beyond this, their exponential overflows.
 _FARTHEST_LOGIT = 710.0
-_LOGIT_RESOLUTION = 1e-12
+_LOGIT_RESOLUTION = 1e-10
 # After a step this short, the error is rounding. On a ramp, it is relative to the ramp's width.
 _SHORT_ON_CURVE, _SHORT_ON_RAMP = 1e-5, 1e-12
 _MOST_STEPS = 300
-# A slope that is at its end to within rounding counts as being there.
-_AT_END = 1e-10
+# A slope counts as at its end within this share of its span and of an edge's capacity, or within rounding.
+_AT_END, _LAST_DIGIT = 1e-10, 1e-15
 
 
 class Shape(IntEnum):
@@ -98,14 +98,16 @@ def resolution(slopes: Slopes, x: Floats) -> float:
     return max(ROUNDING * float(np.abs(x).max()), 0.0 if slopes.shape == Shape.RAMP else _LOGIT_RESOLUTION)
 
 
-def own_ranges(slopes: Slopes, x: Floats) -> tuple[Floats, Floats]:
+def own_ranges(slopes: Slopes, x: Floats, capacity: Floats) -> tuple[Floats, Floats]:
     """How far each labeled node can go from `x` while all its rows keep their slopes."""
     if not slopes.span:
         return x, x
     risen, low, high = (slopes.dual - slopes.least) / slopes.span, x.copy(), x.copy()
     labeled = np.flatnonzero(np.diff(slopes.starts))
     firsts, foot = slopes.starts[labeled], slopes.knot + slopes.rounding * slopes.least
-    is_low, is_high, here = risen <= _AT_END, risen >= 1 - _AT_END, x[slopes.owner]
+    edge = capacity.mean() if len(capacity) else np.inf
+    near = _AT_END * np.minimum(edge / (slopes.weight * slopes.span), 1) + _LAST_DIGIT
+    is_low, is_high, here = risen <= near, risen >= 1 - near, x[slopes.owner]
     top = np.where(is_high, np.minimum(foot + slopes.rounding * slopes.span, here), here)
     low[labeled] = np.maximum.reduceat(np.where(is_low, slopes.floor, top), firsts)
     foot = np.where(is_low, np.maximum(foot, here), here)

@@ -23,7 +23,7 @@ def optimal_ranges(
 ) -> tuple[Floats, Floats]:
     rising = _rising(x, labeled)
     _join_ties(x, rising, max(least_change, resolution(slopes, x)))
-    low, high = own_ranges(slopes, x)
+    low, high = own_ranges(slopes, x, network.capacity)
     pinned = labeled & (low == high)
     if pinned.all():
         return x, x

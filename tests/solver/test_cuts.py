@@ -90,3 +90,7 @@ def test_far_offsets_are_solved_exactly(loss):
     far = replace(problem, rows=Rows(rows.node, rows.target, offset=rows.offset - 800))
     # So loose a tolerance lets no other method mend the answer.
     assert solve(far, 0.3, tolerance=0.9).gap < 1e-9
+
+
+def test_a_faint_pull_is_not_taken_for_a_tie():
+    assert solve(drawn(Hinge(), 0, n_rows=5), 1e-7, tolerance=0.9).gap < 1e-7
