@@ -103,14 +103,6 @@ def places() -> Sample:
     )
 
 
-def sydney() -> Sample:
-    """Road junctions, labeled with the mean free speed of their roads."""
-    links = np.loadtxt(locate("sydney/Sydney_net.tntp"), comments=("<", "~"), usecols=(0, 1, 7))
-    ids, ends = np.unique(links[:, :2].ravel(), return_inverse=True)
-    speed = np.bincount(ends, np.repeat(links[:, 2], 2)) / np.bincount(ends)
-    return one_row_per_node(simple_edges(len(ids), ends[::2], ends[1::2]), _standardized(pl.DataFrame(speed)))
-
-
 def github() -> Sample:
     """Developers who follow each other, labeled with whether they work on machine learning."""
     users = read("github/git_target.csv")
@@ -126,6 +118,5 @@ DATASETS: dict[str, Callable[[], Sample]] = {
     "cora": cora,
     "calit2": calit2,
     "places": places,
-    "sydney": sydney,
     "github": github,
 }

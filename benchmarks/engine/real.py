@@ -24,8 +24,6 @@ _CASES = [
     for graph, labeled_percent, lam in (
         ("places", 5, 0.02),
         ("places", 100, 0.5),
-        ("sydney", 10, 0.3),
-        ("sydney", 100, 2),
         ("github", 10, 0.03),
         ("github", 100, 0.2),
     )
