@@ -5,14 +5,14 @@ from dataclasses import replace
 from functools import partial
 
 from solver.errors import ProblemError
-from solver.methods import admm, best_iterate, consensus, cuts, primal_dual, reweighting
+from solver.methods import admm, best_iterate, consensus, cuts, expanded, newton, primal_dual, reweighting
 from solver.methods.base import Answer, Task
 from solver.methods.certificate import ROUNDING_GAP
 from solver.problems.penalties import L2
 from solver.problems.problem import Problem
 
 _METHODS: dict[str, Callable[[Task], Answer]] = {
-    "primal_dual": primal_dual.run,
+    "primal_dual": expanded.run,
     "admm": admm.run,
     "cuts": cuts.run,
 }
@@ -32,6 +32,8 @@ def choose_method(method: str, problem: Problem) -> str:
         raise ProblemError(f"The method cuts {obstacle}. Choose auto, primal_dual or admm.")
     if not problem.penalty.is_convex and method != "admm":
         return "reweighting"
+    if method == "auto" and newton.applies(problem):
+        return "newton"
     if method == "auto":
         return "primal_dual" if obstacle else "cuts"
     return method
@@ -48,6 +50,8 @@ def _run_convex(method: str, task: Task) -> Answer:
     if answer := consensus.attempt(task):
         return answer
     method = choose_method(method, task.problem)
+    if method == "newton":
+        return _mended(task, newton.run(task))
     answer = _METHODS[method](task)
     tolerance = task.monitor.tolerance
     if method == "cuts":
@@ -62,10 +66,10 @@ def _run_convex(method: str, task: Task) -> Answer:
 
 
 def _mended(task: Task, cut: Answer) -> Answer:
-    """Cuts resolve values only to the last digits of the largest label. Steps work at each node's scale."""
+    """Cuts and Newton's method resolve only the largest label's digits. Steps work at each node's scale."""
     proof, enough = cut.certificate, max(task.monitor.tolerance, ROUNDING_GAP)
     if proof.gap <= enough or proof.is_out_of_digits(enough) or task.monitor.interruption:
         return cut
-    cut = replace(cut, flow=cut.flow.copy())
+    cut = replace(cut, x=cut.x.copy(), flow=cut.flow.copy())
     task.level.x[:] = cut.x
     return min(cut, primal_dual.run(task), key=lambda answer: answer.certificate.gap)

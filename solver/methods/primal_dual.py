@@ -7,6 +7,7 @@ on the finer graph then undo any wrong join.
 
 from collections.abc import Callable
 from functools import partial
+from operator import call
 
 from solver.graphs import forest
 from solver.methods import smooth_correction
@@ -22,9 +23,10 @@ _LARGEST_GROUP = 16
 _LEAST_REDUCTION = 0.1
 
 
-def run(task: Task) -> Answer:
+def run(task: Task, run_cycle: Callable[[Callable[[int], None], int], None] = call) -> Answer:
     smoother = Smoother(task)
-    return iterate(task, smoother, lambda steps: _cycle(smoother, task.problem.penalty, steps, task.level))
+    cycle = partial(_cycle, smoother, task.problem.penalty, level=task.level)
+    return iterate(task, smoother, partial(run_cycle, cycle))
 
 
 def _cycle(smoother: Smoother, penalty: Penalty, steps: int, level: Level) -> None:
