@@ -9,11 +9,15 @@ from solver.problems.costs.expansion import Expansion
 
 # An expansion may mislead, so a solve whose rounds have grown this long ends on the loss itself.
 _MOST_STEPS = 100
+# Of a step's work. With one value per node, rows that take less are not worth replacing.
+_LEAST_SHARE = 0.2
 
 
 def run(task: Task) -> Answer:
     cost = task.level.cost
-    if cost.has_closed_form or not Expansion.exists_for(cost):
+    has_classes = not cost.has_closed_form and task.level.x.shape[1] > 1
+    is_costly = not cost.has_closed_form and cost.work >= _LEAST_SHARE * task.level.work
+    if not (Expansion.exists_for(cost) and (is_costly or has_classes)):
         return primal_dual.run(task)
     cost.follow(task.level.x)
     return primal_dual.run(task, partial(_on_expansion, task))

@@ -4,18 +4,21 @@ Under the squared loss that is one linear system.
 """
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
 from solver.arrays import Floats
+from solver.graphs.network import Network
 from solver.methods.base import Answer, Task
 from solver.methods.certificate import certify
 from solver.methods.multigrid import Multigrid
 from solver.problems.costs.expansion import Expansion
-from solver.problems.penalties import Laplacian
+from solver.problems.penalties import Elastic, Laplacian
 from solver.problems.problem import Problem
 
 _MOST_ROUNDS, _MOST_STEPS, _MOST_HALVINGS, _MOST_PROOFS = 60, 100, 10, 5
+_MOST_REWEIGHTINGS = 8
 # A round ends once this share of its gain is left. An expansion is not worth solving more closely.
 _LEFT_BY_ROUND = 0.02
 # The proven gap is usually up to so many times the gain that is left.
@@ -23,14 +26,21 @@ _LOOSENESS = 30.0
 _ROUNDING = 1e-13
 
 
+@dataclass(frozen=True)
+class Unclustered(Elastic):
+    """`Elastic`, for a caller who needs the optimum within the tolerance but not its clusters."""
+
+
 def applies(problem: Problem) -> bool:
-    return isinstance(problem.penalty, Laplacian) and Expansion.exists_for(problem.cost)
+    return isinstance(problem.penalty, Laplacian | Unclustered) and Expansion.exists_for(problem.cost)
 
 
 def run(task: Task) -> Answer:
     """Leaves its point in `task.level`, from which steps can go on if the answer is not proven."""
     level, monitor = task.level, task.monitor
-    descent, goal = Descent(task), monitor.tolerance / _LOOSENESS
+    if isinstance(task.problem.penalty, Elastic):
+        return _reweighted(task, task.problem.penalty.fusion)
+    descent, goal = Descent(task, level.network), monitor.tolerance / _LOOSENESS
     for _ in range(_MOST_PROOFS):
         has_arrived = descent.approach(goal)
         answer = Answer(level.x, level.flow, certify(task.problem, level, level.x, descent.set_flow()))
@@ -41,12 +51,30 @@ def run(task: Task) -> Answer:
     return answer
 
 
-class Descent:
-    """Moves `task.level` toward the optimum under `laplacian`."""
+def _reweighted(task: Task, fusion: float) -> Answer:
+    """Each round replaces `fusion |d|` by the square that touches it from above at the last lengths."""
+    level, monitor = task.level, task.monitor
+    network = heavier = level.network
+    for _ in range(_MOST_REWEIGHTINGS):
+        descent = Descent(task, heavier)
+        has_arrived = descent.approach(monitor.tolerance / _LOOSENESS)
+        answer = Answer(level.x, level.flow, certify(task.problem, level, level.x, descent.set_flow()))
+        monitor.report(gap=answer.certificate.gap)
+        if answer.certificate.gap <= monitor.tolerance or not has_arrived:
+            break
+        # Rounding the norm off within this length costs a small part of the tolerance.
+        shortest = monitor.tolerance * answer.certificate.objective / (2 * fusion * network.capacity.sum())
+        factor = 1 + fusion / (2 * np.maximum(network.lengths(level.x), shortest))
+        heavier = network._replace(capacity=network.capacity * factor)
+    return answer
 
-    def __init__(self, task: Task) -> None:
-        self._task, self._level = task, task.level
-        self._grid = Multigrid(task.level.network)
+
+class Descent:
+    """Moves `task.level` toward the optimum under `laplacian` on `network`."""
+
+    def __init__(self, task: Task, network: Network) -> None:
+        self._task, self._level, self._network = task, task.level, network
+        self._grid = Multigrid(network)
         # An estimate of the share of the objective that is still to gain.
         self.left = math.inf
 
@@ -76,7 +104,7 @@ class Descent:
         return False
 
     def set_flow(self) -> Floats:
-        level, network = self._level, self._level.network
+        level, network = self._level, self._network
         level.x.take(network.source, axis=0, out=level.flow, mode="clip")
         level.flow -= level.x.take(network.target, axis=0)
         level.flow *= 2 * network.capacity[:, None]

@@ -24,6 +24,8 @@ from solver.solving.executor import Executor, Helpers
 
 # With fewer, shared effects can fit noise, so the model without them is tried too.
 _LABELS_TO_TRUST_SHARED = 500
+# With more, a classifier's score has one dip along lambda.
+_FEW_LABELS = 1000
 # In standard errors. The mean of the folds' trees does better than any one of them, so a small gain will do.
 _ERRORS_TO_BOOST = 0.2
 
@@ -104,6 +106,8 @@ def select(
                 tune_slope_scale=tune_slope_scale,
             )
             best = tuned = tuner.tune(search)
+            if loss.is_classifier and isinstance(best.penalty, Laplacian) and len(trials.target) < _FEW_LABELS:
+                search.look_toward_local(best, trials.score(local_baseline(best)))
             if adds_fusion and isinstance(best.penalty, Laplacian):
                 best = tuner.add_fusion(search, best)
             lam, local = _no_worse_than_local(search, trials, best)

@@ -10,7 +10,8 @@ from solver.arrays import Floats, Longs
 from solver.graphs.distances import Ruler
 from solver.graphs.graph import Graph
 from solver.graphs.nearest_labels import find_nearest_labels
-from solver.problems.penalties import L2, Penalty
+from solver.methods.newton import Unclustered
+from solver.problems.penalties import L2, Elastic, Penalty
 from solver.problems.penalties.weber import neighbor_mean
 from solver.problems.problem import Problem
 from solver.problems.rows import Rows, linear_predictions
@@ -68,7 +69,10 @@ class Fold:
         self, candidate: Candidate, effects: Floats | None, lam: float, is_abandoned: Callable[[], bool]
     ) -> Floats:
         """Linear predictions, and NaN for a row out of the labels' reach."""
-        x = self._run.solve(lam, problem=self.problem(candidate, effects), is_abandoned=is_abandoned).x
+        problem = self.problem(candidate, effects)
+        if isinstance(problem.penalty, Elastic):
+            problem = problem.with_penalty(Unclustered(problem.penalty.fusion))
+        x = self._run.solve(lam, problem=problem, is_abandoned=is_abandoned).x
         x = x[self._held_nodes] if self._around is None else candidate.penalty.place(x, *self._around)[0]
         return self._scores(x, candidate.slope_scale, effects)
 

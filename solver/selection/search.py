@@ -19,7 +19,7 @@ Score = Callable[[Trial, Forecast], float]
 NextStage = Callable[[Candidate], list[Trial]]
 
 _COARSE, _FINE = 3.0, math.sqrt(3.0)
-_MOST_STEPS = 10
+_MOST_STEPS, _PLATEAU_STEPS = 10, 8
 # A smaller relative gain is not worth another solve, or a more flexible model.
 _LEAST_GAIN = 3e-3
 _TIE = 1e-3
@@ -134,6 +134,11 @@ class Search:
         fine_steps = self._fine_steps(candidate, for_new_nodes)
         for trial in fine_steps:
             self.at(trial, lambda: [*fine_steps, local_baseline(candidate)])
+
+    def look_toward_local(self, candidate: Candidate, local_score: float) -> None:
+        """If lambda 0 scores better than the best, a second dip lies beyond a plateau on the way there."""
+        if local_score < self.best_score(candidate):
+            self.walk(candidate, self.best_lambda(candidate) / _COARSE**_PLATEAU_STEPS, lambda _: [])
 
     def refinements(self, candidate: Candidate, for_new_nodes: bool) -> list[Trial]:
         """What `refine` would ask for, if the best lambda stayed."""
