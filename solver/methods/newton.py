@@ -23,6 +23,8 @@ _MOST_REWEIGHTINGS = 8
 _LEFT_BY_ROUND = 0.02
 # The proven gap is usually up to so many times the gain that is left.
 _LOOSENESS = 30.0
+# Only the edge term places unlabeled nodes, so errors are judged against no more than so many times it.
+_EDGE_STAKE = 20.0
 _ROUNDING = 1e-13
 
 
@@ -60,10 +62,13 @@ def _reweighted(task: Task, fusion: float) -> Answer:
         has_arrived = descent.approach(monitor.tolerance / _LOOSENESS)
         answer = Answer(level.x, level.flow, certify(task.problem, level, level.x, descent.set_flow()))
         monitor.report(gap=answer.certificate.gap)
-        if answer.certificate.gap <= monitor.tolerance or not has_arrived:
+        scale = min(answer.certificate.objective, _EDGE_STAKE * descent.edge_value)
+        if answer.certificate.excess <= monitor.tolerance * scale or not has_arrived:
+            break
+        if not scale > 0:
             break
         # Rounding the norm off within this length costs a small part of the tolerance.
-        shortest = monitor.tolerance * answer.certificate.objective / (2 * fusion * network.capacity.sum())
+        shortest = monitor.tolerance * scale / (2 * fusion * network.capacity.sum())
         factor = 1 + fusion / (2 * np.maximum(network.lengths(level.x), shortest))
         heavier = network._replace(capacity=network.capacity * factor)
     return answer
@@ -77,6 +82,7 @@ class Descent:
         self._grid = Multigrid(network)
         # An estimate of the share of the objective that is still to gain.
         self.left = math.inf
+        self.edge_value = 0.0
 
     def approach(self, goal: float) -> bool:
         """Whether `left` came down to `goal`."""
@@ -88,7 +94,8 @@ class Descent:
                 return False
             model = Expansion.of(level.cost, level.x)
             share = 0.0 if is_quadratic else _LEFT_BY_ROUND
-            move, first, last = self._solve(model, -(model.slope + pull), share, goal, objective)
+            aim = goal * self._stake(objective)
+            move, first, last = self._solve(model, -(model.slope + pull), share, aim, objective)
             for _ in range(_MOST_HALVINGS):
                 reached, pull = self._evaluate(x := level.x + move)
                 if reached <= objective * (1 + _ROUNDING):
@@ -99,7 +106,7 @@ class Descent:
             level.x[:], objective = x, reached
             level.cost.follow(level.x)
             self.left = max(last, share * first) / objective if objective > 0 else 0.0
-            if self.left <= goal:
+            if self.left <= goal * self._stake(objective):
                 return True
         return False
 
@@ -110,10 +117,19 @@ class Descent:
         level.flow *= 2 * network.capacity[:, None]
         return level.flow
 
+    def _stake(self, objective: float) -> float:
+        """The share of the objective against which an error is judged."""
+        return (
+            min(_EDGE_STAKE * self.edge_value / objective, 1.0)
+            if min(self.edge_value, objective) > 0
+            else 1.0
+        )
+
     def _evaluate(self, x: Floats) -> tuple[float, Floats]:
         """The objective, and the gradient of its edge term."""
         pull = self._grid.edge_product(x)
-        return self._level.cost.value(x) + _dot(pull, x) / 2, pull
+        self.edge_value = _dot(pull, x) / 2
+        return self._level.cost.value(x) + self.edge_value, pull
 
     def _solve(
         self, model: Expansion, residual: Floats, share: float, goal: float, objective: float
@@ -141,7 +157,10 @@ class Descent:
             monitor.count(1)
             search = preconditioned()
             before, last = last, _dot(residual, search)
-            if last <= max(share * first, 2 * goal * objective, _ROUNDING**2 * first) or monitor.should_stop():
+            if (
+                last <= max(share * first, 2 * goal * objective, _ROUNDING**2 * first)
+                or monitor.should_stop()
+            ):
                 break
             direction *= last / before
             direction += search

@@ -106,7 +106,11 @@ def select(
                 tune_slope_scale=tune_slope_scale,
             )
             best = tuned = tuner.tune(search)
-            if loss.is_classifier and isinstance(best.penalty, Laplacian) and len(trials.target) < _FEW_LABELS:
+            if (
+                loss.is_classifier
+                and isinstance(best.penalty, Laplacian)
+                and len(trials.target) < _FEW_LABELS
+            ):
                 search.look_toward_local(best, trials.score(local_baseline(best)))
             if adds_fusion and isinstance(best.penalty, Laplacian):
                 best = tuner.add_fusion(search, best)

@@ -107,10 +107,11 @@ class Fold:
 
     def neighbor_mean(self) -> Floats:
         """The weighted mean of the nearest labels."""
-        means = label_means(self.plain)
         if self._around is None:
-            return means[self._held_nodes]
-        found = neighbor_mean(means, *self._around)[0]
+            return label_means(self.plain, self._held_nodes)
+        indptr, neighbors, weights = self._around
+        nodes, place = np.unique(neighbors, return_inverse=True)
+        found = neighbor_mean(label_means(self.plain, nodes.astype(np.int32)), indptr, place, weights)[0]
         return np.where(np.isnan(found), self.plain.loss.as_response(self.plain.rows.target).mean(0), found)
 
     def circumstances(self, effects: Floats | None, ruler: Ruler) -> Floats:

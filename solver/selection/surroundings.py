@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from solver.arrays import Floats
+from solver.arrays import Floats, Ints
 from solver.graphs.distances import Distances, Ruler
 from solver.graphs.nearest_labels import find_nearest_labels
 from solver.neighbors.graph import Around
@@ -13,9 +13,9 @@ from solver.problems.problem import Problem
 _TRACE_OF_MEAN = 0.01
 
 
-def label_means(problem: Problem) -> Floats:
-    """For each node, the weighted mean of the nearest labels, on the scale of `loss.response`."""
-    return _near_mean(problem, problem.loss.as_response(problem.rows.target))
+def label_means(problem: Problem, nodes: Ints | None = None) -> Floats:
+    """For `nodes`, or for each, the weighted mean of the nearest labels, on the scale of `loss.response`."""
+    return _near_mean(problem, problem.loss.as_response(problem.rows.target), nodes)
 
 
 def surroundings(problem: Problem, ruler: Ruler) -> Floats:
@@ -37,8 +37,8 @@ def seen_from(of_nodes: Floats, around: Around, ruler: Ruler) -> Floats:
     return np.column_stack([np.maximum(distance, 0.0), spread])
 
 
-def _near_mean(problem: Problem, values: Floats) -> Floats:
-    nodes = np.arange(problem.graph.n_nodes, dtype=np.int32)
+def _near_mean(problem: Problem, values: Floats, nodes: Ints | None = None) -> Floats:
+    nodes = np.arange(problem.graph.n_nodes, dtype=np.int32) if nodes is None else nodes
     nearest = find_nearest_labels(problem.graph, problem.rows.node, nodes)
     weight = problem.rows.relative_weight[:, None]
     mass, values = nearest.sums(weight), weight * values
