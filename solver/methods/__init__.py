@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from solver.errors import ProblemError
-from solver.methods import admm, best_iterate, consensus, cuts, expanded, newton, primal_dual, reweighting
+from solver.methods import admm, best_iterate, consensus, cuts, expanded, newton, reweighting
 from solver.methods.base import Answer, Task
 from solver.methods.certificate import ROUNDING_GAP
 from solver.problems.penalties import L2
@@ -54,7 +54,7 @@ def _run_convex(method: str, task: Task) -> Answer:
     if answer and not is_rough:
         return answer
     if method == "newton":
-        return _mended(task, newton.run(task))
+        return _mended(replace(task, is_warm=True), newton.run(task))
     answer = replace(answer, low=None, high=None) if answer else _METHODS[method](task)
     tolerance = task.monitor.tolerance
     if method == "cuts":
@@ -75,4 +75,4 @@ def _mended(task: Task, cut: Answer) -> Answer:
         return cut
     cut = replace(cut, x=cut.x.copy(), flow=cut.flow.copy())
     task.level.x[:] = cut.x
-    return min(cut, primal_dual.run(task), key=lambda answer: answer.certificate.gap)
+    return min(cut, expanded.run(task), key=lambda answer: answer.certificate.gap)

@@ -19,6 +19,8 @@ from solver.problems.problem import Problem
 
 _MOST_ROUNDS, _MOST_STEPS, _MOST_HALVINGS, _MOST_PROOFS = 60, 100, 10, 5
 _MOST_REWEIGHTINGS = 8
+# Where so much fuses that the gap is more times the tolerance than this, steps are quicker than reweighting.
+_WITHIN_REACH = 20.0
 # A round ends once this share of its gain is left. An expansion is not worth solving more closely.
 _LEFT_BY_ROUND = 0.02
 # The proven gap is usually up to so many times the gain that is left.
@@ -65,7 +67,7 @@ def _reweighted(task: Task, fusion: float) -> Answer:
         scale = min(answer.certificate.objective, _EDGE_STAKE * descent.edge_value)
         if answer.certificate.excess <= monitor.tolerance * scale or not has_arrived:
             break
-        if not scale > 0:
+        if not scale > 0 or answer.certificate.gap > _WITHIN_REACH * monitor.tolerance:
             break
         # Rounding the norm off within this length costs a small part of the tolerance.
         shortest = monitor.tolerance * scale / (2 * fusion * network.capacity.sum())

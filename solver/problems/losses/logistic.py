@@ -55,7 +55,9 @@ class Logistic(Loss):
 
     def response(self, z: Floats) -> Floats:
         """The probability of each class."""
-        probabilities: Floats = special.softmax(np.hstack([0 * z, z]) if self.n_classes == 2 else z, axis=1)
+        probabilities: Floats = (
+            special.expit(np.hstack([-z, z])) if self.n_classes == 2 else special.softmax(z, axis=1)
+        )
         return probabilities
 
     def as_response(self, target: Floats) -> Floats:
