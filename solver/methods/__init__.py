@@ -5,14 +5,14 @@ from dataclasses import replace
 from functools import partial
 
 from solver.errors import ProblemError
-from solver.methods import admm, best_iterate, consensus, cuts, primal_dual, reweighting
+from solver.methods import admm, best_iterate, consensus, cuts, expanded, newton, reweighting
 from solver.methods.base import Answer, Task
 from solver.methods.certificate import ROUNDING_GAP
 from solver.problems.penalties import L2
 from solver.problems.problem import Problem
 
 _METHODS: dict[str, Callable[[Task], Answer]] = {
-    "primal_dual": primal_dual.run,
+    "primal_dual": expanded.run,
     "admm": admm.run,
     "cuts": cuts.run,
 }
@@ -36,6 +36,8 @@ def choose_method(method: str, problem: Problem, *, is_sharded: bool = False) ->
         raise ProblemError(f"The method cuts {obstacle}. Choose auto, primal_dual or admm.")
     if not problem.penalty.is_convex and method != "admm":
         return "reweighting"
+    if method == "auto" and newton.applies(problem):
+        return "newton"
     if method == "auto":
         return "primal_dual" if obstacle else "cuts"
     return method
@@ -55,6 +57,8 @@ def _run_convex(method: str, task: Task) -> Answer:
     answer = None if is_rough and method == "cuts" else consensus.attempt(task)
     if answer and not is_rough:
         return answer
+    if method == "newton":
+        return _mended(replace(task, is_warm=True), newton.run(task))
     answer = replace(answer, low=None, high=None) if answer else _METHODS[method](task)
     tolerance = task.monitor.tolerance
     if method == "cuts":
@@ -69,10 +73,10 @@ def _run_convex(method: str, task: Task) -> Answer:
 
 
 def _mended(task: Task, cut: Answer) -> Answer:
-    """Cuts resolve values only to the last digits of the largest label. Steps work at each node's scale."""
+    """Cuts and Newton's method resolve only the largest label's digits. Steps work at each node's scale."""
     proof, enough = cut.certificate, max(task.monitor.tolerance, ROUNDING_GAP)
     if proof.gap <= enough or proof.is_out_of_digits(enough) or task.monitor.interruption:
         return cut
-    cut = replace(cut, flow=cut.flow.copy())
+    cut = replace(cut, x=cut.x.copy(), flow=cut.flow.copy())
     task.level.x[:] = cut.x
-    return min(cut, primal_dual.run(task), key=lambda answer: answer.certificate.gap)
+    return min(cut, expanded.run(task), key=lambda answer: answer.certificate.gap)
