@@ -23,8 +23,8 @@ class Multigrid:
     def __init__(self, network: Network) -> None:
         self._network, self._inverse = network, np.empty((0, 0))
         self._degree = _degrees(network)
-        self._starts = np.searchsorted(network.source, np.arange(network.n_nodes + 1, dtype=np.uint32))
-        self._starts = self._starts.astype(np.uint32)
+        starts = np.searchsorted(network.source, np.arange(network.n_nodes + 1, dtype=np.uint32))
+        self._starts = starts.astype(np.uint32)
         self._coarse: tuple[Ints, Multigrid] | None = None
         heaviest_first, _ = forest.by_falling_slack(-np.minimum(network.capacity, 1e38).astype(np.float32))
         group, n_groups, _ = forest.small_groups(network, heaviest_first, _LARGEST_GROUP)
@@ -114,9 +114,9 @@ def _pass(
                 store(other, near, load(shape, other, near) + pull)
                 store(other, far, load(shape, other, far) - pull)
     for k in range(len(x) if task == _BACKWARD else 0):
-        i = np.uint32(len(x) - 1 - k)
+        node = np.uint32(len(x) - 1 - k)
         for j in range(width // len(shape)):
-            at, pull = i * width + j * len(shape), zeros(shape)
-            for e in range(starts[i], starts[i + 1]):
+            at, pull = node * width + j * len(shape), zeros(shape)
+            for e in range(starts[node], starts[node + 1]):
                 pull += capacity[e] * load(shape, x, target[e] * width + j * len(shape))
             store(x, at, (load(shape, other, at) + 2.0 * pull) * load(shape, inverse, at))

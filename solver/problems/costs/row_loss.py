@@ -8,6 +8,7 @@ from solver.problems.costs.row_table import RowTable
 
 class RowLoss(Protocol):
     is_least_at_target: ClassVar[bool]
+    is_classifier: ClassVar[bool]
     work: ClassVar[int]
 
     @property
