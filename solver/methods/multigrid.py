@@ -114,9 +114,9 @@ def _pass(
                 store(other, near, load(shape, other, near) + pull)
                 store(other, far, load(shape, other, far) - pull)
     for k in range(len(x) if task == _BACKWARD else 0):
-        node = np.uint32(len(x) - 1 - k)
+        row = np.uint32(len(x) - 1 - k)
         for j in range(width // len(shape)):
-            at, pull = node * width + j * len(shape), zeros(shape)
-            for e in range(starts[node], starts[node + 1]):
+            here, pull = row * width + j * len(shape), zeros(shape)
+            for e in range(starts[row], starts[row + 1]):
                 pull += capacity[e] * load(shape, x, target[e] * width + j * len(shape))
-            store(x, at, (load(shape, other, at) + 2.0 * pull) * load(shape, inverse, at))
+            store(x, here, (load(shape, other, here) + 2.0 * pull) * load(shape, inverse, here))
