@@ -87,6 +87,7 @@ def own_stack(**settings: Any) -> Iterator[Stack]:
             data_dir=Path(folder),
             database_url=None,
             broker_url=None,
+            dask_url=None,
             api_keys=[],
             read_keys=[],
             **settings,

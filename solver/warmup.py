@@ -7,7 +7,7 @@ from solver.compatibility import diagnose
 from solver.graphs.graph import Graph
 from solver.kernels.jit import mark_compiled
 from solver.problems.losses import Absolute, Logistic, Poisson
-from solver.problems.penalties import L1, Elastic, Laplacian, Log
+from solver.problems.penalties import L1, L2, Elastic, Laplacian, Log
 from solver.problems.problem import Problem
 from solver.problems.rows import Rows
 from solver.regions import find_regions
@@ -36,6 +36,8 @@ def warm_up() -> None:
         problem.cost.spread(problem.consensus, 1.0)
         solution = solve(problem, 0.1, method="primal_dual", tolerance=0.1, threads=1)
         solve(problem, 1e9, tolerance=0.1, threads=1, warm_start=solution)
+    for penalty in (L2(), Laplacian()):
+        solve(Problem(chain, values, Logistic(3), penalty), 0.1, tolerance=0.1, threads=1)
     log = Log(1.0)
     log.projection()
     solve(Problem(chain, values, penalty=log), 0.1, threads=1)

@@ -8,6 +8,10 @@ from benchmarks.figures import Figure, timed
 from benchmarks.shards.cases import PLANAR, POWER_LAW, warm_cluster, warm_up
 
 
+def _bytes_sent() -> int:
+    return psutil.net_io_counters(pernic=True)["lo"].bytes_sent
+
+
 def measure(seed: int) -> list[Figure]:
     figures = []
     warm_up(None)
@@ -15,12 +19,9 @@ def measure(seed: int) -> list[Figure]:
         for case, speedup in ((PLANAR, 1.6), (POWER_LAW, 1.2)):
             instance = case.instance(seed)
             alone, one_thread = timed(solver.solve, problem_of(instance), case.lam, threads=1)
-            before = psutil.net_io_counters().bytes_sent
+            before = _bytes_sent()
             shared, seconds = timed(solver.solve, problem_of(instance), case.lam, client=client)
-            sent, what = (
-                psutil.net_io_counters().bytes_sent - before,
-                f"{case.graph}, {instance.n_edges:,} edges",
-            )
+            sent, what = _bytes_sent() - before, f"{case.graph}, {instance.n_edges:,} edges"
             difference = abs(shared.objective / alone.objective - 1)
             figures += [
                 Figure(f"{what}: one thread", one_thread, "s", seconds, "two shards", at_least=speedup),

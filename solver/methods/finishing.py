@@ -149,7 +149,8 @@ def _sharpen(task: Task, smoother: Smoother, proven: Answer, steps: int) -> Answ
 
 
 def _is_cheap_to_sharpen(level: Level) -> bool:
-    work, n_apart, n_edges = level.halo.sum([level.work, np.count_nonzero(level.slack < 0), len(level.flow)])
+    counts = np.array([level.work, np.count_nonzero(level.slack < 0), len(level.flow)])
+    work, n_apart, n_edges = level.halo.sum(counts)
     return bool(work <= _SMALL_WORK or 8 * n_apart <= n_edges)
 
 

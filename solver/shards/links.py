@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 from distributed import Worker
-from distributed.comm import connect, get_address_host, listen, parse_address
-from distributed.protocol import Serialized
+from distributed.comm.addressing import get_address_host, parse_address
+from distributed.comm.core import connect, listen
+from distributed.protocol.serialize import Serialized
 
 from solver.arrays import AnyArray
 

@@ -28,7 +28,7 @@ class Part(NamedTuple):
     target: Ints
     weight: Floats
     node: Ints
-    rows: dict[str, Floats | None]
+    rows: dict[str, Any]
     origin: Floats
     # The other fields of the `Problem`.
     terms: dict[str, Any]

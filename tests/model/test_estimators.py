@@ -55,7 +55,14 @@ def test_scikit_learns_checks_pass(estimator, check):
 
 def test_the_parameters_follow_the_spec():
     parameters = inspect.signature(NetworkLassoRegressor).parameters
-    assert Spec.model_fields.keys() - parameters.keys() == {"node", "id_match", "target", "seed", "transform"}
+    assert Spec.model_fields.keys() - parameters.keys() == {
+        "node",
+        "id_match",
+        "target",
+        "seed",
+        "transform",
+        "shards",
+    }
     X, y = towns()
     options = {"loss": "huber", "huber_delta": 0.5, "target_transform": "log", "k": 4, "random_state": 7}
     estimator = clone(regressor().set_params(**options))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from solver.arrays import Flags, Floats, Ints, aligned_zeros, group_sums
+from solver.graphs.halo import WHOLE, Halo
 from solver.graphs.network import group_means
 from solver.kernels.jit import inline, kernel
 from solver.kernels.simd import Shape, load, store, total, zeros
@@ -121,7 +122,7 @@ class Expansion(NodeCost):
         """Only the cost that it stands for proves anything."""
         return NodeGap(np.inf)
 
-    def spread(self, x: Floats, objective: float) -> tuple[float, float]:
+    def spread(self, x: Floats, objective: float, halo: Halo = WHOLE) -> tuple[float, float]:
         return np.inf, 0.0
 
     @cached_property
