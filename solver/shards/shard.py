@@ -1,5 +1,7 @@
 """The Dask actor that solves one part."""
 
+import math
+import time
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +20,9 @@ from solver.problems.solution import Progress, StopReason
 from solver.shards.links import Links
 from solver.shards.parts import Part, as_problem
 
+# A coordinator that has been silent this long is dead, and its solve would keep the workers from the next.
+_PATIENCE_SECONDS = 60.0
+
 
 class Outcome(NamedTuple):
     """`x` and `clusters` are those of the shard's own nodes."""
@@ -29,13 +34,15 @@ class Outcome(NamedTuple):
 
 
 class _Vote(Monitor):
-    """All shards stop once any has been told to."""
+    """All shards stop once any has been told to, or has waited too long to be polled again."""
 
     halo: Halo
     is_told = False
+    polled_at = math.inf
 
     def should_stop(self) -> bool:
-        if self.interruption is None and self.halo.max(self.is_told):
+        is_abandoned = time.monotonic() > self.polled_at + _PATIENCE_SECONDS
+        if self.interruption is None and self.halo.max(self.is_told or is_abandoned):
             self.interruption = StopReason.cancelled
         return self.interruption is not None
 
@@ -56,6 +63,7 @@ class Shard:
 
     async def poll(self, must_stop: bool) -> Progress:
         self._monitor.is_told |= must_stop
+        self._monitor.polled_at = time.monotonic()
         return self._monitor.progress
 
     def solve(self, addresses: list[str], lam: float, method: str) -> Outcome:

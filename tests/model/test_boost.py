@@ -136,9 +136,8 @@ def test_the_flat_trees_predict_as_xgboost_does(monkeypatch):
         xgboost.Booster, "save_raw", lambda self, kind: boosters.append(self) or save(self, kind)
     )
     inputs = random.integers(9, size=(400, 4)).astype(np.float32)
-    rows = growing.Examples(
-        inputs, np.zeros((400, 2)), 1e40 * np.sin(inputs[:, :2] * inputs[:, 2:]).astype(float)
-    )
+    target = 1e40 * np.sin(inputs[:, :2] * inputs[:, 2:]).astype(float)
+    rows = growing.Examples(inputs, np.zeros((400, 2)), target, np.ones((400, 1)))
     trees, _ = growing.grow(
         solver.Squared(), rows, rows, seed=0, threads=1, should_stop=lambda: random.random() < 0.02
     )

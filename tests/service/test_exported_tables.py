@@ -138,7 +138,9 @@ def test_coordinates_overwrite_no_column():
 
 
 def test_other_geometries_are_no_places():
-    assert read(geoparquet([shapely.box(0, 0, 1, 1).wkb])).reading.skipped_columns == ["geometry"]
+    assert read(geoparquet([shapely.box(0, 0, 1, 1).wkb])).summary("geometry").type == "geometry"
+    line = shapely.LineString([(0, 0), (1, 1)])
+    assert read(geoparquet([line.wkb])).reading.skipped_columns == ["geometry"]
     table = read(with_column("WKT", ["POINT (1 2)", "POINT (3)x", "POINT (3 4)"]))
     assert (table.summary("latitude").max, problem(table.numbers, "latitude")["line"]) == (4, 3)
 

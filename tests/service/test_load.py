@@ -75,7 +75,7 @@ def test_forty_submissions_take_turns_and_a_small_one_passes_them(client, engine
     sa.event.listen(engine, "checkout", lambda *_: connections.append(engine.pool.checkedout()))
 
     def hold_up(table, graph, spec):
-        if spec is large:
+        if spec.dataset == large.dataset:
             planning.append(spec)
             assert may_go_on.wait(60)
 

@@ -194,7 +194,14 @@ def test_the_examples_in_the_reference_run(client):
     body = ok(client.get("/openapi.json"))["paths"]["/v1/jobs"]["post"]["requestBody"]
     examples = body["content"]["application/json"]["examples"]
     assert len(examples) > 1
-    for example in examples.values():
-        ids = {field: upload for field, upload in spec.items() if isinstance(example["value"][field], str)}
-        job = ok(client.post("/v1/jobs", json=example["value"] | ids, headers=WAIT), 202)
+    job = {}
+    for value in sorted((each["value"] for each in examples.values()), key=lambda value: "refit" in value):
+        if "refit" in value:
+            ids = {
+                "refit": job["id"],
+                "dataset": [spec["dataset"], uploads(client, table=header + rows)["dataset"]],
+            }
+        else:
+            ids = {field: upload for field, upload in spec.items() if isinstance(value[field], str)}
+        job = ok(client.post("/v1/jobs", json=value | ids, headers=WAIT), 202)
         assert job["state"] == "succeeded"

@@ -2,6 +2,8 @@
 
 import os
 import signal
+import subprocess
+import sys
 import time
 
 import numpy as np
@@ -115,4 +117,25 @@ def test_a_dead_worker_ends_the_solve_and_not_the_cluster():
             solver.solve(endless(), 30.0, client=client, tolerance=1e-300, callback=kill)
         time.sleep(1)
         client.wait_for_workers(2)
+        assert solver.solve(endless(), 0.1, client=client, tolerance=1e-3).converged
+
+
+COORDINATOR = """
+import os, sys
+from distributed import Client
+import solver
+from tests.solver.test_shards import endless
+
+def die(progress):
+    if progress.gap is not None:
+        os._exit(9)
+
+solver.solve(endless(), 30.0, client=Client(sys.argv[1]), tolerance=1e-300, callback=die)
+"""
+
+
+@pytest.mark.thorough
+def test_a_dead_coordinator_does_not_keep_the_cluster():
+    with cluster_of(2, processes=True) as cluster, Client(cluster, set_as_default=False) as client:
+        assert subprocess.run([sys.executable, "-c", COORDINATOR, cluster.scheduler_address]).returncode == 9
         assert solver.solve(endless(), 0.1, client=client, tolerance=1e-3).converged
