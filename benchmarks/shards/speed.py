@@ -1,11 +1,15 @@
 """Two one-thread shards beside one thread. Both times include all preparation."""
 
+import math
+
 import psutil
 
 import solver
 from benchmarks.adapters.netlasso import problem_of
 from benchmarks.figures import Figure, timed
 from benchmarks.shards.cases import PLANAR, POWER_LAW, warm_cluster, warm_up
+
+_REPETITIONS = 2
 
 
 def _bytes_sent() -> int:
@@ -18,10 +22,13 @@ def measure(seed: int) -> list[Figure]:
     with warm_cluster(2) as client:
         for case, speedup in ((PLANAR, 1.6), (POWER_LAW, 1.2)):
             instance = case.instance(seed)
-            alone, one_thread = timed(solver.solve, problem_of(instance), case.lam, threads=1)
-            before = _bytes_sent()
-            shared, seconds = timed(solver.solve, problem_of(instance), case.lam, client=client)
-            sent, what = _bytes_sent() - before, f"{case.graph}, {instance.n_edges:,} edges"
+            before, one_thread, seconds = _bytes_sent(), math.inf, math.inf
+            for _ in range(_REPETITIONS):
+                alone, taken = timed(solver.solve, problem_of(instance), case.lam, threads=1)
+                one_thread = min(one_thread, taken)
+                shared, taken = timed(solver.solve, problem_of(instance), case.lam, client=client)
+                seconds = min(seconds, taken)
+            sent, what = (_bytes_sent() - before) / _REPETITIONS, f"{case.graph}, {instance.n_edges:,} edges"
             difference = abs(shared.objective / alone.objective - 1)
             figures += [
                 Figure(f"{what}: one thread", one_thread, "s", seconds, "two shards", at_least=speedup),

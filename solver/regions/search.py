@@ -15,7 +15,8 @@ from solver.regions.labels import Labels, solve_moments
 # The most regions that are tried, unless a count is given. Up to the first, every count is.
 _MOST_ON_A_MAP, _MOST_ON_CHAINS = 50, 10_000
 _PARTS, _ENOUGH_HELD_OUT, _FEW_ROWS, _MANY_ROWS = 5, 10_000, 2000, 50_000
-_STANDARD_ERRORS, _HOPELESS_ERRORS = 1.0, 8.0
+# By how many standard errors a count may trail the best. A chain has far more counts to be lucky at.
+_ERRORS_ON_A_MAP, _ERRORS_ON_CHAINS, _HOPELESS_ERRORS = 0.5, 1.0, 8.0
 # Held-out errors are compared in this many random batches.
 _BATCHES = 2000
 _FINAL_ROUNDS = 3
@@ -79,7 +80,8 @@ class Search:
             kept[count] = [descent.groups for descent in descents]
             self._score(count)
             count = self._after(count)
-        chosen = min(at for at in kept if self._is_given or not self._is_worse(at, _STANDARD_ERRORS))
+        margin = _ERRORS_ON_CHAINS if self._territory.is_chain else _ERRORS_ON_A_MAP
+        chosen = min(at for at in kept if self._is_given or not self._is_worse(at, margin))
         for descent, groups in zip(descents, kept[chosen], strict=True):
             descent.groups = groups
         each(Descent.polish, chosen, _FINAL_ROUNDS)
