@@ -5,6 +5,8 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from io import BytesIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO, TYPE_CHECKING, Any, Literal
 
 from netlasso.output import Format, ListName, Target, writing
@@ -37,9 +39,10 @@ class Results(ABC):
 
         self._write(listing, None, {"step": step}, file := BytesIO(), "gpkg")
         frame = self._frame(listing, None, {"step": step}).drop("geometry", strict=False).to_pandas()
-        return geopandas.GeoDataFrame(
-            frame, geometry=geopandas.read_file(file.getvalue(), columns=[]).geometry
-        )
+        with TemporaryDirectory() as folder:
+            # GDAL warns of a GeoPackage whose name has another ending.
+            (path := Path(folder, "shapes.gpkg")).write_bytes(file.getvalue())
+            return geopandas.GeoDataFrame(frame, geometry=geopandas.read_file(path, columns=[]).geometry)
 
     def edges(self, *, step: int | None = None) -> pl.DataFrame:
         return self._frame("edges", None, {"step": step})

@@ -25,7 +25,10 @@ MAX_PROCESSES = 6
 # These start first, so that no core is left waiting for one of them at the end.
 LONG_FILES = {
     "test_auto.py",
+    "test_boost.py",
     "test_chaos.py",
+    "test_defaults.py",
+    "test_docs.py",
     "test_lifecycle.py",
     "test_pages.py",
     "test_serve.py",

@@ -20,7 +20,12 @@ def warm_up(client: Client | None) -> None:
 
 @contextmanager
 def warm_cluster(n_workers: int) -> Iterator[Client]:
-    options = {"threads_per_worker": 1, "dashboard_address": None, "host": "127.0.0.1", "memory_limit": 0}
+    options = {
+        "threads_per_worker": 1,
+        "dashboard_address": "127.0.0.1:0",
+        "host": "127.0.0.1",
+        "memory_limit": 0,
+    }
     with (
         LocalCluster(n_workers=n_workers, **options) as cluster,
         Client(cluster, direct_to_workers=True) as client,

@@ -18,7 +18,12 @@ PENALTIES = ["l2", "l1", "laplacian", "elastic"]
 
 
 def cluster_of(n_workers, *, processes):
-    options = {"threads_per_worker": 1, "dashboard_address": None, "host": "127.0.0.1", "protocol": "tcp"}
+    options = {
+        "threads_per_worker": 1,
+        "dashboard_address": "127.0.0.1:0",
+        "host": "127.0.0.1",
+        "protocol": "tcp",
+    }
     return LocalCluster(n_workers=n_workers, processes=processes, **options)
 
 
