@@ -3,7 +3,6 @@
 import importlib
 import json
 import os
-import re
 import resource
 import sys
 import time
@@ -14,21 +13,16 @@ import numpy as np
 
 from benchmarks.adapters import Run
 from benchmarks.instance import Instance
-
-PROCESS = Path("/proc/self")
-
-
-def _resident_bytes(field: str) -> int:
-    return 1024 * int(re.findall(rf"{field}:\s+(\d+)", (PROCESS / "status").read_text())[0])
+from benchmarks.resident import reset_peak, resident_bytes
 
 
 def _measure(run: Run, setting: dict[str, Any], answer_file: str) -> dict[str, Any]:
-    (PROCESS / "clear_refs").write_text("5")  # Resets the peak of resident memory.
-    resident = _resident_bytes("VmRSS")
+    reset_peak()
+    resident = resident_bytes("VmRSS")
     start = time.perf_counter()
     answer = run(**setting)
     seconds = time.perf_counter() - start
-    peak = _resident_bytes("VmHWM") - resident
+    peak = resident_bytes("VmHWM") - resident
     np.save(answer_file, answer.x)
     return {"seconds": answer.seconds or seconds, "peak_bytes": peak, **(answer.details or {})}
 

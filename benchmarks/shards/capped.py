@@ -4,9 +4,7 @@ The cap is measured: it is the highest resident size that the kernel has recorde
 stack, idle size included. Nobody names a count of shards, so the service chooses it.
 """
 
-import re
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -15,6 +13,7 @@ import psutil
 from app.local.stack import Stack
 from benchmarks.client import Spec, connect, own_stack
 from benchmarks.figures import Figure, timed
+from benchmarks.resident import resident_bytes
 
 _N_NODES, _REACH, _N_FEATURES, _N_SHARDS = 30_000, 50, 63, 9
 # What each worker and shard declares. Estimates leave out a process's idle size.
@@ -60,8 +59,8 @@ def _run(
 
 def _highest_megabytes(pid: int) -> float:
     """Of a process, or any that it started."""
-    parent, kilobytes = psutil.Process(pid), []
+    parent, peaks = psutil.Process(pid), []
     for process in (parent, *parent.children(recursive=True)):
         with suppress(OSError):
-            kilobytes += re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())
-    return max(map(int, kilobytes)) * 1024 / 1e6
+            peaks.append(resident_bytes("VmHWM", process.pid))
+    return max(peaks) / 1e6

@@ -1,6 +1,5 @@
 """Peak memory beyond each process's idle size. One machine and the coordinator are fresh processes."""
 
-import re
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import nullcontext
 from multiprocessing import get_context
@@ -12,6 +11,7 @@ from distributed import Client
 
 import solver
 from benchmarks.figures import Figure
+from benchmarks.resident import reset_peak, resident_bytes
 from benchmarks.shards.cases import PLANAR, warm_cluster, warm_up
 
 # The peak comes with the first proof, so a rough answer shows it.
@@ -19,11 +19,11 @@ _TOLERANCE = 1e-2
 
 
 def _peak() -> float:
-    return int(re.findall(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
+    return resident_bytes("VmHWM") / 1e6
 
 
 def _idle() -> float:
-    Path("/proc/self/clear_refs").write_text("5")
+    reset_peak()
     return _peak()
 
 
