@@ -110,6 +110,19 @@ def github() -> Sample:
     return one_row_per_node(edges, _standardized(users.select("ml_target")))
 
 
+@cache
+def roads() -> Sample:
+    """France's road junctions. Only the one nearest to each commune has a label: its population."""
+    segments, communes = read("france/roads.csv"), read("france/node_commune.csv").drop_nulls()
+    ends = segments.select("from", "to").to_numpy()
+    return Sample(
+        simple_edges(int(ends.max()) + 1, *ends.T),
+        communes["id_noeud"].to_numpy(),
+        _standardized(communes.select(pl.col("POPULATION").log1p())),
+        np.empty((len(communes), 0)),
+    )
+
+
 DATASETS: dict[str, Callable[[], Sample]] = {
     "kingcounty": king_county,
     "sacramento": sacramento,
@@ -118,5 +131,6 @@ DATASETS: dict[str, Callable[[], Sample]] = {
     "cora": cora,
     "calit2": calit2,
     "places": places,
+    "roads": roads,
     "github": github,
 }

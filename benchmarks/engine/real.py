@@ -24,6 +24,8 @@ _CASES = [
     for graph, labeled_percent, lam in (
         ("places", 5, 0.02),
         ("places", 100, 0.5),
+        ("roads", 100, 0.1),
+        ("roads", 100, 1.0),
         ("github", 10, 0.03),
         ("github", 100, 0.2),
     )
@@ -37,7 +39,7 @@ def _race(arena: Arena, case: Case, seed: int) -> Figure:
     time_netlasso(arena, record)
     time_peers(arena, record, _KIND, instance)
     [comparison] = compare(record, _KIND)
-    what = f"{case.graph}, {instance.n_nodes:,} nodes, {case.labeled_percent}% labeled, lambda {case.lam:g}"
+    what = f"{case.graph}, {instance.n_nodes:,} nodes, {len(instance.node):,} labels, lambda {case.lam:g}"
     ours, theirs = comparison.ours, comparison.theirs
     seconds = ours.seconds if ours.outcome is Outcome.reached else math.inf
     if math.isinf(theirs.seconds):

@@ -1,13 +1,14 @@
 """Two shards with TLS, each in a network namespace of its own, beside the same on loopback.
 
 The scheduler and the coordinator are in a third namespace, with the bridge. The machine's own network is not
-touched. It takes root and iproute2, and the delay takes the kernel's netem.
+touched. It takes root and iproute2.
 """
 
 import os
 import subprocess
 import sys
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from uuid import uuid4
@@ -23,10 +24,10 @@ from benchmarks.adapters.netlasso import problem_of
 from benchmarks.figures import Figure, timed
 from benchmarks.process import ROOT
 from benchmarks.shards.cases import PLANAR, warm_up
+from benchmarks.shards.wire import MTU, wire
 
 _NETWORK, _N_SHARDS = "10.0.0", 2
-# Each way, since every packet leaves through one shard's link.
-_DELAY = "qdisc add dev uplink root netem delay 1ms"
+_DELAYS_IN_SECONDS = 0.0, 0.001
 
 
 class _UnavailableError(Exception):
@@ -34,9 +35,8 @@ class _UnavailableError(Exception):
 
 
 def measure(seed: int) -> list[Figure]:
-    figures = []
     with TemporaryDirectory() as name, ExitStack() as cleanup:
-        folder, wanted = Path(name), f"{_N_SHARDS} shards in namespaces, with a delay of 1 ms"
+        folder, what = Path(name), f"{_N_SHARDS} shards in namespaces"
         try:
             hub, *spokes = _namespaces(cleanup)
             _run(
@@ -44,18 +44,14 @@ def measure(seed: int) -> list[Figure]:
                 "-addext keyUsage=critical,digitalSignature,keyCertSign",
                 folder,
             )
-            loopback = _seconds(folder, hub, [hub] * _N_SHARDS, "127.0.0.1", seed)
-
-            def across(what: str) -> Figure:
-                seconds = _seconds(folder, hub, spokes, f"{_NETWORK}.1", seed)
-                return Figure(what, seconds, "s", loopback, "on loopback")
-
-            figures.append(across(f"{_N_SHARDS} shards in namespaces, with no delay"))
-            for spoke in spokes:
-                _run(f"tc -n {spoke} {_DELAY}")
-            figures.append(across(wanted))
         except _UnavailableError as error:
-            figures.append(Figure(f"{wanted}: skipped, since {error}", 0, "runs"))
+            return [Figure(f"{what}: skipped, since {error}", 0, "runs")]
+        figures, loopback = [], _seconds(folder, hub, [hub] * _N_SHARDS, "127.0.0.1", seed)
+        for delay in _DELAYS_IN_SECONDS:
+            with _linked(hub, spokes, delay):
+                seconds = _seconds(folder, hub, spokes, f"{_NETWORK}.1", seed)
+            delayed = f"{what}, with a delay of {1000 * delay:g} ms"
+            figures.append(Figure(delayed, seconds, "s", loopback, "on loopback"))
     return figures
 
 
@@ -66,24 +62,31 @@ def _run(command: str, folder: Path | None = None) -> None:
     except FileNotFoundError:
         raise _UnavailableError(f"`{program}` is not installed") from None
     except subprocess.CalledProcessError as error:
-        what = "netem is unavailable" if program == "tc" else f"`{program}` failed"
-        raise _UnavailableError(f"{what} ({' '.join(error.stderr.split())})") from None
+        raise _UnavailableError(f"`{program}` failed ({' '.join(error.stderr.split())})") from None
 
 
 def _namespaces(cleanup: ExitStack) -> list[str]:
-    hub, *spokes = names = [f"netlasso-{uuid4().hex[:8]}" for _ in range(1 + _N_SHARDS)]
+    hub, *_ = names = [f"netlasso-{uuid4().hex[:8]}" for _ in range(1 + _N_SHARDS)]
     for name in names:
         _run(f"ip netns add {name}")
         cleanup.callback(_run, f"ip netns delete {name}")
         _run(f"ip -n {name} link set dev lo up")
-    _run(f"ip -n {hub} link add name uplink type bridge")
-    for number, spoke in enumerate(spokes):
-        _run(f"ip -n {hub} link add name port{number} type veth peer name uplink netns {spoke}")
-        _run(f"ip -n {hub} link set dev port{number} master uplink up")
-    for number, name in enumerate(names, 1):
-        _run(f"ip -n {name} address add {_NETWORK}.{number}/24 dev uplink")
-        _run(f"ip -n {name} link set dev uplink up")
+    _run(f"ip -n {hub} link add name bridge0 type bridge")
+    _run(f"ip -n {hub} address add {_NETWORK}.1/24 dev bridge0")
+    _run(f"ip -n {hub} link set dev bridge0 up")
     return names
+
+
+@contextmanager
+def _linked(hub: str, spokes: list[str], delay: float) -> Iterator[None]:
+    """A frame is delayed as it leaves a shard, so once on its way to any other process."""
+    with ExitStack() as wires:
+        for number, spoke in enumerate(spokes, 2):
+            wires.enter_context(wire((spoke, "uplink"), (hub, f"port{number}"), delay))
+            _run(f"ip -n {hub} link set dev port{number} mtu {MTU} master bridge0 up")
+            _run(f"ip -n {spoke} address add {_NETWORK}.{number}/24 dev uplink")
+            _run(f"ip -n {spoke} link set dev uplink address 02:00:00:00:00:{number:02x} mtu {MTU} up")
+        yield
 
 
 def _seconds(folder: Path, hub: str, spokes: list[str], host: str, seed: int) -> float:
