@@ -3,7 +3,7 @@ PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 BIN := .venv/bin
 UV := uv==0.14.1
 
-.PHONY: run test prepare lint chaos bench reproduce compose compose-cluster dist install
+.PHONY: run test prepare lint chaos bench reproduce compose compose-cluster docs dist install
 
 ## Run the whole stack here. Options of `netlasso serve` go in ARGS, as in `make run ARGS="--port 9000"`.
 run: install
@@ -47,10 +47,14 @@ compose: .env
 	docker compose up --build --detach --wait
 	@echo "netlasso is ready at http://$$(docker compose port api 8000). Its API key is in .env."
 
-## The same, with a Dask cluster of SHARD_REPLICAS workers (2). See docs/shards.md.
+## The same, with a Dask cluster of SHARD_REPLICAS workers (2). See docs/guides/shards.md.
 compose-cluster: export COMPOSE_PROFILES = cluster
 compose-cluster: export NETLASSO_DASK_URL = tls://scheduler:8786
 compose-cluster: compose
+
+## Write the spec's reference from the spec.
+docs: install
+	$(BIN)/python -m tests.spec_reference
 
 ## Build the sdist and the wheel into dist/.
 dist: $(BIN)/uv

@@ -1,4 +1,4 @@
-# `make compose` writes the two secrets to .env and brings this up. See docs/deployment.md.
+# `make compose` writes the two secrets to .env and brings this up. See docs/guides/deployment.md.
 name: netlasso
 
 x-dask: &dask

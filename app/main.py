@@ -12,11 +12,12 @@ from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 
 import solver
-from app import health
+from app import access, health
 from app.config import settings
 from app.dashboard import routes as dashboard
 from app.diagnostics import routes as diagnostics
 from app.evaluation import routes as evaluation
+from app.explanations import routes as explanations
 from app.inference import routes as inference
 from app.jobs import routes as jobs
 from app.layouts import routes as layouts
@@ -77,9 +78,11 @@ def create_app() -> FastAPI:
         inference,
         evaluation,
         results,
+        explanations,
         layouts,
         uploads,
         diagnostics,
+        access,
         health,
         metrics,
     ):

@@ -1,1 +1,1 @@
-"""netlasso and its peers side by side. The method is in docs/performance.md."""
+"""netlasso and its peers side by side. The method is in docs/benchmarks/performance.md."""

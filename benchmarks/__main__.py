@@ -1,4 +1,4 @@
-"""Time netlasso and its peers. See docs/performance.md, accuracy.md, scenarios.md and capacity.md."""
+"""Time netlasso and its peers. See docs/benchmarks."""
 
 import argparse
 import signal
@@ -108,7 +108,7 @@ def main(arguments: list[str] | None = None) -> None:
         print("\n".join(name for group in groups for name in group))
         return
     if names and options.docs:
-        page.write(results.load(options.results), NAMES, ROOT / "docs/performance.md")
+        page.write(results.load(options.results), NAMES, page.named("performance"))
     elif names:
         if not options.report:
             _run(names, options)

@@ -17,7 +17,7 @@ N_CLASSES = 3
 
 @dataclass(frozen=True, eq=False)
 class Instance:
-    """The objective of docs/mathematics.md. Each edge is listed once, and none is a loop.
+    """The objective of docs/methods/mathematics.md. Each edge is listed once, and none is a loop.
 
     `labels` and `features` have a row for each entry of `node`. Without features, the latter has no column.
     Classes are numbered from 0.

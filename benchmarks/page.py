@@ -1,10 +1,15 @@
-"""Rewrites the measured part of docs/performance.md."""
+"""Rewrites the measured parts of the pages in docs/benchmarks."""
 
 from pathlib import Path
 
 from benchmarks.contenders import NETLASSO
+from benchmarks.process import ROOT
 from benchmarks.results import Record
 from benchmarks.tables import report
+
+
+def named(name: str) -> Path:
+    return ROOT / "docs/benchmarks" / f"{name}.md"
 
 
 def write(records: dict[str, Record], names: list[str], page: Path) -> None:

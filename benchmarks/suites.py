@@ -6,18 +6,17 @@ from importlib import import_module
 
 from benchmarks import hardware, page, results
 from benchmarks.figures import Figure, table
-from benchmarks.process import ROOT
 
-# Each package's page in docs/, and its cases.
+# Each package's page, and its cases.
 _SUITES = {
     "service": (
-        "capacity.md",
+        "capacity",
         "upload results latency predict model load growth estimates workers dashboard huge",
     ),
-    "regions": ("regions.md", "maps real breaks cost"),
-    "lifecycle": ("lifecycle.md", "refit promotions explain"),
-    "engine": ("engine.md", "losses classes tuned real"),
-    "shards": ("shards.md", "speed memory links capped"),
+    "regions": ("regions", "maps real breaks cost"),
+    "lifecycle": ("capacity", "refit promotions explain"),
+    "engine": ("performance", "losses classes tuned real"),
+    "shards": ("shards", "speed memory links capped"),
 }
 NAMES = [f"{suite}/{case}" for suite, (_, cases) in _SUITES.items() for case in cases.split()]
 
@@ -34,8 +33,7 @@ def main(names: list[str], options: argparse.Namespace) -> None:
             [Figure(**figure) for name in own if name in stored for figure in stored[name]["figures"]]
         )
         if options.docs:
-            page.replace_results(
-                ROOT / "docs" / _SUITES[suite][0], [f"Measured on {hardware.describe()}.", report]
-            )
+            parts = [f"Measured on {hardware.describe()}.", report]
+            page.replace_results(page.named(_SUITES[suite][0]), parts, block=suite)
         else:
             print(f"\n{report}")

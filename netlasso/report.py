@@ -96,7 +96,7 @@ class Result(BaseModel):
     )
     classes: list[str] | None = Field(description="A classifier's, in order.")
     features: list[Feature] = Field(description="In the order of the coefficients.")
-    validation: Validation | None = Field(description="Null unless lambda was chosen automatically.")
+    validation: Validation | None = Field(description="Null unless labels were held out.")
     regions: RegionSummary | None = Field(
         None, description="Only a job with `regions` has this field.", exclude_if=lambda found: found is None
     )

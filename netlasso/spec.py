@@ -102,12 +102,16 @@ class Spec(BaseModel):
         description="The column of labels, or a list of them. "
         "By default a graph's `columns`, else the only other column.",
     )
-    transform: Transform = Field("none", description="`log` fits the target's logarithm.")
+    transform: Transform = Field(
+        "none", description="`log` fits the target's logarithm. Predictions come back in its units."
+    )
     features: list[str] = Field(
         [], description="Columns with a coefficient per node. A column of categories has one for each."
     )
     weight: str | None = Field(
-        None, description="A column of row weights, 0 or more. A row of weight 0 counts as unlabeled."
+        None,
+        description="A column that multiplies each row's loss, also in held-out scores but not in intervals. "
+        "A row of weight 0 counts as unlabeled.",
     )
     exposure: str | None = Field(None, description="Under `poisson`, a column that multiplies the mean.")
     categorical: list[str] = Field([], description="Columns of numbers or dates to read as categories.")
@@ -133,7 +137,8 @@ class Spec(BaseModel):
     slope_scale: Annotated[NonNegative, Field(le=1e6)] | None = Field(
         None,
         description="Multiplies the encoded features: how freely slopes vary between nodes, compared with "
-        "intercepts. At 0 every slope is 0. By default tuned under `standardize`, else 1.",
+        "intercepts. At 0 every slope is 0. By default tuned, but 1 with `l1`, `group`, `bounds`, "
+        "or without `standardize`.",
     )
     loss: Loss | None = Field(
         None,
@@ -143,11 +148,14 @@ class Spec(BaseModel):
     quantile: Annotated[Positive, Field(lt=1)] | None = Field(
         None, description="Of the loss `quantile`. By default 0.5."
     )
-    huber_delta: Positive | None = Field(None, description="The residual at which `huber` turns linear.")
+    huber_delta: Positive | None = Field(
+        None, description="The residual at which `huber` turns linear. That loss needs it."
+    )
     penalty: Penalty | None = Field(
         None,
-        description="By default `l2` or `elastic`, chosen along with an automatic lambda, else `l2`. "
-        "`auto` chooses `l2` or `laplacian`.",
+        description="`l2` fuses whole models, and `l1` each parameter. `laplacian` smooths and forms no "
+        "clusters, while `elastic` does both. `log` shrinks large differences less, and proves no gap. "
+        "`auto` chooses `l2` or `laplacian`. By default tuned between `l2` and `elastic`, else `l2`.",
     )
     fusion: Positive | None = Field(
         None, description="Of the penalty `elastic`: `|d|^2 + fusion |d|`. By default tuned, else 1."
@@ -169,7 +177,9 @@ class Spec(BaseModel):
         "`auto` takes the fewest that held-out labels cannot tell from the best.",
     )
     min_region_size: Count | None = Field(
-        None, description="The fewest nodes in a region. By default enough for its regression."
+        None,
+        description="The fewest nodes in a region. By default those that hold five labels for each "
+        "coefficient, or fewer if the count leaves no room.",
     )
     region_features: list[str] | None = Field(
         None, description="Those of `features` that a region regresses on. By default all not named `shared`."
@@ -203,16 +213,25 @@ class Spec(BaseModel):
         None, description="The weight of each labeled node's squared slopes. By default tuned, else 0.01."
     )
     l1: NonNegative = Field(0.0, description="The weight of each labeled node's absolute slopes.")
-    group: NonNegative = Field(0.0, description="The weight of the norm of each labeled node's parameters.")
+    group: NonNegative = Field(
+        0.0,
+        description="The weight of the norm of each labeled node's parameters, which sets whole nodes to 0.",
+    )
     bounds: Bounds | None = Field(
         None,
         description="`[low, high]` for every parameter as it is fitted, after `standardize` and `transform`. "
         "Null is an open end.",
     )
-    loss_weight: LossWeight = Field(1.0, description="`mean` is one over the labeled rows' total weight.")
+    loss_weight: LossWeight = Field(
+        1.0, description="Multiplies the loss. `mean` is one over the labeled rows' total weight."
+    )
     sqrt_weights: Flag = Field(False, description="Use the square root of each edge's weight.")
-    standardize: Flag = Field(True, description="Scale the features, and the columns of a Euclidean graph.")
-    method: Method = "auto"
+    standardize: Flag = Field(
+        True,
+        description="Scale the features, and the columns of a Euclidean graph. Without it, features far "
+        "from unit size can keep a fit from converging.",
+    )
+    method: Method = Field("auto", description="`auto` takes the fastest that applies.")
     shards: Count | None = Field(
         None,
         description="How many workers of a Dask cluster share each solve. "

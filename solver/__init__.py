@@ -16,7 +16,7 @@ from solver.graphs.graph import Graph
 from solver.graphs.nearest_labels import find_nearest_labels
 from solver.kernels.jit import is_compiled
 from solver.kernels.team import usable_cores
-from solver.methods import METHODS, choose_method
+from solver.methods.dispatch import METHODS, choose_method
 from solver.neighbors.falloff import Falloff, closeness
 from solver.neighbors.graph import Neighbors
 from solver.neighbors.index import NeighborIndex

@@ -10,6 +10,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+from tests import spec_reference
 from tests.model.towns import town
 
 ROOT = Path(__file__).parents[1]
@@ -44,12 +45,17 @@ def test_the_readmes_python_needs_no_service(tmp_path, monkeypatch):
     assert (names["valuations"]["prediction"] / town(30, seed=1)["price"] - 1).abs().median() < 0.1
 
 
-def test_the_clients_examples_hold(run_shell, stack, tmp_path, monkeypatch):
-    assert b"cluster,size" in run_shell(*code_blocks("docs/client.md", "sh"))
-    assert len(pl.read_csv(tmp_path / "prices.csv")) == 6
-    monkeypatch.setenv("NETLASSO_URL", stack.url)
-    for example in code_blocks("docs/client.md", "python"):
-        exec(example, {})
+@pytest.mark.parametrize(
+    ("page", "block", "shown"),
+    [("reference/command-line", 0, b"cluster,size"), ("guides/updating", 1, b"a,200.5,")],
+)
+def test_the_commands_hold(page, block, shown, run_shell, client):
+    assert shown in run_shell(code_blocks(f"docs/{page}.md", "sh")[block])
+    client.delete("/v1/models/prices")
+
+
+def test_the_specs_reference_is_current():
+    assert spec_reference.PAGE.read_text() == spec_reference.current_page(), "Run `make docs`."
 
 
 def test_every_link_leads_somewhere_and_every_page_is_listed():
@@ -57,20 +63,20 @@ def test_every_link_leads_somewhere_and_every_page_is_listed():
         headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
         return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
-    pages, broken = sorted((ROOT / "docs").glob("*.md")), []
-    for page in [ROOT / "README.md", *pages]:
+    pages, broken = sorted((ROOT / "docs").rglob("*.md")), []
+    for page in [ROOT / "README.md", ROOT / "CHANGELOG.md", *pages]:
         for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
             target = page.parent / (name or page.name)
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append(f"{page.name}: {name}#{anchor}")
     assert broken == []
     assert [
-        page.name for page in pages if f"(docs/{page.name})" not in (ROOT / "README.md").read_text()
+        page.name for page in pages if f"({page.relative_to(ROOT)})" not in (ROOT / "README.md").read_text()
     ] == []
 
 
 def test_the_tutorial_leads_to_valuations(run_shell, tmp_path):
-    run_shell("".join(code_blocks("docs/tutorial.md", "sh")))
+    run_shell("".join(code_blocks("docs/tutorials/valuations.md", "sh")))
 
     job = json.loads((tmp_path / "job.json").read_text())
     assert job["state"] == "succeeded"
@@ -87,24 +93,14 @@ def test_the_tutorial_leads_to_valuations(run_shell, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "example",
-    [
-        code
-        for page in ("model", "estimators", "library", "path", "diagnostics", "tuning", "boosting")
-        for code in code_blocks(f"docs/{page}.md", "python")
-    ],
-    ids=lambda code: str(len(code)),
+    "page", ["guides/python", "reference/solver", "tutorials/regions", "tutorials/breaks"]
 )
-def test_the_library_examples_hold(example, tmp_path, monkeypatch):
+def test_the_python_examples_hold(page, stack, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert "assert " in example
-    exec(example, {})
-
-
-@pytest.mark.parametrize("name", ["regions", "breaks"])
-def test_the_python_tutorials_hold(name, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    exec("".join(code_blocks(f"docs/tutorial-{name}.md", "python")), {})
+    monkeypatch.setenv("NETLASSO_URL", stack.url)
+    examples = "".join(code_blocks(f"docs/{page}.md", "python"))
+    assert "assert " in examples
+    exec(examples, {})
 
 
 @pytest.mark.parametrize("step", [24, pytest.param(1, marks=pytest.mark.thorough)])
@@ -113,7 +109,7 @@ def test_the_monthly_tutorial_holds(step, stack, data_dir, tmp_path, monkeypatch
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("NETLASSO_URL", stack.url)
     Path("kc_house_data.csv").write_text("".join([header, *lines[::step]]))
-    exec("".join(code_blocks("docs/tutorial-monthly.md", "python")), names := {})
+    exec("".join(code_blocks("docs/tutorials/monthly.md", "python")), names := {})
     assert names["report"]["median_absolute_percentage_error"] < 20
     assert len(names["houses"].history) >= 4
     names["houses"].delete()

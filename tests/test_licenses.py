@@ -13,7 +13,7 @@ PERMISSIVE = {
     *("PSF-2.0", "Zlib", "Apache-2.0 WITH LLVM-exception"),
     *("Apache Software License", "BSD License", "MIT License"),
 }
-# These terms bind the library's own files, not a program that imports it. docs/deployment.md names each.
+# These terms bind the library's own files, not a program that imports it. The manual names each.
 WEAK_COPYLEFT = {
     "certifi": {"Mozilla Public License 2.0 (MPL 2.0)", "MPL-2.0"},
     "psycopg": {"LGPL-3.0-only"},

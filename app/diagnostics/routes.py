@@ -12,6 +12,7 @@ from app.diagnostics import service
 from app.diagnostics.schemas import Diagnostics
 from app.paging import Page
 from app.results import render
+from app.results.models import open_model
 from app.results.routes import Delivery
 from app.results.schemas import Step
 from app.web.prefer import Prefer, seconds_to_wait
@@ -58,4 +59,4 @@ async def get_diagnostics(job_id: UUID, prefer: Prefer = None) -> Diagnostics:
 @router.get("/clusters", response_model=Page[ClusterVerdict], responses=render.FILES_TOO)
 def list_cluster_verdicts(job_id: UUID, delivery: Delivery) -> Response:
     """Whether its labels hold each cluster in place, weakest first."""
-    return delivery.of(service.clusters(job_id), "diagnostics")
+    return delivery.of(service.clusters(job_id), "diagnostics", open_model(job_id))

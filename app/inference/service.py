@@ -52,4 +52,5 @@ def _answer(job_id: UUID, body: BinaryIO | Table, options: PredictOptions) -> Re
     listing = predictions(model, asked, step)
     if options.format == "json":
         return render.json_list(listing, "predictions")
-    return render.file(listing, "predictions", options.format, model.manifest.stored_types)
+    name = render.name_of(job_id, model, "predictions", step)
+    return render.file(listing, name, options.format, model.manifest.stored_types)

@@ -13,7 +13,7 @@ from netlasso.spec import ResolvedSpec
 # All of these are bytes, fitted to what `make bench ARGS=service/estimates` measures.
 # Buffers that any but a small job fills.
 _BUFFERS, _BUFFERS_PER_ROW = 100_000_000, 20_000
-# The solver's peak per edge and node, as docs/performance.md bounds it, plus the graph as it is loaded.
+# The solver's peak per edge and node, as its benchmark bounds it, plus the graph as it is loaded.
 _PER_ELEMENT, _PER_PARAMETER = 130, 40
 _PER_NODE, _PER_ROW, _PER_ID_BYTE = 150, 200, 6
 # A row's features, as encoded and in the solver; its columns as read; and each of its linear predictions.

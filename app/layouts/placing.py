@@ -1,6 +1,6 @@
 """Where to show a job's nodes. It is the same at every step."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import numpy as np
@@ -8,10 +8,11 @@ import polars as pl
 import pydantic_core
 from numpy.typing import NDArray
 
-from app.layouts import drawing
+from app.layouts import drawing, shapes, timeline
 from app.results.render import json_values
 from app.web.processes import run_apart
 from netlasso.contents.contents import Contents
+from netlasso.graphs.time import Time
 from solver.arrays import Floats
 
 MAX_SHOWN_NODES = 200_000
@@ -35,8 +36,13 @@ def as_json(model: Contents) -> memoryview:
 def _layout(model: Contents) -> bytes:
     n_nodes = len(model.nodes())
     shown, listed = shown_among(n_nodes), None
-    if (own := model.graph.draw(model.places()[shown])) is not None:
+    if (polygons := shapes.of_nodes(model, shown)) is not None:
+        kind, (x, y) = "polygons", polygons.xy.T
+    elif (own := model.graph.draw(model.places()[shown])) is not None:
         kind, (x, y) = own.kind, own.xy.T
+    elif isinstance(model.graph, Time):
+        times, *series = model.places()[shown].T[:2]
+        kind, x, y = "time", times, np.unique(series[0] if series else 0 * times, return_inverse=True)[1]
     elif n_nodes <= MAX_SHOWN_NODES and len((edges := model.edges()).weight) <= MAX_LAID_OUT_EDGES:
         draw = partial(drawing.of_graph, n_nodes, edges.source, edges.target)
         kind, (x, y) = "graph", _drawn(draw, n_nodes + len(edges.weight))
@@ -46,15 +52,32 @@ def _layout(model: Contents) -> bytes:
         # Without clusters, only the unreachable nodes are set apart.
         groups = clusters if model.manifest.spec.fuses else np.minimum(clusters, 0)
         kind, (x, y) = "clusters", _drawn(partial(drawing.of_groups, groups), len(np.unique(groups)))
-    members = {
-        b"kind": pydantic_core.to_json(kind),
-        b"n_nodes": pydantic_core.to_json(n_nodes),
-        b"nodes": json_values(model.nodes()[shown]),
-        b"x": json_values(pl.Series(x)),
-        b"y": json_values(pl.Series(y)),
-        b"edges": pydantic_core.to_json(listed),
+    plain = {
+        "kind": kind,
+        "n_nodes": n_nodes,
+        "edges": listed,
+        "is_in_degrees": polygons.is_in_degrees if polygons else kind == "coordinates",
+        "polygons": polygons and polygons.drawn,
+        "outlines": shapes.of_regions(model),
     }
-    return b"{%b}" % b",".join(b'"%b":%b' % member for member in members.items())
+    nodes, xs, ys = map(json_values, (model.nodes()[shown], pl.Series(x), pl.Series(y)))
+    return _object(plain, nodes=nodes, x=xs, y=ys, timeline=_timeline(model, shown))
+
+
+def _timeline(model: Contents, shown: NDArray[np.integer]) -> bytes:
+    if (found := timeline.of(model)) is None:
+        return b"null"
+    return _object(
+        {"column": found.column, "is_date": found.is_date},
+        times=json_values(pl.Series(found.times[shown])),
+        series=b"null" if found.series is None else json_values(found.series[shown]),
+    )
+
+
+def _object(plain: Mapping[str, object], **written: bytes) -> bytes:
+    """Long lists come as JSON already."""
+    members = {name: pydantic_core.to_json(value) for name, value in plain.items()} | written
+    return b"{%b}" % b",".join(b'"%b":%b' % (name.encode(), value) for name, value in members.items())
 
 
 def _drawn(draw: Callable[[], NDArray[np.complex128]], size: int) -> tuple[Floats, Floats]:

@@ -27,7 +27,8 @@ _BODY = {"requestBody": {"required": True, "content": {"application/octet-stream
 @router.get("/{job_id}/model", response_class=Response, responses={200: {"content": {_MEDIA_TYPE: _FILE}}})
 def download_model(job_id: UUID) -> Response:
     """The model as one file, for `netlasso.load` or another service. It holds the training rows."""
-    return render.attachment(archive.write(open_model(job_id)), f"{job_id}.netlasso", _MEDIA_TYPE)
+    model = open_model(job_id)
+    return render.attachment(archive.write(model), f"{render.stem_of(job_id, model)}.netlasso", _MEDIA_TYPE)
 
 
 @router.post("/import", status_code=HTTPStatus.CREATED, openapi_extra=_BODY)

@@ -1,9 +1,12 @@
 """Listings as answers."""
 
 import json
+import re
 from collections.abc import AsyncIterator, Generator, Mapping
 from dataclasses import replace
 from typing import Annotated, Any
+from urllib.parse import quote
+from uuid import UUID
 
 import polars as pl
 import pydantic_core
@@ -12,6 +15,7 @@ from fastapi.responses import Response, StreamingResponse
 from pydantic import Field, TypeAdapter
 
 from app.paging import decode_cursor, encode_cursor
+from netlasso.contents.contents import Contents
 from netlasso.output import TYPES_KEY, Format
 from netlasso.results import files
 from netlasso.results.listing import Listing
@@ -26,6 +30,8 @@ _MEDIA_TYPES = {
 }
 _PLACE: TypeAdapter[int] = TypeAdapter(Annotated[int, Field(ge=0, strict=True)])
 _VALUES_AT_A_TIME = 8192
+_STEM_LENGTH = 50
+_STEPLESS = ("path", "regions", "shared")
 # polars holds the GIL while it writes JSON, so that takes this many times fewer items at a time.
 _JSON_WEIGHT = 8
 # Downloads take turns piece by piece, so a slow client holds none.
@@ -82,8 +88,19 @@ def file(listing: Listing, name: str, format: Format, stored_types: Mapping[str,
     return attachment(pieces, f"{name}.{'zip' if format == 'shapefile' else format}", _MEDIA_TYPES[format])
 
 
+def name_of(job_id: UUID, model: Contents, listing: str, step: int | None) -> str:
+    has_step = listing not in _STEPLESS and model.manifest.result.n_steps > 1
+    return f"{stem_of(job_id, model)}-{listing}" + (f"-step{model.step(step)}" if has_step else "")
+
+
+def stem_of(job_id: UUID, model: Contents) -> str:
+    """The job's name, less all that a file system or a header would mind."""
+    return re.sub(r"\W+", "-", model.manifest.spec.name or "").strip("-")[:_STEM_LENGTH] or job_id.hex[:8]
+
+
 def attachment(pieces: files.Pieces, name: str, media_type: str) -> StreamingResponse:
-    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    parameter = f'filename="{name}"' if name.isascii() else f"filename*=utf-8''{quote(name)}"
+    headers = {"Content-Disposition": f"attachment; {parameter}"}
     return StreamingResponse(_in_turns(pieces), media_type=media_type, headers=headers)
 
 

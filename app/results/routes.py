@@ -4,17 +4,14 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 from uuid import UUID
 
-import polars as pl
 from fastapi import APIRouter, Depends, Path, Query, Response
 
-from app.errors import NotFound
 from app.paging import DEFAULT_LIMIT, Cursor, Limit, Page
 from app.results import render
 from app.results.models import open_model
+from app.results.nodes import node_item, position_of
 from app.results.schemas import Cluster, Edge, Format, Importance, Node, Region, Row, SharedEffect, Step
 from netlasso.contents.contents import Contents
-from netlasso.design import node_ids
-from netlasso.errors import quoted
 from netlasso.explanations import importance
 from netlasso.report import PathStep
 from netlasso.results import effects, lists
@@ -25,21 +22,23 @@ router = APIRouter(prefix="/v1/jobs/{job_id}", tags=["results"])
 
 @dataclass
 class _Delivery:
+    job_id: UUID
     format: Format = "json"
     limit: Limit = DEFAULT_LIMIT
     cursor: Cursor = None
 
-    def of(self, listing: Listing, name: str, model: Contents | None = None) -> Response:
+    def of(self, listing: Listing, name: str, model: Contents, step: int | None = None) -> Response:
         if self.format == "json":
             return render.json_page(listing, self.limit, self.cursor)
-        return render.file(listing, name, self.format, model.manifest.stored_types if model else {})
+        name = render.name_of(self.job_id, model, name, step)
+        return render.file(listing, name, self.format, model.manifest.stored_types)
 
     def page(self, items: list[dict[str, Any]]) -> Response:
         at, following = render.page_among(len(items), self.limit, self.cursor)
         return render.json_value({"items": items[at], "next": following})
 
     def named(self, model: Contents, name: str, step: int | None = None) -> Response:
-        return self.of(lists.named(model, name, step), name, model)
+        return self.of(lists.named(model, name, step), name, model, step)
 
 
 Delivery = Annotated[_Delivery, Depends()]
@@ -60,17 +59,14 @@ def list_nodes(
 ) -> Response:
     """Each node's prediction, cluster and model, by id in text order."""
     model = open_model(job_id)
-    return delivery.of(lists.named(model, "nodes", step, cluster), "nodes", model)
+    return delivery.of(lists.named(model, "nodes", step, cluster), "nodes", model, step)
 
 
 @router.get("/nodes/{node:path}", response_model=Node)
 def get_node(job_id: UUID, node: Annotated[str, Path(examples=["806"])], step: Step = None) -> Response:
     """One node. Percent-encode its id."""
     model = open_model(job_id)
-    position = node_ids.locate(pl.Series([node]), model.nodes())
-    if position[0] == node_ids.UNKNOWN:
-        raise NotFound(f"Job {job_id} has no node {quoted([node])}. Spell its id as the graph does.")
-    return render.json_value(lists.nodes(model, step, position).items(slice(0, 1)).row(0, named=True))
+    return render.json_value(node_item(model, step, position_of(job_id, model, node)))
 
 
 @router.get("/rows", response_model=Page[Row], responses=render.MAPS_TOO)
@@ -111,5 +107,5 @@ def list_importance(job_id: UUID, delivery: Delivery, step: Step = None) -> Resp
     """The columns and `location` by their mean absolute contribution, each column with its average effect."""
     model = open_model(job_id)
     if delivery.format != "json":
-        return delivery.of(importance.listing(model, step), "importance", model)
+        return delivery.of(importance.listing(model, step), "importance", model, step)
     return delivery.page(importance.items(model, step))

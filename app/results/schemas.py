@@ -40,7 +40,7 @@ Interval = Annotated[
     _Ends | dict[str, _Ends] | None,
     Field(
         description="`[lower, upper]`, meant to hold 90% of new labels. "
-        "Only a regression with an automatic lambda has one.",
+        "Only a regression that held out labels has one.",
         examples=[[198000.0, 274500.0]],
     ),
 ]
@@ -134,7 +134,7 @@ class SharedEffect(BaseModel):
         examples=[[[600, 1400, 3900, None]]],
     )
     values: Grid | dict[str, Grid] = Field(
-        description="At each knot or pair of knots; linear between them, and constant beyond. "
+        description="At each knot or pair of knots; linear between them. Beyond, a trend may go on. "
         "Keyed by class or target where coefficients are.",
         examples=[[-0.42, 0.0, 0.61, 0.03]],
     )

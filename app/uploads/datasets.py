@@ -27,6 +27,7 @@ def create(file: BinaryIO, options: UploadOptions) -> Dataset:
     table = read_table(file.read(), options)
     summaries, warnings = describe(table)
     parts = {str(place): cells.to_frame("cell") for place, cells in enumerate(table.cells)}
+    given = options.model_dump(exclude_defaults=True, exclude={"name"})
     with transaction() as connection:
         return uploads.insert(
             connection,
@@ -34,7 +35,7 @@ def create(file: BinaryIO, options: UploadOptions) -> Dataset:
             name=options.name,
             n_rows=table.n_rows,
             columns=[summary.model_dump() for summary in summaries],
-            report=DatasetReport(read=table.reading, warnings=warnings).model_dump(),
+            report=DatasetReport(read=table.reading, options=given, warnings=warnings).model_dump(),
         )
 
 

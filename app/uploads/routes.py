@@ -13,8 +13,13 @@ from app.uploads import datasets, graphs, intake
 from app.uploads.schemas import Dataset, Graph, GraphOptions, Upload, UploadOptions
 from app.uploads.store import UploadStore
 from app.web.files import describe_body, received_file
+from netlasso.spec import Label
 
 router = APIRouter(prefix="/v1")
+
+Search = Annotated[
+    Label | None, Query(description="A part of the name, in any case, or the start of the id.")
+]
 
 _EDGES = describe_body(
     "source,target,weight\na,b,2\nb,c,0.5\n",
@@ -56,10 +61,12 @@ def _add_list_read_delete[Record: Upload](store: UploadStore[Record]) -> None:
     tags: Any = [f"{kind}s"]
 
     @router.get(f"/{kind}s", name=f"list_{kind}s", tags=tags, response_model=page_model)
-    def list_uploads(limit: Limit = DEFAULT_LIMIT, cursor: Cursor = None) -> Page[Record]:
+    def list_uploads(
+        limit: Limit = DEFAULT_LIMIT, cursor: Cursor = None, search: Search = None
+    ) -> Page[Record]:
         """Newest first."""
         with transaction() as connection:
-            return store.page(connection, limit, cursor)
+            return store.page(connection, limit, cursor, search)
 
     @router.get(f"/{kind}s/{{id}}", name=f"read_{kind}", tags=tags, response_model=store.record)
     def read_upload(id: UUID) -> Record:

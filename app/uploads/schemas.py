@@ -33,6 +33,7 @@ class Graph(Upload):
 
 class DatasetReport(BaseModel):
     read: Reading
+    options: dict[str, bool | str | list[str]] = Field({}, description="Those of reading that were given.")
     warnings: list[str] = Field(
         description="What was skipped or renamed, and cells that a job would refuse.", examples=[[]]
     )

@@ -68,8 +68,14 @@ class UploadStore[Record: Upload]:
                 self.users.insert(), [{"job_id": job_id, "upload_id": each} for each in set(upload_ids)]
             )
 
-    def page(self, connection: sa.Connection, limit: int, cursor: str | None) -> paging.Page[Record]:
-        rows = connection.execute(paging.newest_first(self.table.select(), self.table, limit, cursor))
+    def page(
+        self, connection: sa.Connection, limit: int, cursor: str | None, search: str | None
+    ) -> paging.Page[Record]:
+        query = self.table.select()
+        if search:
+            is_named = self.table.c.name.icontains(search, autoescape=True)
+            query = query.where(is_named | self.table.c.id.cast(sa.Text).startswith(search, autoescape=True))
+        rows = connection.execute(paging.newest_first(query, self.table, limit, cursor))
         records = [self.record.model_validate(row) for row in rows]
         return paging.page_of(records, limit, key=lambda record: (record.created_at, record.id))
 

@@ -24,6 +24,10 @@ def uses_keys(settings: Settings) -> bool:
     return bool(settings.api_keys or settings.read_keys)
 
 
+def may_write(settings: Settings, authorization: str) -> bool:
+    return not uses_keys(settings) or _is_among(authorization.partition(" ")[2], settings.api_keys)
+
+
 def is_public(path: str) -> bool:
     return _PUBLIC.fullmatch(path) is not None
 
@@ -55,10 +59,10 @@ class AccessMiddleware:
             self._require_key(method, path, headers)
 
     def _require_key(self, method: str, path: str, headers: Headers) -> None:
-        scheme, _, key = headers.get("authorization", "").partition(" ")
+        scheme, _, key = (authorization := headers.get("authorization", "")).partition(" ")
         if scheme.lower() != "bearer":
             raise Unauthorized("This call needs an API key. Send it as `Authorization: Bearer <key>`.")
-        if _is_among(key, self.settings.api_keys):
+        if may_write(self.settings, authorization):
             return
         if not _is_among(key, self.settings.read_keys):
             raise Unauthorized("This key is not known. Send one of NETLASSO_API_KEYS or NETLASSO_READ_KEYS.")
@@ -76,14 +80,14 @@ def _is_among(key: str, known: Sequence[SecretStr]) -> bool:
 
 def _require_local(host_header: str, origin: str | None) -> None:
     """Keep web pages out: DNS rebinding shows in `Host`, a cross-site request in `Origin`."""
-    mend = "Set NETLASSO_API_KEYS to admit others."
+    advice = "Set NETLASSO_API_KEYS to admit others."
     host, port = _address(f"//{host_header}")
     if not is_loopback(host):
-        raise Forbidden(f"Without keys, the service answers only at localhost. {mend}", field="Host")
+        raise Forbidden(f"Without keys, the service answers only at localhost. {advice}", field="Host")
     if origin is not None:
         origin_host, origin_port = _address(origin)
         if not is_loopback(origin_host) or origin_port != port:
-            raise Forbidden(f"Without keys, the service answers only its own pages. {mend}", field="Origin")
+            raise Forbidden(f"Without keys, the service answers only its own pages. {advice}", field="Origin")
 
 
 def _address(url: str) -> tuple[str, int | None]:

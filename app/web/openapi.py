@@ -48,7 +48,7 @@ def _restore_nulls(schema: _Node) -> None:
 
 
 def _complete_responses(responses: _Node) -> None:
-    responses.setdefault("4XX", {"description": "Refused; `detail` gives the cause and the mend"})
+    responses.setdefault("4XX", {"description": "Refused; `detail` says what failed and how to fix it"})
     responses.setdefault("503", {"description": "Not available now; try again after `Retry-After`"})
     for status, response in responses.items():
         response.setdefault("headers", {})["X-Request-ID"] = _REQUEST_ID

@@ -11,7 +11,7 @@ from app.db import metadata
 # A large worker that is only restarting still counts when a job's memory is weighed.
 REMEMBERED = timedelta(minutes=10)
 _GET_A_CLUSTER = (
-    "A Dask cluster can share a job among machines: name one in NETLASSO_DASK_URL, as docs/shards.md shows."
+    "A Dask cluster can share a job among machines: name one in NETLASSO_DASK_URL (docs/guides/shards.md)."
 )
 
 _now = sa.func.clock_timestamp(type_=sa.DateTime(timezone=True))

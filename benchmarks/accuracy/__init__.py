@@ -1,1 +1,1 @@
-"""How well a job with no tuning predicts, through the HTTP API. The method is in docs/accuracy.md."""
+"""How well a job with no tuning predicts, through the HTTP API. See docs/benchmarks/accuracy.md."""

@@ -2,9 +2,9 @@
 
 import argparse
 
+from benchmarks import page
 from benchmarks.accuracy import records, report, running
 from benchmarks.accuracy.cases import NAMES, SPLITS
-from benchmarks.process import ROOT
 
 __all__ = ["NAMES", "SPLITS", "main"]
 
@@ -12,7 +12,7 @@ __all__ = ["NAMES", "SPLITS", "main"]
 def main(names: list[str], options: argparse.Namespace) -> None:
     path = records.beside(options.results)
     if options.docs:
-        report.write(records.load(path), ROOT / "docs/accuracy.md")
+        report.write(records.load(path), page.named("accuracy"))
         return
     if not options.report:
         running.run(names, path, options.seed, options.splits, reuses_peers=options.no_peers)

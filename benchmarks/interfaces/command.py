@@ -15,7 +15,6 @@ from benchmarks.client import own_stack
 from benchmarks.interfaces import towns
 from benchmarks.interfaces.library import Library
 from benchmarks.interfaces.remote import Action, Remote, Spec
-from benchmarks.process import ROOT
 from benchmarks.tables import markdown
 
 NAMES = ["interfaces"]
@@ -47,7 +46,7 @@ def main(options: argparse.Namespace) -> None:
     table = markdown(["Milliseconds", "Nodes", "Library", "HTTP", "Client", "Command line"], stored["rows"])
     if options.docs:
         parts = [f"Measured on {stored['hardware']}.", table]
-        page.replace_results(ROOT / "docs/performance.md", parts, block="interfaces")
+        page.replace_results(page.named("capacity"), parts, block="interfaces")
     else:
         print(f"\n{table}")
 

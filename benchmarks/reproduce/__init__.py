@@ -1,1 +1,1 @@
-"""The experiments of both papers, through the HTTP API alone. The method is in docs/papers.md."""
+"""The experiments of both papers, through the HTTP API alone. The method is in docs/benchmarks/papers.md."""

@@ -1,1 +1,1 @@
-"""Whether a default job's intervals and claimed error hold in use. The method is in docs/scenarios.md."""
+"""Whether a default job's intervals and claimed error hold in use. See docs/benchmarks/scenarios.md."""

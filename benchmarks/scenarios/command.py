@@ -2,7 +2,7 @@
 
 import argparse
 
-from benchmarks.process import ROOT
+from benchmarks import page
 from benchmarks.scenarios import records, report, running
 from benchmarks.scenarios.cases import CASES, LATER, NAMES
 
@@ -18,7 +18,7 @@ def main(names: list[str], options: argparse.Namespace) -> None:
         running.run(later, yardstick, options.seed, options.url, is_released=True)
         return
     if options.docs:
-        report.write(records.load(path), records.load(yardstick), ROOT / "docs/scenarios.md")
+        report.write(records.load(path), records.load(yardstick), page.named("scenarios"))
         return
     if not options.report:
         running.run(names, path, options.seed, options.url, is_released=False)

@@ -1,4 +1,4 @@
-"""A model's manifest and parts, and the arrays that they hold. docs/model.md lists the parts."""
+"""A model's manifest and parts, and the arrays that they hold. docs/reference/files.md lists them."""
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field

@@ -7,8 +7,8 @@ from netlasso.edge_lists.ends import JSON, choose_ends, is_bookkeeping
 from netlasso.edge_lists.header import judge_header
 from netlasso.edge_lists.schemas import EdgeColumns, EdgeOptions
 from netlasso.errors import Invalid, quoted
+from netlasso.tables.expected import Shape
 from netlasso.tables.rounded_ids import refuse_rounded_ids
-from netlasso.tables.shape import Shape
 from netlasso.tables.table import Table, require_column
 
 

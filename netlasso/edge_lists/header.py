@@ -6,9 +6,9 @@ import polars as pl
 
 from netlasso.edge_lists import names
 from netlasso.edge_lists.matrix import heads_matrix
+from netlasso.tables.expected import Header, judge_by_numbers
 from netlasso.tables.formats.neighbor_lists import RELATION_NAME
 from netlasso.tables.numbers import is_number
-from netlasso.tables.shape import Header, judge_by_numbers
 from netlasso.tables.table import is_missing_number
 
 _HEADER_WORDS = re.compile(

@@ -20,7 +20,7 @@ _TRUTHS = {
 _ZERO = r"^[+\-]?(?:0+[.,]?0*|[.,]0+)(?:[eE][+\-]?[0-9]+)?$"
 # An edge list of a few rows can be square by chance.
 _FEW = 3
-_MEND = "If it is an edge list, pass `source=` and `target=`."
+_ADVICE = "If it is an edge list, pass `source=` and `target=`."
 
 
 def heads_matrix(row: pl.Series, below: pl.DataFrame) -> bool:
@@ -119,4 +119,4 @@ def _refuse_near_matrix(table: Table) -> None:
         fault = "its rows and columns do not have the same labels. Label them alike"
     else:
         return
-    raise Invalid(f"This looks like an adjacency matrix, but {fault}. {_MEND}", field="source")
+    raise Invalid(f"This looks like an adjacency matrix, but {fault}. {_ADVICE}", field="source")

@@ -31,8 +31,8 @@ def read_weights(
     if len(rows := np.flatnonzero(~(values >= 0))):
         fault = "negative" if values[rows[0]] < 0 else "missing"
         is_table = not table.reading.is_matrix
-        mend = "Give a number of 0 or more" + ", or pass an empty `weight=` for equal weights" * is_table
-        raise table.refusal(column, rows[0], f"the weight is {fault}. {mend}.")
+        advice = "Give a number of 0 or more" + ", or pass an empty `weight=` for equal weights" * is_table
+        raise table.refusal(column, rows[0], f"the weight is {fault}. {advice}.")
     if weight_is != "distance":
         return values, None
     from solver import closeness  # Nothing else that reads a file loads the solver.

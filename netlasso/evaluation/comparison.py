@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from netlasso.errors import Invalid
-from netlasso.evaluation.errors import Misses
+from netlasso.evaluation.errors import ErrorArrays
 from netlasso.evaluation.schemas import Compared, Comparison
 from netlasso.tables import sources
 
@@ -38,7 +38,8 @@ def compare(models: Iterable[Evaluable], table: sources.Source, **options: Any) 
     reports = [model.evaluate(table, **options | {"rows": True}) for model in models]
     _check_alike([report["rows"]["basis"] for report in reports])
     misses = [
-        Misses(*(np.array(report["rows"][name], np.float64) for name in Misses._fields)) for report in reports
+        ErrorArrays(*(np.array(report["rows"][name], np.float64) for name in ErrorArrays._fields))
+        for report in reports
     ]
     shared = np.asarray(~np.isnan([each.score for each in misses]).any(axis=0))
     if not shared.any():
@@ -72,7 +73,7 @@ def _check_alike(bases: list[dict[str, Any]]) -> None:
                 )
 
 
-def _beside(own: Misses, best: Misses, n_pairs: int, are_classes: bool) -> Compared:
+def _beside(own: ErrorArrays, best: ErrorArrays, n_pairs: int, are_classes: bool) -> Compared:
     """A paired t-test of the rows' scores, with Bonferroni's correction."""
     errors, p_value = own.errors(are_classes), None
     difference, standard_error = own._replace(score=own.score - best.score).mean_score()

@@ -11,7 +11,7 @@ from netlasso.report import finite
 type Floats = NDArray[np.float64]
 
 
-class Misses(NamedTuple):
+class ErrorArrays(NamedTuple):
     """A number per row, as in `RowErrors`. NaN where it does not apply."""
 
     score: Floats
@@ -20,8 +20,8 @@ class Misses(NamedTuple):
     absolute_error: Floats
     percentage_error: Floats
 
-    def take(self, rows: NDArray[np.bool_] | NDArray[np.int64]) -> Misses:
-        return Misses(*(each[rows] for each in self))
+    def take(self, rows: NDArray[np.bool_] | NDArray[np.int64]) -> ErrorArrays:
+        return ErrorArrays(*(each[rows] for each in self))
 
     def mean(self, values: Floats) -> float | None:
         known = ~np.isnan(values)

@@ -26,8 +26,8 @@ from netlasso.scoring import queries
 from netlasso.spec import target_columns
 from netlasso.tables.table import Table
 from solver.arrays import AnyArray, Flags
+from solver.selection.interval import COVERAGE
 
-_COVERAGE = 0.9
 # With the metric and the weights, these settle what a row's score means.
 _BASIS = {"target", "transform", "quantile", "huber_delta", "exposure"}
 
@@ -39,7 +39,7 @@ def evaluate(
     own_times = periods.own_times(contents)
     names = [*queries.columns_of(manifest), *target_columns(spec.target), *own_times, spec.weight, period]
     table = table.spelled_as(filter(None, names))
-    asked, is_stranger = _queries(contents, table)
+    asked, is_unknown_node = _queries(contents, table)
     labels, clock = read_labels(manifest, table), periods.clock_of(contents, table, period)
     answers = verdicts.predicted(contents, asked)
     of_targets = verdicts.judge(manifest, answers, labels, asked.values)
@@ -47,12 +47,12 @@ def evaluate(
 
     is_old = np.zeros(table.n_rows, np.bool_)
     if not all_new:
-        is_old = were_fitted(contents, asked, labels.targets) & ~is_stranger
+        is_old = were_fitted(contents, asked, labels.targets) & ~is_unknown_node
     reasons = {
         "unlabeled": ~labels.is_labeled,
         "trained_on": is_old,
         "outside_label_range": ~labels.is_in_range,
-        "no_prediction": np.isnan(judged.misses.absolute_error) | is_stranger,
+        "no_prediction": np.isnan(judged.misses.absolute_error) | is_unknown_node,
     }
     kept, left_out = np.ones(table.n_rows, np.bool_), {}
     for reason, applies in reasons.items():
@@ -80,7 +80,7 @@ def evaluate(
         metric=metric,
         standard_error=judged.misses.take(kept).mean_score()[1],
         expected_score=None if validation is None else validation.score,
-        expected_coverage=None if encoding.interval is None else _COVERAGE,
+        expected_coverage=None if encoding.interval is None else COVERAGE,
         weighted_by=labels.weighted_by,
         left_out=LeftOut(**left_out),
         n_unseen_classes=int((labels.targets[kept] == UNSEEN_CLASS).sum()) if judged.are_classes else 0,
@@ -99,14 +99,14 @@ def evaluate(
 
 def _queries(contents: Contents, table: Table) -> tuple[queries.Queries, Flags]:
     """And the rows whose node a graph of given edges lacks. They borrow a known id, and are not scored."""
-    is_stranger = np.zeros(table.n_rows, np.bool_)
+    is_unknown_node = np.zeros(table.n_rows, np.bool_)
     if not contents.graph.place_columns:
         ids = read_ids(table, contents.manifest.spec.node or "node")
-        is_stranger = queries.Lookup(contents).find(ids) == UNKNOWN
-        if is_stranger.any() and not is_stranger.all():
-            borrowed = ids.set(pl.Series(is_stranger), ids[int(is_stranger.argmin())])
+        is_unknown_node = queries.Lookup(contents).find(ids) == UNKNOWN
+        if is_unknown_node.any() and not is_unknown_node.all():
+            borrowed = ids.set(pl.Series(is_unknown_node), ids[int(is_unknown_node.argmin())])
             table = replace(table, cells=table.cells.with_columns(borrowed))
-    return queries.of_table(contents, table), is_stranger
+    return queries.of_table(contents, table), is_unknown_node
 
 
 def _groups(names: pl.Series, order: AnyArray, rows: AnyArray) -> Iterator[tuple[Any, AnyArray]]:

@@ -27,7 +27,7 @@ _MOST_NUMBERS, _RANGES = 36, 12
 _SAMPLE_ROWS = 200
 
 
-class Clock(NamedTuple):
+class TimeColumn(NamedTuple):
     column: Column
     times: Floats
 
@@ -54,7 +54,7 @@ def own_times(contents: Contents) -> list[str]:
     return [*names, max(dated, key=dated.__getitem__)] if dated else names
 
 
-def clock_of(contents: Contents, table: Table, period: str | None) -> Clock | None:
+def clock_of(contents: Contents, table: Table, period: str | None) -> TimeColumn | None:
     if period is not None:
         with blaming("period"):
             return _read(contents, table, period)
@@ -76,15 +76,15 @@ def _starts_with_dates(table: Table, name: str) -> bool:
     return Table(cells.to_frame(), table.lines.head(len(cells)), table.reading).type_of(name) == "date"
 
 
-def _read(contents: Contents, table: Table, name: str) -> Clock:
+def _read(contents: Contents, table: Table, name: str) -> TimeColumn:
     encoding = contents.manifest.encoding
     for column in [*encoding.place_columns, *encoding.columns]:
         if column.name == name and column.kind in ("date", "number"):
-            return Clock(column, column.read(table))
+            return TimeColumn(column, column.read(table))
     if (kind := table.type_of(name)) not in ("date", "number"):
         raise Invalid(f"The column {name!r} holds {kind} values. Name one of dates or numbers.", column=name)
     column = Column.learn(table, name, np.ones(table.n_rows, np.bool_), is_categorical=False)
-    return Clock(column, column.read(table))
+    return TimeColumn(column, column.read(table))
 
 
 def _of_days(days: pl.Series) -> tuple[PeriodLength, pl.Series]:

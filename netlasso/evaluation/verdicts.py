@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from netlasso.contents.contents import Contents
 from netlasso.contents.manifest import Manifest
 from netlasso.design.problem import loss_of
-from netlasso.evaluation.errors import Misses
+from netlasso.evaluation.errors import ErrorArrays
 from netlasso.evaluation.labels import UNSEEN_CLASS, Labels
 from netlasso.evaluation.schemas import Figures
 from netlasso.scoring.predictor import predictions
@@ -22,7 +22,7 @@ _FIELDS = "^(prediction|probabilities|interval|region)$"
 class Verdicts(NamedTuple):
     """A number per row, with NaN where it does not apply."""
 
-    misses: Misses
+    misses: ErrorArrays
     excess: Floats
     is_covered: Floats
     are_classes: bool
@@ -100,7 +100,7 @@ def _of_numbers(
     if interval.dtype == pl.Array:
         lower, upper = (interval.arr.get(end).to_numpy() for end in (0, 1))
         is_covered = np.where(np.isnan(lower), np.nan, (lower <= label) & (label <= upper))
-    misses = Misses(score, weights, exposures, absolute, percentage)
+    misses = ErrorArrays(score, weights, exposures, absolute, percentage)
     return Verdicts(misses, encode(value) - encode(label), is_covered, are_classes=False)
 
 
@@ -117,5 +117,5 @@ def _of_classes(manifest: Manifest, answers: pl.DataFrame, labels: Labels) -> Ve
             np.where(label == UNSEEN_CLASS, np.square(chances).sum(axis=1) + 1, brier),
             chances[:, 1],
         )
-    misses = Misses(score, labels.weights, np.ones(len(label)), is_wrong, nothing)
+    misses = ErrorArrays(score, labels.weights, np.ones(len(label)), is_wrong, nothing)
     return Verdicts(misses, later - (label == 1) if len(classes) == 2 else nothing, nothing, are_classes=True)

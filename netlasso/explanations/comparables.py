@@ -64,7 +64,8 @@ def _distances(contents: Contents, places: Floats, others: Floats) -> Floats:
     here, there = graph.draw(places), graph.draw(others)
     if here is None or there is None:
         return np.full(len(places), np.nan)
-    if not (graph.is_on_globe or (polygons and polygons.crs and crs.is_geographic(polygons.crs))):
+    system = here.kind == "polygons" and polygons and polygons.crs
+    if not (graph.is_on_globe or (system and crs.is_geographic(system))):
         return np.asarray(np.hypot(*(here.xy - there.xy).T))
     return METRICS["great_circle"].between(
         *(np.column_stack([each.xy[:, 1].clip(-90, 90), each.xy[:, 0]]) for each in (here, there))

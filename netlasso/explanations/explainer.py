@@ -7,12 +7,13 @@ import polars as pl
 
 from netlasso.contents.contents import Contents
 from netlasso.contents.corrector import corrector_of
+from netlasso.design.encoding import Encoding
 from netlasso.explanations.terms import TINY, Terms, column_names, log_exposures
 from netlasso.explanations.trees import TreeShares
 from netlasso.results import fields
 from netlasso.results.scorer import Scored, Scorer
 from netlasso.results.typical import typical_rows
-from solver.arrays import Floats
+from solver.arrays import Floats, Longs
 
 BASELINE, LOCATION = "baseline", "location"
 
@@ -32,13 +33,22 @@ def explainer_of(contents: Contents, step: int | None) -> Explainer:
 
 
 def typical(contents: Contents, step: int | None) -> Rows:
-    """A model keeps no cells of a column that is only smoothed, so those count as empty."""
-    design, models, rows = contents.design(), contents.local_models(step), typical_rows(contents)
-    encoding, nodes, values = design.encoding, design.row_nodes[rows], design.values[rows]
-    kept, empty = dict(zip(encoding.columns, values.T, strict=True)), np.full(len(rows), np.nan)
-    cells = [kept.get(column, empty) for column in (encoding.smoothed.columns if encoding.smoothed else ())]
+    return fitted(contents, step, typical_rows(contents))
+
+
+def fitted(contents: Contents, step: int | None, rows: Longs) -> Rows:
+    """These of the model's own rows."""
+    design, models = contents.design(), contents.local_models(step)
+    nodes, values = design.row_nodes[rows], design.values[rows]
     scored = Scorer(contents).of_rows(design, models, rows, nodes)
-    return Rows(models.of_nodes(nodes), values, np.column_stack([values[:, :0], *cells]), scored)
+    return Rows(models.of_nodes(nodes), values, smoothed_cells(design.encoding, values), scored)
+
+
+def smoothed_cells(encoding: Encoding, values: Floats) -> Floats:
+    """A model keeps no cells of a column that is only smoothed, so those count as empty."""
+    kept, empty = dict(zip(encoding.columns, values.T, strict=True)), np.full(len(values), np.nan)
+    cells = [kept.get(column, empty) for column in (encoding.smoothed.columns if encoding.smoothed else ())]
+    return np.column_stack([values[:, :0], *cells])
 
 
 class Explainer:

@@ -162,7 +162,7 @@ class Polygons(Recipe):
         return _Locator(index["centers"].reshape(len(index["ends"]), 2), index["wkb"], index["ends"])
 
     def draw(self, places: Floats) -> Drawing:
-        return Drawing("columns", places)
+        return Drawing("polygons", places)
 
 
 def _points_of(table: Table, system: str | None) -> AnyArray | None:

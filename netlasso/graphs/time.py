@@ -183,7 +183,7 @@ class Time(Recipe):
 
     def _series_of(self, sites: Sites, across: GraphKind) -> tuple[Sites, AnyArray]:
         """The series as sites, each where its first node with a place is; and the series of each node."""
-        names = sites.ids.str.replace(r"@[^@]*$", "")
+        names = series_of(sites.ids)
         ids, places = names.unique().sort(), sites.places[:, 2:]
         member = node_ids.locate(names, ids)
         placed_first = np.argsort(np.isnan(places).any(axis=1), kind="stable")
@@ -199,6 +199,10 @@ class Time(Recipe):
 
     def draw(self, places: Floats) -> Drawing | None:
         return self.across.draw(places[:, 2:]) if self.across else None
+
+
+def series_of(ids: pl.Series) -> pl.Series:
+    return ids.str.replace(r"@[^@]*$", "")
 
 
 def spelled(times: Floats, column: Column) -> pl.Series:

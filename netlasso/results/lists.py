@@ -39,11 +39,8 @@ def nodes(contents: Contents, step: int | None, among: Integers | None = None) -
     """All of them, or those at the positions `among`."""
     shown = Tabulation(contents, step)
 
-    def positions(at: slice) -> Integers:
-        return np.arange(at.start, at.stop) if among is None else among[at]
-
     def items(at: slice) -> pl.DataFrame:
-        nodes = positions(at)
+        nodes = _positions(at, among)
         predicted, others = shown.nodes(nodes)
         coefficients = shown.outcomes.coefficients(shown.models.of_nodes(nodes))
         predictions = shown.outcomes.fields(predicted)
@@ -59,7 +56,9 @@ def nodes(contents: Contents, step: int | None, among: Integers | None = None) -
         )
 
     length = len(shown.design.nodes if among is None else among)
-    return Listing(length, items, _width(contents), geometry.of_nodes(contents, positions))
+    return Listing(
+        length, items, _width(contents), geometry.of_nodes(contents, lambda at: _positions(at, among))
+    )
 
 
 def _members(contents: Contents, step: int | None, cluster: int) -> Integers:
@@ -67,28 +66,29 @@ def _members(contents: Contents, step: int | None, cluster: int) -> Integers:
     return np.flatnonzero((contents.local_models(step).clusters == cluster) & exists)
 
 
-def rows(contents: Contents, step: int | None) -> Listing:
+def rows(contents: Contents, step: int | None, among: Integers | None = None) -> Listing:
+    """All of them, or those numbered `among`."""
     shown = Tabulation(contents, step)
     design = shown.design
 
     def items(at: slice) -> pl.DataFrame:
-        rows = np.arange(at.start, at.stop, dtype=np.int32)
+        rows = _positions(at, among).astype(np.int32)
         predicted = shown.rows(rows)
-        target, predictions = shown.outcomes.target(design.targets[at]), shown.outcomes.fields(predicted)
+        target, predictions = shown.outcomes.target(design.targets[rows]), shown.outcomes.fields(predicted)
         return pl.DataFrame(
             {
                 "row": rows,
-                "node": design.nodes[design.row_nodes[at]],
+                "node": design.nodes[design.row_nodes[rows]],
                 "target": target,
                 **predictions,
                 **shown.outcomes.terms(predicted),
-                **regions.field(contents, design.row_nodes[at]),
+                **regions.field(contents, design.row_nodes[rows]),
                 "warnings": flags.codes(predicted.flags),
             }
         )
 
-    on_map = geometry.of_nodes(contents, lambda at: design.row_nodes[at])
-    return Listing(len(design.row_nodes), items, _width(contents), on_map)
+    on_map = geometry.of_nodes(contents, lambda at: design.row_nodes[_positions(at, among)])
+    return Listing(len(design.row_nodes if among is None else among), items, _width(contents), on_map)
 
 
 def clusters(contents: Contents, step: int | None) -> Listing:
@@ -116,6 +116,10 @@ def edges(contents: Contents, step: int | None) -> Listing:
         )
 
     return Listing(len(weight), items, width=4)
+
+
+def _positions(at: slice, among: Integers | None) -> Integers:
+    return np.arange(at.start, at.stop) if among is None else among[at]
 
 
 def _width(contents: Contents) -> int:

@@ -6,8 +6,8 @@ from collections import Counter
 import polars as pl
 
 from netlasso.tables import notes, numbers
+from netlasso.tables.expected import Header, Shape, check_names, number_columns
 from netlasso.tables.records import Records
-from netlasso.tables.shape import Header, Shape, check_names, number_columns
 from netlasso.tables.table import is_missing_number
 
 MAX_TITLE_ROWS = 20

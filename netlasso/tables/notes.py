@@ -9,8 +9,8 @@ import polars as pl
 
 from netlasso.errors import quoted
 from netlasso.tables import units
+from netlasso.tables.expected import number_columns
 from netlasso.tables.numbers import is_number
-from netlasso.tables.shape import number_columns
 from netlasso.tables.table import is_missing_number
 
 MAX_FOOTER_ROWS = 50

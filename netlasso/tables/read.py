@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from netlasso.errors import Invalid
 from netlasso.tables import blanks, gzipped, points, totals
+from netlasso.tables.expected import ROWS, Shape
 from netlasso.tables.formats import (
     delimited,
     excel,
@@ -19,7 +20,6 @@ from netlasso.tables.formats import (
 )
 from netlasso.tables.formats.lines import split_lines
 from netlasso.tables.schemas import ReadOptions
-from netlasso.tables.shape import ROWS, Shape
 from netlasso.tables.table import Table
 
 Reader = Callable[[bytes, ReadOptions, Shape], Table]

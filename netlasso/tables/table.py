@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -26,7 +26,7 @@ _UNIT = r"[kcm]?m[2²]?|k?g|lbs?|mi|(?:sq ?)?ft|usd|eur|gbp"
 _NEARLY_NUMBER = (
     rf"(?i)^[(+\-\p{{Sc}} ]*(?:[0-9][0-9., ]*(?:e[+\-]?[0-9]+| (?:{_UNIT}))?|inf|infinity)[)%\-\p{{Sc}}\s]*$"
 )
-_SHOWN_FAULTS = 5
+_SHOWN_FAULTS, _SHOWN_LENGTH = 5, 100
 _DOTTED_CODE = r"^[0-9]+(?:\.[0-9]+){2,}$"
 
 
@@ -156,9 +156,9 @@ class Table:
                 else f"{quoted([cells[row]])} is {dates.spell(one[row])} or {dates.spell(other[row])}, and "
                 "no day above 12 in the column shows whether the day or the month comes first"
             )
-            mend = "Send the file with `date_order=day_first` or `date_order=month_first`"
+            advice = "Send the file with `date_order=day_first` or `date_order=month_first`"
             raise self.refusal(
-                column, row, f"{cause}. {mend}, or write dates like {dates.example(dates.ISO)}."
+                column, row, f"{cause}. {advice}, or write dates like {dates.example(dates.ISO)}."
             )
         return dates.in_order(form, order) if rivals else form or dates.ISO
 
@@ -222,28 +222,46 @@ class Table:
                 "missing": self.n_rows - filled.sum(),
                 "distinct": self._cells(column).filter(filled).n_unique(),
                 "zeros": (values == 0).sum(),
+                "negatives": (values < 0).sum(),
                 "min": values.min(),
                 "max": values.max(),
-                "invalid": unreadable.sum(),
+                "min_line": self._line_or_none(values.arg_min()),
+                "max_line": self._line_or_none(values.arg_max()),
+                **self._invalid(column, unreadable),
             }
         )
 
     def _words(self, column: str) -> ColumnSummary:
         """The summary of a column that is not one of numbers."""
-        words, n_invalid = self._filled(column).drop_nulls(), 0
+        cells = self._filled(column)
         kind: ColumnType = "date"
-        if forms := dates.best_forms(words, self.reading.date_order):
-            n_invalid = int(np.isnan(dates.parse(words, forms[0])).sum())
+        if forms := dates.best_forms(words := cells.drop_nulls(), self.reading.date_order):
+            is_undated = pl.Series(np.isnan(dates.parse(cells, forms[0])))
+            invalid = self._invalid(column, is_undated & cells.is_not_null())
         else:
-            words = self.categories(column).drop_nulls()
+            words, invalid = self.categories(column).drop_nulls(), {}
             kind = "boolean" if words.str.contains(_BOOLEAN).all() else "text"
         return ColumnSummary(
             name=column,
             type=kind if len(words) else "empty",
             missing=self.n_rows - len(words),
             distinct=words.n_unique(),
-            invalid=n_invalid,
+            **invalid,
         )
+
+    def _invalid(self, column: str, faulty: pl.Series) -> dict[str, Any]:
+        if not faulty.any():
+            return {}
+        rows = faulty.arg_true()
+        spellings = self.text(column).gather(rows).unique(maintain_order=True).head(_SHOWN_FAULTS)
+        return {
+            "invalid": len(rows),
+            "invalid_line": self.line(rows[0]),
+            "invalid_values": [each for each in spellings if len(each) <= _SHOWN_LENGTH and "\0" not in each],
+        }
+
+    def _line_or_none(self, row: int | None) -> int | None:
+        return None if row is None else self.line(row)
 
     def _filled(self, column: str) -> pl.Series:
         cells = self.text(column)

@@ -16,7 +16,8 @@ import numpy as np
 from scipy import optimize
 
 from solver.arrays import Ints
-from solver.compatibility.flows import Checkpoint, least_k
+from solver.cancellation import Check
+from solver.compatibility.flows import least_k
 from solver.compatibility.partition import Partition
 from solver.problems.losses import Squared
 from solver.problems.penalties import L1, L2
@@ -56,7 +57,7 @@ def condition_number(k: float, load: float) -> float:
     return (k + 3) / (load - LEAST_L)
 
 
-def best_constants(partition: Partition, largest: float, checkpoint: Checkpoint) -> tuple[float, float]:
+def best_constants(partition: Partition, largest: float, checkpoint: Check) -> tuple[float, float]:
     """K and L for the whole partition: of a few L up to the `largest`, the one that gives the best bound."""
     top = min(largest, _AMPLE_L)
     loads = [LEAST_L + share * (top - LEAST_L) for share in _SHARES_OF_L] if top > LEAST_L else [top]

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from solver import checks
 from solver.arrays import Flags, Floats, Ints, Longs
+from solver.cancellation import Check
 from solver.compatibility import bound, flows
-from solver.compatibility.flows import Checkpoint
 from solver.compatibility.partition import Partition, induced
 from solver.compatibility.ranking import rank
 from solver.compatibility.result import ClusterDiagnostics, Diagnostics, Verdict
@@ -129,7 +129,7 @@ def _exceeds(load: Floats | float, threshold: float) -> Flags:
 
 
 def _examine(partition: Partition, report: Callable[[float], None]) -> tuple[ClusterDiagnostics, Flags]:
-    def at(fraction: float) -> Checkpoint:
+    def at(fraction: float) -> Check:
         return lambda: report(fraction)
 
     load = flows.largest_l(partition, at(0.0))

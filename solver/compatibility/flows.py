@@ -9,27 +9,23 @@ and none elsewhere. By the max-flow min-cut theorem that holds exactly if, for e
 So the worst signs send all boundary flow inward, and each constant is the extreme of a ratio over sets.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from solver.arrays import AnyArray, Flags, Floats
+from solver.cancellation import Check
 from solver.compatibility.closure import most_overloaded
 from solver.compatibility.partition import Partition, components, degrees, induced, ties_beyond
-
-# Called between the steps of long work, so that the caller can raise to stop it.
-Checkpoint = Callable[[], None]
 
 _TIE_BREAK = 1e-12
 
 
-def largest_l(partition: Partition, checkpoint: Checkpoint) -> Floats:
+def largest_l(partition: Partition, checkpoint: Check) -> Floats:
     """Per cluster, the largest L that some K allows. Infinite where every boundary node is labeled."""
     nothing = np.zeros(len(partition.pull))
     return np.abs(_greatest_ratios(partition, ~partition.labeled, nothing, partition.pull, checkpoint))
 
 
-def least_k(partition: Partition, load: Floats, checkpoint: Checkpoint) -> Floats:
+def least_k(partition: Partition, load: Floats, checkpoint: Check) -> Floats:
     """Per cluster, the least K for its L in `load`, which is finite and at most the largest."""
     inflow = load[partition.cluster] * partition.pull
     loaded = partition.count(inflow > 0)[partition.cluster] > 0
@@ -51,7 +47,7 @@ def loose_nodes(partition: Partition, overloaded: Flags) -> Flags:
 
 
 def _greatest_ratios(
-    partition: Partition, among: Flags, gain: Floats, size: Floats, checkpoint: Checkpoint
+    partition: Partition, among: Flags, gain: Floats, size: Floats, checkpoint: Check
 ) -> Floats:
     """Per cluster, the greatest (gain(S) - cut(S)) / size(S) over the sets of some size `among` these nodes.
 

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
 from solver.arrays import AnyArray, Flags, Floats, Longs
-from solver.compatibility.flows import Checkpoint
+from solver.cancellation import Check
 from solver.compatibility.partition import Partition, adjacency
 
 _LARGEST_DENSE = 200
@@ -23,7 +23,7 @@ _RESIDUAL = 1e-3
 _STEPS_PER_ROUND = (30, 300, 3000)
 
 
-def spectral_gaps(partition: Partition, checkpoint: Checkpoint) -> tuple[Floats, Flags]:
+def spectral_gaps(partition: Partition, checkpoint: Check) -> tuple[Floats, Flags]:
     """Each cluster's gap, NaN for a single node; and whether it converged, or is only an upper bound."""
     piece, n_pieces = partition.pieces
     owner = np.empty(n_pieces, np.int64)
@@ -64,7 +64,7 @@ def _dense_gaps(blocks: sparse.csr_array, n: int) -> Floats:
     return np.linalg.eigvalsh(stacked.reshape(-1, n, n))[:, 1].astype(float)
 
 
-def _sparse_gap(laplacian: sparse.csr_array, checkpoint: Checkpoint) -> tuple[float, bool]:
+def _sparse_gap(laplacian: sparse.csr_array, checkpoint: Check) -> tuple[float, bool]:
     scale, n = float(laplacian.diagonal().max()), laplacian.shape[0]
     order = csgraph.reverse_cuthill_mckee(laplacian, symmetric_mode=True)
     laplacian = sparse.csr_array(laplacian[order][:, order] / scale)
@@ -93,7 +93,7 @@ def _by_factoring(laplacian: sparse.csr_array, start: Floats) -> float:
     return _rayleigh_quotient(laplacian, vectors[:, 0])
 
 
-def _by_iterating(laplacian: sparse.csr_array, start: Floats, checkpoint: Checkpoint) -> tuple[float, bool]:
+def _by_iterating(laplacian: sparse.csr_array, start: Floats, checkpoint: Check) -> tuple[float, bool]:
     """LOBPCG. The preconditioner keeps the degrees and the heaviest spanning tree, with any long tails."""
     tree = csgraph.minimum_spanning_tree(sparse.triu(laplacian, k=1, format="csr"))
     solve = _inverse(sparse.csr_array(tree + tree.T + sparse.diags_array(laplacian.diagonal())))

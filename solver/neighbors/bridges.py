@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from solver.arrays import AnyArray, Flags, Floats, Longs
+from solver.cancellation import Check
 from solver.graphs.graph import Graph
-from solver.neighbors.search import Check
 
 # For each of some nodes, the nearest of those that a mask marks, and its distance.
 Nearest = Callable[[Longs, Flags], tuple[AnyArray, Floats]]

@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 
 from solver import checks
 from solver.arrays import Flags, Floats, Ints, Longs
+from solver.cancellation import Check, go_on
 from solver.errors import ProblemError
 from solver.graphs.graph import Graph
 from solver.neighbors.bridges import shortest_links
 from solver.neighbors.falloff import Falloff
 from solver.neighbors.index import NOBODY, NeighborIndex
-from solver.neighbors.search import Check, go_on
 
 # New nodes' neighbors as `weber` takes them: indptr, neighbors, weights.
 Around = tuple[Longs, Ints, Floats]

@@ -7,17 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from solver.arrays import AnyArray, Flags, Floats, Ints, Longs
+from solver.cancellation import Check, go_on
 from solver.errors import ProblemError
 from solver.neighbors.metrics import METRICS, MetricName
-from solver.neighbors.search import (
-    TREE_DIMENSIONS,
-    Check,
-    Search,
-    blocks,
-    build_search,
-    go_on,
-    restore_search,
-)
+from solver.neighbors.search import TREE_DIMENSIONS, Search, blocks, build_search, restore_search
 
 NOBODY = -1
 

@@ -1,6 +1,5 @@
 """Three ways to find the nearest of distinct vectors by Euclidean distance, and the choice among them."""
 
-from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
@@ -8,10 +7,9 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from solver.arrays import Floats, Longs
+from solver.cancellation import Check
 
 Bytes = NDArray[np.uint8]
-# Called between blocks of long work, which it can end by raising.
-Check = Callable[[], object]
 
 # In more dimensions than this, a tree can come to visit most of its leaves.
 TREE_DIMENSIONS = 8
@@ -35,10 +33,6 @@ class Search(Protocol):
 
     def saved(self) -> Bytes:
         """What would be slow to build again."""
-
-
-def go_on() -> None:
-    """The check that ends nothing."""
 
 
 def build_search(vectors: Floats, threads: int, check: Check) -> Search:

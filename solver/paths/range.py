@@ -13,7 +13,7 @@ from dataclasses import replace
 import numpy as np
 
 from solver.graphs.graph import Graph
-from solver.methods import choose_method
+from solver.methods.dispatch import choose_method
 from solver.problems.penalties import L2
 from solver.problems.problem import Problem
 from solver.problems.solution import Solution

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from solver.arrays import Floats, Ints, group_sums
+from solver.cancellation import Check, go_on
 from solver.errors import ProblemError
 from solver.graphs.clusters import number_by_size
 from solver.graphs.layout import lay_out
 from solver.kernels.blas import one_blas_thread
-from solver.neighbors.search import Check, go_on
 from solver.problems.problem import Problem
 from solver.regions.descent import Territory
 from solver.regions.inference import Estimates, estimate

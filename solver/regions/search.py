@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from solver.arrays import Flags, Floats, Ints, Longs, group_sums
-from solver.neighbors.search import Check
+from solver.cancellation import Check
 from solver.regions.descent import Descent, Territory, patch_size
 from solver.regions.labels import Labels, solve_moments
 

@@ -1,5 +1,6 @@
 """Hands out a problem's parts, watches the shards, and puts their answers together."""
 
+import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -13,11 +14,12 @@ from solver.errors import ProblemError, ShardLostError
 from solver.methods.certificate import Certificate
 from solver.methods.monitor import Monitor
 from solver.problems.problem import Problem
+from solver.problems.solution import StopReason
 from solver.shards.partition import Partition
 from solver.shards.parts import parts_of
 from solver.shards.shard import Outcome, Shard
 
-_POLL_SECONDS, _ROLL_CALL_SECONDS = 0.1, 2.0
+_POLL_SECONDS, _CHECK_SECONDS = 0.1, 2.0
 # For the scheduler to hear of a death that a shard has noticed.
 _GRACE_SECONDS = 1.0
 
@@ -36,8 +38,12 @@ def solve_on_shards(
     if not workers or (count or 0) > len(workers):
         raise ProblemError(f"shards is {count or 'open'}, but the Dask cluster has {len(workers)} workers.")
     partition = Partition.of(problem.graph, problem.rows.node, count or len(workers))
-    with client.as_current(), _turn(monitor):
-        outcomes = _Crew(client, workers[: len(partition.starts) - 1], monitor).run(
+    with client.as_current(), _turn(monitor) as has_turn:
+        if not has_turn:
+            n_nodes = problem.graph.n_nodes
+            unsolved = np.tile(problem.origin, (n_nodes, 1))
+            return unsolved, np.arange(n_nodes, dtype=np.int32), Certificate(math.inf, math.inf)
+        outcomes = _Shards(client, workers[: len(partition.starts) - 1], monitor).run(
             problem, partition, lam, method, start
         )
     position = partition.position
@@ -49,23 +55,25 @@ def solve_on_shards(
 
 
 @contextmanager
-def _turn(monitor: Monitor) -> Iterator[None]:
-    """Two solves that each held some of the workers would wait for one another."""
+def _turn(monitor: Monitor) -> Iterator[bool]:
+    """Two solves that each held some of the workers would wait for one another. A cancel ends the wait."""
     lock = Lock("netlasso-shards")
     while not lock.acquire(timeout=_POLL_SECONDS * 5):
-        monitor.should_stop()
+        if monitor.should_stop() and monitor.interruption is StopReason.cancelled:
+            yield False
+            return
     try:
-        yield
+        yield True
     finally:
         with suppress(OSError, RuntimeError):
             lock.release()
 
 
-class _Crew:
+class _Shards:
     def __init__(self, client: Client, workers: Sequence[str], monitor: Monitor) -> None:
         self._client, self._workers, self._monitor = client, workers, monitor
         self._shards: list[Any] = []
-        self._roll_call = time.monotonic() + _ROLL_CALL_SECONDS
+        self._next_check = time.monotonic() + _CHECK_SECONDS
 
     def run(
         self, problem: Problem, partition: Partition, lam: float, method: str, start: Floats | None
@@ -108,7 +116,7 @@ class _Crew:
                     if asked is not None:
                         self._monitor.report(gap=asked.result().gap)
                     asked = self._shards[0].poll(must_stop)
-                if time.monotonic() > self._roll_call:
+                if time.monotonic() > self._next_check:
                     self._require_all()
                 with suppress(TimeoutError):
                     waiting[0].result(_POLL_SECONDS)
@@ -122,6 +130,6 @@ class _Crew:
             raise ShardLostError(f"A Dask worker was lost during the solve ({error}).") from error
 
     def _require_all(self) -> None:
-        self._roll_call = time.monotonic() + _ROLL_CALL_SECONDS
+        self._next_check = time.monotonic() + _CHECK_SECONDS
         if gone := set(self._workers) - self._client.nthreads().keys():
             raise ShardLostError(f"The Dask worker at {min(gone)} was lost during the solve.")

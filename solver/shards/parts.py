@@ -99,6 +99,7 @@ def as_problem(part: Part, links: Links) -> tuple[Problem, ShardHalo]:
     roots[candidates[earliest[components.label[candidates]] == links.rank]] = True
     layout = _ShardLayout(replace(renumbering, image=renumbering.image[:0].copy()), components, halo)
     problem = Problem(Graph(n_nodes, [], []), rows, **part.terms)
+    # These cached properties must be the whole graph's, and would else be worked out from this part.
     vars(layout)["roots"] = roots
     vars(problem).update(layout=layout, origin=part.origin)
     return problem, halo

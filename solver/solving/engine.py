@@ -9,8 +9,9 @@ from solver.arrays import pad
 from solver.errors import ProblemError
 from solver.graphs import clusters
 from solver.kernels.team import Team, usable_cores
-from solver.methods import base, choose_method, run_method
+from solver.methods import base
 from solver.methods.base import Answer, Task
+from solver.methods.dispatch import choose_method, run_method
 from solver.methods.monitor import Monitor
 from solver.problems.problem import Problem
 from solver.problems.solution import Solution, Start, StopReason

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, TypedDict
 
 from solver import checks
 from solver.errors import ProblemError
-from solver.methods import check_method
+from solver.methods.dispatch import check_method
 from solver.methods.monitor import Callback
 
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-"""Real Chromium. Every test fails on an error in the console, and on a request to another host."""
+"""Real browsers. Every test fails on an error in the console, and on a request to another host."""
 
 import os
 import shutil
@@ -8,31 +8,41 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 PATIENCE_MILLISECONDS = 60_000
+BROWSERS = {
+    "chromium": {"args": ["--disable-gpu"]},
+    # Playwright drives a stock Firefox through WebDriver BiDi.
+    "firefox-esr": {"channel": "moz-firefox"},
+}
 
 
-@pytest.fixture(scope="session")
-def chromium():
-    if not (program := shutil.which("chromium")):
-        give_up = pytest.fail if os.environ.get("NETLASSO_REQUIRE_BROWSER") else pytest.skip
-        give_up("The dashboard's tests need `chromium` on PATH")
-    return program
+@pytest.fixture(scope="session", params=["chromium", pytest.param("firefox-esr", marks=pytest.mark.thorough)])
+def program(request):
+    if not shutil.which(request.param):
+        is_required = request.param == "chromium" and os.environ.get("NETLASSO_REQUIRE_BROWSER")
+        (pytest.fail if is_required else pytest.skip)(f"This test needs `{request.param}` on PATH")
+    return request.param
 
 
 # Playwright keeps an event loop running, which other modules' tests must not meet.
 @pytest.fixture(scope="module")
-def tab(chromium):
+def tab(program):
     expect.set_options(timeout=PATIENCE_MILLISECONDS)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
-        tab = browser.new_page(viewport={"width": 1280, "height": 1000})
+        kind = playwright.chromium if program == "chromium" else playwright.firefox
+        browser = kind.launch(executable_path=shutil.which(program), **BROWSERS[program])
+        # At two pixels to a point, as on most laptops.
+        tab = browser.new_page(
+            viewport={"width": 1280, "height": 1000}, device_scale_factor=2, has_touch=True
+        )
         tab.set_default_timeout(PATIENCE_MILLISECONDS)
+        tab.on("dialog", lambda dialog: dialog.accept())
         yield tab
         browser.close()
 
 
 @pytest.fixture
 def refusals():
-    """The statuses that a test means to provoke. Chromium logs each as an error."""
+    """The statuses and network errors that a test means to provoke. Chromium logs each as an error."""
     return set()
 
 
@@ -42,7 +52,7 @@ def page(tab, refusals):
     faults = []
 
     def on_console(message):
-        if message.type == "error" and not any(f"status of {status}" in message.text for status in refusals):
+        if message.type == "error" and not any(str(status) in message.text for status in refusals):
             faults.append(message.text)
 
     def on_request(request):
@@ -59,4 +69,8 @@ def page(tab, refusals):
     yield tab
     for event, listener in listeners.items():
         tab.remove_listener(event, listener)
+    tab.unroute_all()
+    # A draft, or a page that still polls, would reach into the next test.
+    if tab.url.startswith("http"):
+        tab.evaluate("sessionStorage.clear(), location.hash = '#/uploads'")
     assert not faults

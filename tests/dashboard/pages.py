@@ -3,7 +3,13 @@
 import numpy as np
 from playwright.sync_api import expect
 
-from tests.service.jobs import as_csv
+from tests.service.jobs import as_csv, ended, fit, uploads
+
+DROP = """(zone, [name, text]) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([text], name));
+    zone.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true, cancelable: true}));
+}"""
 
 
 def town():
@@ -16,8 +22,31 @@ def town():
     return as_csv(["id", "lat", "lon", "area", "price"], rows)
 
 
-def as_file(name, text):
-    return {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
+def town_job(client, **spec):
+    graph = {"latitude": "lat", "longitude": "lon", "k": 4}
+    return fit(client, uploads(client, table=town()) | {"graph": graph, "target": "price"} | spec)
+
+
+def drop(page, noun, name, text):
+    page.get_by_text(f"Drop the {noun} here").evaluate(DROP, [name, text])
+
+
+def pick(page, noun, name, text):
+    file = {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
+    page.get_by_label(f"File of the {noun}").set_input_files(file)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def field(page, label):
+    return page.get_by_label(label, exact=True)
+
+
+def shown_job(page, client, other_than=None):
+    page.wait_for_url(lambda url: "#/jobs/" in url and str(other_than) not in url)
+    return ended(client, {"id": page.url.rpartition("/")[2].partition("?")[0]})
 
 
 def part(page, title):
@@ -42,38 +71,38 @@ def color_by(page, label):
     return part(page, "Nodes").locator(".legend")
 
 
-def point_at(page, x, y):
-    """Move the mouse to a place in the units of the nodes' axes, and return where that is on the screen."""
+def place_of(page, x, y):
+    """Where a place in the units of the nodes' axes is on the screen."""
     (west, east), (south, north) = page.locator(".dots .axes").evaluate(
         "({layout}) => [layout.xaxis.range, layout.yaxis.range]"
     )
     page.locator("canvas").scroll_into_view_if_needed()
     box = page.locator("canvas").bounding_box()
-    left = box["x"] + box["width"] * (x - west) / (east - west)
-    top = box["y"] + box["height"] * (north - y) / (north - south)
-    page.mouse.move(left, top)
-    return left, top
+    return box["x"] + box["width"] * (x - west) / (east - west), box["y"] + box["height"] * (north - y) / (
+        north - south
+    )
 
 
 def color_at(page, x, y):
     return page.locator("canvas").evaluate(
         """(canvas, [left, top]) => {
             const box = canvas.getBoundingClientRect();
-            return [...canvas.getContext("2d").getImageData(left - box.x, top - box.y, 1, 1).data];
+            const [x, y] = [left - box.x, top - box.y].map((each) => each * devicePixelRatio);
+            return [...canvas.getContext("2d").getImageData(x, y, 1, 1).data];
         }""",
-        point_at(page, x, y),
+        place_of(page, x, y),
     )
 
 
 def predict(page):
-    form = part(page, "Score a new node")
-    form.get_by_role("button", name="Predict").click()
-    return form.get_by_role("status")
+    press(page, "Predict")
+    return part(page, "Score a new row").locator(".answer")
 
 
 def download(page, label):
-    page.get_by_role("button", name="Download").click()
+    """Its name and its text."""
+    press(page, "Download")
     with page.expect_download() as started:
         page.get_by_role("link", name=label).click()
     page.keyboard.press("Escape")
-    return started.value.path().read_text()
+    return started.value.suggested_filename, started.value.path().read_text()

@@ -1,151 +1,188 @@
-"""The dashboard, used as a person would."""
+"""Reading a result in the dashboard, as a person would."""
 
+import math
 import re
 
-import httpx
-import psycopg
 import pytest
 from playwright.sync_api import expect
-from psycopg.types.json import Jsonb
 
 from tests.dashboard.pages import (
-    as_file,
     color_at,
     color_by,
     download,
+    drop,
+    field,
     open_result,
     part,
-    point_at,
+    pick,
+    place_of,
     predict,
+    press,
     settle,
-    town,
+    shown_job,
+    town_job,
 )
 from tests.service import jobs
-from tests.service.jobs import CHAIN, CHAIN_ENDS, as_csv, ended, fit, items, ok, slow_spec, submit, uploads
-
-pytestmark = pytest.mark.usefixtures("chromium")
-
-DROP = """(zone, text) => {
-    const dataTransfer = new DataTransfer();
-    dataTransfer.items.add(new File([text], "town.csv"));
-    zone.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));
-}"""
+from tests.service.jobs import CHAIN, as_csv, ended, fit, items, ok, submit, uploads
 
 
-def shown_job(page, client):
-    page.wait_for_url("**/#/jobs/*")
-    return ended(client, {"id": page.url.rpartition("/")[2]})
-
-
-def test_from_a_dropped_file_to_a_new_prediction(page, stack, client, refusals):
-    refusals.add(422)
-    page.goto(f"{stack.url}/#/new")
-    page.get_by_text("Drop a table here").evaluate(DROP, town())
-    expect(page.get_by_text("100 rows · 5 columns")).to_be_visible()
-    page.get_by_label("Neighbors of each").fill("5000")
-    page.get_by_role("button", name="Submit job").click()
-    expect(page.get_by_label("Neighbors of each")).to_have_accessible_description(re.compile("1000"))
-    page.get_by_label("Neighbors of each").fill("4")
-    page.get_by_role("button", name="Submit job").click()
-
-    job = shown_job(page, client)
-    guessed = {"name": "town", "node": "id", "target": "price", "transform": "log", "features": ["area"]}
-    assert job["spec"].items() >= guessed.items()
-    assert job["spec"]["graph"] == {"latitude": "lat", "longitude": "lon", "k": 4}
-    settle(page)
-    expect(part(page, "Against the baselines").get_by_role("row")).to_have_count(4)
-    expect(page.locator(".tiles")).to_contain_text(f"Clusters{job['result']['n_clusters']}Each")
-
-    page.mouse.click(*point_at(page, 8.03, 47.08))
-    price = ok(client.get(f"/v1/jobs/{job['id']}/nodes/h83"))["prediction"]
-    expect(page.locator(".tip")).to_have_text(f"Node h83Prediction: {price:,.0f}")
-    expect(page.get_by_label("lat", exact=True)).to_have_value("47.08")
-    page.get_by_label("area", exact=True).fill("large")
-    predict(page)
-    expect(page.get_by_label("area", exact=True)).to_have_accessible_description(re.compile("'large'"))
-    page.get_by_label("area", exact=True).fill("100")
-    [new] = ok(jobs.predict(client, job, {"values": {"lat": 47.08, "lon": 8.03, "area": 100}}))["predictions"]
-    expect(predict(page)).to_contain_text(f"{new['prediction']:,.0f}90% interval: {new['interval'][0]:,.0f}")
-
-
-def test_the_slider_moves_every_part_and_zooming_moves_the_dots(page, stack, client):
-    spec = {"graph": {"latitude": "lat", "longitude": "lon", "k": 4}, "target": "price", "lambda": [0, 1e9]}
-    job = fit(client, uploads(client, table=town()) | spec)
+def test_a_node_is_chosen_by_mouse_finger_keys_and_id_and_the_address_keeps_it(page, stack, client, refusals):
+    refusals.add(404)
+    job = town_job(client, features=["area"], transform="log", **{"lambda": [0.01, 0.1]})
     open_result(page, stack.url, job)
+    node = part(page, "Node")
+    page.mouse.click(*place_of(page, 8.03, 47.08))
+    price = ok(client.get(f"/v1/jobs/{job['id']}/nodes/h83"))["prediction"]
+    expect(node).to_contain_text(re.compile(f"Node h83 · Labeled.*{price:,.0f}Label: "))
+    expect(node.get_by_role("group", name="Explanation")).to_contain_text(re.compile(r"location\+\d+%"))
+    page.keyboard.press("ArrowDown")
+    expect(node).to_contain_text("Node h73")
+    page.touchscreen.tap(*place_of(page, 8.0, 47.02))
+    expect(node).to_contain_text(re.compile("Node h20 · Inferred.*Label: none"))
+    field(page, "Find a node").fill("H9")
+    page.keyboard.press("Enter")
+    press(page, "h95")
+    color_by(page, "Cluster")
+    page.get_by_role("slider").press("ArrowLeft")
+    expect(page).to_have_url(re.compile(r"\?step=0&node=h95&color=Cluster$"))
+
+    page.reload()
+    settle(page)
+    expect(node).to_contain_text("Node h95")
+    expect(page.locator(".ring")).to_be_visible()
+    expect(field(page, "Color by")).to_have_value("Cluster")
+    expect(page.locator(".tiles")).to_contain_text("Step 0, of 0 to 1")
+
+
+def test_a_new_row_is_scored_and_no_answer_goes_stale(page, stack, client, refusals):
+    refusals.add(422)
+    job = town_job(client, features=["area"], **{"lambda": [1, 10]})
+    open_result(page, stack.url, job)
+    page.mouse.click(*place_of(page, 8.03, 47.08))
+    press(page, "Score a new row here")
+    field(page, "area").fill("large")
+    answer = predict(page)
+    expect(field(page, "area")).to_have_accessible_description(re.compile("^'large'"))
+    field(page, "area").fill("900")
+    [new] = ok(jobs.predict(client, job, {"values": {"lat": 47.08, "lon": 8.03, "area": 900}}))["predictions"]
+    expect(predict(page)).to_contain_text(f"{new['prediction']:,.0f}A value lies outside the range")
+    field(page, "area").fill("90")
+    expect(answer).to_be_empty()
+    expect(predict(page)).to_contain_text("Predicted price")
+    page.get_by_role("slider").press("ArrowLeft")
+    expect(answer).to_be_empty()
+
+
+def test_the_slider_moves_every_part_or_none_and_zooming_moves_the_dots(page, stack, client, refusals):
+    refusals.add("ERR_FAILED")
+    job = town_job(client, name="town", **{"lambda": [0, 1e9]})
+    open_result(page, stack.url, job)
+    page.route("**/layout/values*", lambda route: route.abort(), times=1)
+    page.get_by_role("slider").press("ArrowLeft")
+    expect(page.get_by_role("alert").first).to_contain_text("does not answer")
+    expect(page.get_by_role("slider")).to_have_value("1")
     expect(part(page, "Clusters")).to_contain_text("1 to 1 of 1")
     assert color_at(page, 8.01, 47.01) == color_at(page, 8.08, 47.08)
 
-    page.get_by_role("slider", name="Lambda").press("ArrowLeft")
+    press(page, "Try again")
     settle(page)
     expect(part(page, "Clusters")).to_contain_text(
         f"1 to 10 of {items(client, job, 'path')[0]['n_clusters']}"
     )
-    page.get_by_role("button", name="Smaller").click()
+    press(page, "Smaller")
     expect(part(page, "Clusters")).to_contain_text("11 to 20")
     cheap = color_at(page, 8.01, 47.01)
-    assert sum(cheap) > sum(color_at(page, 8.08, 47.08))
+    assert cheap != color_at(page, 8.08, 47.08)
     nodes = client.get(f"/v1/jobs/{job['id']}/nodes", params={"format": "csv", "step": 0})
-    assert download(page, "Nodes as CSV") == nodes.text
+    assert download(page, "Nodes as CSV") == ("town-nodes-step0.csv", nodes.text)
 
-    before = point_at(page, 8.01, 47.01)
-    point_at(page, 8.0, 47.0)
+    before = place_of(page, 8.01, 47.01)
+    page.mouse.move(*place_of(page, 8.0, 47.0))
     page.mouse.down()
-    point_at(page, 8.04, 47.04)
+    page.mouse.move(*place_of(page, 8.04, 47.04))
     page.mouse.up()
     page.wait_for_function("() => document.querySelector('.axes').layout.yaxis.range[1] < 47.06")
-    assert point_at(page, 8.01, 47.01) != before
+    assert place_of(page, 8.01, 47.01) != before
     assert color_at(page, 8.01, 47.01) == cheap
+    expect(page.locator(".ring")).to_be_hidden()
 
 
-def test_an_uploaded_graph_that_needs_an_option(page, stack, client, refusals):
-    refusals.add(422)
+def test_a_series_shows_its_break_and_a_chain_its_events(page, stack, client):
+    days = [
+        [f"2024-0{1 + i // 20}-{1 + i % 20:02}", shop, 9 * (i >= 20) + i % 2 / 2]
+        for i in range(40)
+        for shop in "ab"
+    ]
+    spec = {"graph": {"time": "day", "series": "shop"}, "target": "v", "regions": 4}
+    open_result(
+        page, stack.url, fit(client, uploads(client, table=as_csv(["day", "shop", "v"], days)) | spec)
+    )
+    expect(part(page, "Nodes")).to_contain_text("Dashed: 1 break")
+    expect(page.locator(".axes .xtick").first).to_contain_text("2024")
+    expect(part(page, "Periods").get_by_role("row").nth(1)).to_contain_text("2024-01-012024-01-20")
+    field(page, "Series").select_option("b")
+    page.get_by_role("application").press("ArrowLeft")
+    expect(part(page, "Node")).to_contain_text("Node b@2024")
+
+    edges = as_csv(["source", "target"], [[i, i + 1] for i in range(59)])
+    counts = as_csv(["id", "v"], [[i, 9 * (i in (10, 11, 40))] for i in range(60)])
+    open_result(page, stack.url, fit(client, uploads(client, edges, counts) | {"group": 1}))
+    expect(part(page, "Nodes")).to_contain_text("2 events")
+
+
+def test_polygons_are_guessed_drawn_and_picked(page, stack, client):
+    squares = [f"POLYGON (({x} 0, {x + 1} 0, {x + 1} 9, {x} 9, {x} 0))" for x in range(20)]
+    table = as_csv(
+        ["id", "shape", "value"], [[i, each, i // 10 + i % 2 / 9] for i, each in enumerate(squares)]
+    )
     page.goto(f"{stack.url}/#/new")
-    page.get_by_label("File of the table").set_input_files(as_file("ends.csv", CHAIN_ENDS))
-    page.get_by_label("Name of the job").fill("kept")
-    edges = "source,target,lanes\na,b,1\nb,c,2\nc,d,1\nfar,away,1\n"
-    page.get_by_label("File of the graph").set_input_files(as_file("roads.csv", edges))
-    expect(page.get_by_label("Weight column")).to_have_accessible_description(re.compile("'lanes'"))
-    page.get_by_label("Weight column").fill("lanes")
-    page.keyboard.press("Tab")
-    expect(page.get_by_text("6 nodes · 4 edges · 2 components")).to_be_visible()
-    page.get_by_role("button", name="Submit job").click()
-    expect(page.get_by_label("Lambda")).to_have_accessible_description(re.compile("10 labeled"))
-    page.get_by_label("Lambda").fill("path")
-    page.keyboard.press("Enter")
-
-    assert shown_job(page, client)["spec"].items() >= {"lambda": "path", "name": "kept"}.items()
+    drop(page, "table", "strips.csv", table)
+    field(page, "Regions or periods").fill("2")
+    page.get_by_text("More options").click()
+    field(page, "Lambda").fill("0.1")
+    press(page, "Submit job")
+    assert shown_job(page, client)["spec"]["graph"] == {"polygons": "shape", "contiguity": "queen"}
     settle(page)
-    expect(page.get_by_role("list", name="Warnings")).to_contain_text("no path to a label")
-    expect(color_by(page, "Cluster")).to_contain_text("None: 2 nodes")
-    page.get_by_label("Neighbors").fill("nowhere")
-    predict(page)
-    expect(page.get_by_label("Neighbors")).to_have_accessible_description(re.compile("no node 'nowhere'"))
-    page.get_by_label("Neighbors").fill("far")
-    expect(predict(page)).to_contain_text("No prediction")
+    assert color_at(page, 0.5, 1) == color_at(page, 9.5, 8) != color_at(page, 10.5, 1)
+    page.mouse.click(*place_of(page, 13.5, 8.5))
+    expect(part(page, "Node")).to_contain_text("Node 13 ")
+    assert "Polygon" in download(page, "Regions as GeoJSON")[1]
 
 
-def test_a_job_that_runs_is_cancelled_fails_and_is_deleted(page, stack, client):
-    page.goto(f"{stack.url}/#/")
-    job = ok(submit(client, slow_spec(client) | {"name": "endless"}), 202)
-    row = page.get_by_role("row", name="endless")
-    expect(row).to_contain_text(re.compile(r"Solving · \d+% · gap"))
-    row.get_by_role("button", name="Cancel").click()
-    expect(row).to_contain_text("Cancelled")
-    row.get_by_role("link").click()
-    expect(page.get_by_text("This job was cancelled")).to_be_visible()
+def test_a_model_is_promoted_evaluated_refitted_and_rolled_back(page, stack, client):
+    def promote():
+        press(page, "Promote")
+        field(page, "Name of the model").fill("homes")
+        press(page, "Serve this job")
+        expect(page.get_by_role("link", name="Serves homes")).to_be_visible()
 
-    # The row as a worker would leave it. Making one fail takes three crashes.
-    with psycopg.connect(stack.database_url) as database:
-        error = Jsonb({"code": "worker_lost", "message": "The worker <b>died</b>."})
-        database.execute("UPDATE jobs SET state = 'failed', error = %s WHERE id = %s", (error, job["id"]))
-    page.get_by_role("link", name="Jobs").click()
-    expect(row).to_contain_text("FailedThe worker <b>died</b>.")
-    row.get_by_role("link").click()
-    expect(page.get_by_role("alert")).to_have_text("The worker <b>died</b>.")
-    page.once("dialog", lambda dialog: dialog.accept())
-    page.get_by_role("button", name="Delete").click()
-    expect(page.get_by_role("heading", name="Jobs", exact=True)).to_be_visible()
-    assert client.get(f"/v1/jobs/{job['id']}").status_code == 404
+    first = town_job(client, transform="log", validation=True)
+    open_result(page, stack.url, first)
+    typical = 100 * math.expm1(first["result"]["validation"]["score"] ** 0.5)
+    expect(page.locator(".tiles")).to_contain_text(f"Typical error, held out±{typical:.0f}%")
+    promote()
+    drop(page, "new labels", "june.csv", "id,lat,lon,price\nn1,47.085,8.03,390000\nn2,47.015,8.03,210000\n")
+    expect(part(page, "Evaluate")).to_contain_text("2 rows scored")
+    press(page, "Refit with these rows")
+    assert len(items(client, shown_job(page, client, first["id"]), "rows")) == 102
+    settle(page)
+    promote()
+    page.get_by_role("link", name="Models", exact=True).click()
+    part(page, "homes").get_by_role("button", name="Roll back").click()
+    expect(part(page, "homes")).to_contain_text("Rolled back")
+    assert ok(client.get("/v1/models/homes"))["job"] == first["id"]
+    part(page, "homes").get_by_role("button", name="Delete").click()
+    expect(part(page, "homes")).to_have_count(0)
+
+
+def test_the_largest_classes_get_the_colors_also_in_the_dark(page, stack, client):
+    rows = [[i, i % 5, name] for i, name in enumerate("abcdefghijkl" * 2 + "zzzzz")]
+    spec = {"graph": {"columns": ["u", "v"], "k": 3}, "target": "kind", "tolerance": 0.01}
+    open_result(page, stack.url, fit(client, uploads(client, table=as_csv(["u", "v", "kind"], rows)) | spec))
+    expect(color_by(page, "Label")).to_have_text("zabcdefghiPaler: smaller classes")
+    page.emulate_media(color_scheme="dark")
+    expect(part(page, "Nodes")).to_have_css("background-color", "rgb(26, 33, 41)")
+    page.emulate_media(color_scheme="light")
 
 
 MEASURES = as_csv(
@@ -153,11 +190,11 @@ MEASURES = as_csv(
     [[node, i, i * i % 7, ["cat", "dog", "eel"][i % 3], i > 5] for i, node in enumerate("aaabbbcccddd")],
 )
 KINDS = {
-    "classes": ({"target": "pet", "features": ["u"], "shared": ["v"]}, "Coefficient: eel: u", "%"),
+    "classes": ({"target": "pet", "features": ["u"], "shared": ["v"]}, "Own slope: eel: u", "%"),
     "margin": ({"target": "sick", "loss": "hinge"}, "Coefficient: intercept", "False"),
     "targets": ({"target": ["u", "v"], "penalty": "log", "epsilon": 0.1}, "Prediction: v", "u"),
     "smooth": ({"target": "v", "penalty": "laplacian", "lambda": [0.1, 1]}, "Label", "v"),
-    "unconverged": ({"target": "v", "features": ["u"], "time_limit": 1e-9}, "Coefficient: u", "v"),
+    "unconverged": ({"target": "v", "features": ["u"], "time_limit": 1e-9}, "Own slope: u", "v"),
 }
 
 
@@ -168,8 +205,11 @@ def test_every_kind_of_result_is_shown(page, stack, client, spec, coloring, answ
     expect(page.locator(".badge")).to_have_text("Unconverged" if "time_limit" in spec else "Succeeded")
     expect(part(page, "Clusters")).to_have_count(int(job["result"]["n_clusters"] is not None))
     expect(color_by(page, coloring)).not_to_contain_text("None")
-    page.get_by_label("Neighbors").fill("a")
+    field(page, "Neighbors").fill("a")
     expect(predict(page)).to_contain_text(answer)
+    field(page, "Find a node").fill("b")
+    page.keyboard.press("Enter")
+    expect(part(page, "Node")).to_contain_text("Row 3")
     assert not re.search(r"NaN|undefined|null|\[object", page.locator("main").inner_text())
 
 
@@ -188,7 +228,7 @@ def test_users_text_stays_text(page, stack, client):
     expect(page.get_by_role("heading", level=1)).to_have_text(script)
     expect(color_by(page, "Label")).to_have_text(f"{script}<u>no")
     expect(page.locator(".xtitle")).to_have_text("<i>x</i>")
-    point_at(page, 7, 1)
+    page.mouse.move(*place_of(page, 7, 1))
     expect(page.locator(".tip")).to_have_text("Node <i>7</i>Label: <u>no")
     effects = part(page, "Shared effects")
     expect(effects.locator("figcaption")).to_have_text(bold)
@@ -198,42 +238,10 @@ def test_users_text_stays_text(page, stack, client):
     markup = page.locator("main :is(script, b, i, u, s, br, svg a)")
     expect(markup).to_have_count(0)
 
-    page.get_by_role("link", name="Jobs").click()
+    page.get_by_role("link", name="Jobs", exact=True).click()
     expect(page.get_by_role("link", name=script)).to_be_visible()
     expect(markup).to_have_count(0)
     page.get_by_role("link", name="New job").first.click()
-    page.get_by_label("File of the table").set_input_files(as_file(bold, table))
+    pick(page, "table", bold, table)
     expect(page.get_by_role("cell", name=bold)).to_be_visible()
     expect(markup).to_have_count(0)
-
-
-@pytest.mark.thorough
-def test_it_asks_for_a_key_and_a_read_key_only_reads(start_stack, page, refusals):
-    refusals.update([401, 403])
-    url = start_stack(api_keys=["writer"], read_keys=["reader"], root_path="/netlasso").url + "/netlasso"
-    with httpx.Client(base_url=url, headers={"Authorization": "Bearer writer"}, trust_env=False) as client:
-        client.timeout = 120
-        job = fit(client, uploads(client))
-        rows = client.get(f"/v1/jobs/{job['id']}/rows?format=csv").text
-
-    def give(key):
-        page.get_by_label("API key").fill(key)
-        page.keyboard.press("Enter")
-
-    page.goto(f"{url}/#/jobs/{job['id']}")
-    give("wrong")
-    expect(page.get_by_role("dialog")).to_contain_text("This key is not known")
-    give("reader")
-    settle(page)
-    assert download(page, "Predictions by row as CSV") == rows
-    page.get_by_label("Neighbors").fill("a")
-    expect(predict(page)).to_contain_text("0.05")
-
-    page.get_by_role("link", name="New job").click()
-    page.get_by_label("File of the table").set_input_files(as_file("ends.csv", CHAIN_ENDS))
-    expect(page.get_by_text("This key may only read and predict")).to_be_visible()
-    page.get_by_role("button", name="Change key").click()
-    give("writer")
-    expect(page.get_by_role("dialog")).to_be_hidden()
-    page.get_by_label("File of the table").set_input_files(as_file("ends.csv", CHAIN_ENDS))
-    expect(page.get_by_text("2 rows · 2 columns")).to_be_visible()

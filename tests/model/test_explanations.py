@@ -158,3 +158,11 @@ def test_over_http(client):
     assert (items[0]["column"], items[0]["knots"][0]) == ("sqft", sales()["sqft"].min())
     listed = pl.read_csv(client.get(f"{job}/importance?format=csv").content)
     assert listed["column"].to_list() == [each["column"] for each in items]
+
+
+def test_polygons_in_degrees_do_not_turn_a_map_in_meters_into_degrees():
+    square = "SRID=4326;POLYGON ((0 0, 1 0, 1 1, 0 0))"
+    table = pl.DataFrame({"east": [5e5, 6e5], "north": 4.1e6, "shape": square, "v": [1.0, 2.0]})
+    model = netlasso.fit(table, {"x": "east", "y": "north"}, target="v", lambda_=0.1)
+    answer = model.predict_one({"east": 500_300, "north": 4_100_400}, explain=True)
+    assert answer["neighbors"][0]["distance"] == pytest.approx(500)

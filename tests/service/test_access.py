@@ -144,3 +144,11 @@ def test_answers_are_503_while_the_database_is_away(keyed_stack, keyed):
         assert "database" in response.json()["detail"]
     assert keyed.get("/healthz").status_code == 200
     assert "netlasso_database_up 0.0" in keyed.get("/metrics", headers=READ).text
+
+
+def test_a_key_learns_what_it_may_do(keyed, client):
+    assert [keyed.get("/v1/access", headers=key).json()["may_write"] for key in (READ, WRITE)] == [
+        False,
+        True,
+    ]
+    assert client.get("/v1/access").json() == {"may_write": True}

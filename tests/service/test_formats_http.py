@@ -9,8 +9,8 @@ from urllib.parse import quote
 import polars as pl
 import pytest
 
-from tests.service.files import GRAPH_WRITERS, IDS, TABLE_WRITERS, feature, geojson
 from tests.service.jobs import as_csv, download, fit, items, ok, refusal, submit, uploads
+from tests.tables.files import GRAPH_WRITERS, IDS, TABLE_WRITERS, feature, geojson
 
 EDGES = ["source", "target", "weight"], [["hub", name, 1.5] for name in IDS]
 LABELS = ["id", "y"], [[name, place + 0.5] for place, name in enumerate(IDS)]

@@ -33,7 +33,44 @@ def values(*arguments, **params):
 def test_nodes_lie_on_their_own_places(client, graph, kind, x):
     job = fit(client, uploads(client, table=PLACES) | {"graph": graph, "target": "y"})
     placed = {"nodes": list("abcd"), "x": x, "y": [1, 2, None, 3]}
-    assert layout(client, job) == {"kind": kind, "n_nodes": 4, "edges": None} | placed
+    absent = dict.fromkeys(["edges", "polygons", "outlines", "timeline"])
+    assert (
+        layout(client, job)
+        == {"kind": kind, "n_nodes": 4, "is_in_degrees": kind == "coordinates"} | placed | absent
+    )
+
+
+@pytest.mark.parametrize(
+    ("edges", "times", "is_date"),
+    [
+        ("b,a\na,c\nc,d", [1, 0, 2, 3], False),
+        ("9,10\n10,12", [10, 12, 9], False),
+        ("1,3\n3,2", [0, 2, 1], False),
+        ("1970-01-03,1970-01-02", [1, 2], True),
+        ("a,b\na,c\na,d", None, None),
+        ("a,b\nc,d\nd,e\ne,c", None, None),
+    ],
+)
+def test_only_a_chain_has_a_timeline(client, edges, times, is_date):
+    table = f"node,v\n{edges.partition(',')[0]},1\n"
+    timeline = layout(client, fit(client, uploads(client, f"source,target\n{edges}\n", table)))["timeline"]
+    assert timeline == (times and {"column": None, "is_date": is_date, "times": times, "series": None})
+
+
+def test_polygons_and_regions_come_as_rings(client):
+    squares = [f"POLYGON (({x} 0, {x + 1} 0, {x + 1} 1, {x} 1, {x} 0))" for x in range(1000, 1020)]
+    table = as_csv(
+        ["id", "shape", "v"], [[f"{i:02}", each, i // 10 + i / 99] for i, each in enumerate(squares)]
+    )
+    spec = {"graph": {"polygons": "shape"}, "target": "v", "regions": 2}
+    placed = layout(client, fit(client, uploads(client, table=table) | spec))
+    assert (placed["kind"], placed["is_in_degrees"], placed["x"][3]) == ("polygons", False, 1003.5)
+    [ring] = placed["polygons"]["shapes"][placed["polygons"]["of_nodes"][3]]
+    assert set(zip(ring[::2], ring[1::2], strict=True)) == {(1003, 0), (1004, 0), (1004, 1), (1003, 1)}
+    assert sorted((min(ring[::2]), max(ring[::2])) for [ring] in placed["outlines"]) == [
+        (1000, 1010),
+        (1010, 1020),
+    ]
 
 
 def test_values_are_those_of_the_nodes_at_each_step(client):

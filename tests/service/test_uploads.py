@@ -12,7 +12,7 @@ from app.uploads import datasets, graphs
 from netlasso.errors import Invalid
 from netlasso.graphs.base import Edges
 from netlasso.graphs.edge_list import EdgeList
-from tests.service.files import texts
+from tests.tables.files import texts
 
 EDGES = "source,target,weight\n007,7,2\n7,007,3\n7,007,1\nZoë,Zoë,1\n7,a/b,0\n9007199254740993,NA,0.5\n"
 ROWS = "id,price,town\n007,0,Nice\n\n7,,Nice\nNA,2.5,\n"
@@ -208,3 +208,23 @@ def test_a_client_that_offers_http_2_keeps_its_body(client):
     for _ in range(2):
         answer = client.post("/v1/datasets", content="note,n\r\nupgrade: yes,1\r\nno,2\r\n", headers=offer)
         assert (answer.status_code, answer.json()["n_rows"]) == (201, 2)
+
+
+def test_a_summary_points_at_odd_cells(client):
+    body = "price,day\n5,2024-01-01\nTBD,soon\n-1,2024-01-03\n9,2024-01-04\nTBD,2024-01-05\n7,\n"
+    price, day = client.post("/v1/datasets", content=body).json()["columns"]
+    lines = {"negatives": 1, "min_line": 4, "max_line": 5, "invalid_line": 3}
+    assert price.items() >= (lines | {"invalid": 2, "invalid_values": ["TBD"]}).items()
+    assert (day["invalid"], day["invalid_line"], day["invalid_values"]) == (1, 3, ["soon"])
+
+
+def test_uploads_are_found_by_a_part_of_their_name_or_the_start_of_their_id(client):
+    first, second = (
+        client.post("/v1/datasets", params={"name": name}, content="a,b\nx,1\n").json()["id"]
+        for name in ("Quokka 100%.csv", "quokka 1000.csv")
+    )
+
+    def found(search):
+        return [each["id"] for each in client.get("/v1/datasets", params={"search": search}).json()["items"]]
+
+    assert (found("UOKKA"), found("100%"), found(second[:13])) == ([second, first], [first], [second])

@@ -26,7 +26,7 @@ from netlasso.edge_lists import ids
 from netlasso.edge_lists import pairs as edges
 from netlasso.errors import Invalid
 from netlasso.graphs.base import Edges
-from netlasso.tables import encoding
+from netlasso.tables import charsets
 from netlasso.tables.read import read_table
 
 N_EDGES = 150_000
@@ -59,7 +59,7 @@ def test_where_the_blocks_end_makes_no_difference(seed, monkeypatch):
         .encode(rng.choice(["utf-8", "utf-16"]))
     )
     at_once = reading_of(data)
-    monkeypatch.setattr(encoding, "BLOCK_CHARACTERS", rng.randint(5, 60))
+    monkeypatch.setattr(charsets, "BLOCK_CHARACTERS", rng.randint(5, 60))
     assert reading_of(data) == at_once
 
 

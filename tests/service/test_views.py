@@ -1,4 +1,4 @@
-"""The SQL views say what the API says, for results that are stored as JSON and for those that are copied."""
+"""The SQL views say what the API says."""
 
 from datetime import datetime
 from itertools import pairwise
@@ -90,7 +90,7 @@ def test_a_filter_on_the_job_can_reach_the_index(database, view):
 
 def test_the_manuals_query_works_in_the_manuals_role(client, database):
     fit(client, uploads(client, "source,target\na,b\nc,c\n", "id,y\na,2\nc,7\n") | {"name": "houses"})
-    query, grants = (code for code in code_blocks("docs/operations.md", "sql") if "job_nodes" in code)
+    query, grants = (code for code in code_blocks("docs/guides/operations.md", "sql") if "job_nodes" in code)
     database.execute(f"{grants} SET LOCAL ROLE dashboard")
     assert [tuple(row.values()) for row in database.execute(query)] == [(0, 2, 2), (1, 1, 7)]
     with pytest.raises(psycopg.errors.InsufficientPrivilege):

@@ -8,7 +8,7 @@ import time
 
 import numpy as np
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, Lock
 
 import solver
 from tests.solver import oracle
@@ -99,6 +99,12 @@ def test_progress_cancel_and_time_limit(dask):
     assert solver.solve(endless(), 30.0, settings=settings, time_limit=0.3).stop_reason == "time_limit"
 
 
+def test_a_solve_that_waits_for_its_turn_can_be_cancelled(dask):
+    with dask.as_current(), Lock("netlasso-shards"):
+        waiting = solver.solve(endless(), 30.0, client=dask, callback=lambda _: True)
+    assert (waiting.stop_reason, waiting.iterations, waiting.gap) == ("cancelled", 0, np.inf)
+
+
 def test_what_shards_cannot_do_is_refused(dask):
     problem = solver.Problem(chain(9), solver.Rows([0, 8], [0.0, 1]))
     for settings, said in (
@@ -127,7 +133,7 @@ def test_a_dead_worker_ends_the_solve_and_not_the_cluster():
 
 COORDINATOR = """
 import os, sys
-from distributed import Client
+from distributed import Lock, Client
 import solver
 from tests.solver.test_shards import endless
 

@@ -137,5 +137,5 @@ def test_the_services_own_commands_solve_a_job_and_restore_a_backup(containers, 
 
 
 def commands_in_postgres():
-    manual = (ROOT / "docs/operations.md").read_text()
+    manual = (ROOT / "docs/guides/operations.md").read_text()
     return re.findall(r"^docker compose exec -T postgres (pg_.*)", manual, re.MULTILINE)

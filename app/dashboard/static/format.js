@@ -18,19 +18,6 @@ export function number(value, digits = four) {
 
 export const short = (value) => number(value, Math.abs(value) < 100 ? three : four);
 
-/** The format for a table's column, in which all numbers have as many decimals. */
-export function alike(values) {
-  const largest = Math.max(...values.map(Math.abs));
-  if (largest < 1e-3 || largest >= 1e15) return short;
-  const decimals = Math.min(5, Math.max(0, 3 - Math.floor(Math.log10(largest))));
-  const options = {
-    minimumFractionDigits: decimals,
-    maximumFractionDigits: decimals,
-    signDisplay: "negative",
-  };
-  return (value) => value.toLocaleString(LOCALE, options).replace("-", "−");
-}
-
 /** For scales, where room is scarce. */
 export const tick = (value) =>
   Math.abs(value) >= 1e4 && Math.abs(value) < 1e15 ? compact.format(value) : short(value);
@@ -41,7 +28,31 @@ export const cell = (value) =>
 
 export const range = (min, max) => `${cell(min)} to ${cell(max)}`;
 
-export const percent = (share) => `${Math.round(100 * share)}%`;
+/** It never rounds to certainty. */
+export function percent(share) {
+  if (share > 0 && share < 0.01) return "<1%";
+  return share > 0.99 && share < 1 ? ">99%" : `${Math.round(100 * share)}%`;
+}
+
+const signed = (value, text) => (value > 0 ? `+${text}` : text);
+
+export const change = (value) => signed(value, short(value));
+
+/** A change of a logarithm, as the percentage that it comes to. */
+export function growth(value) {
+  const percentage = 100 * Math.expm1(value);
+  const rounded = Math.abs(percentage) < 10 ? Number(percentage.toFixed(1)) : Math.round(percentage);
+  return `${signed(rounded, number(rounded))}%`;
+}
+
+export const MILLISECONDS_PER_DAY = 86_400_000;
+
+/** From the days since 1970. */
+export const day = (days) =>
+  new Date(Math.round(days * 86_400) * 1000)
+    .toISOString()
+    .replace(/(T00:00)?(:00)?\.000Z$/, "")
+    .replace("T", " ");
 
 export const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 

@@ -13,11 +13,14 @@ export function askForKey(complaint = "") {
   asking ??= new Promise((resolve) => {
     document.getElementById("key-error").textContent = complaint;
     dialog.returnValue = input.value = "";
+    change.hidden = false;
     dialog.onclose = () => {
       const isGiven = dialog.returnValue === "given";
-      if (isGiven) sessionStorage.setItem(STORED, input.value.trim());
-      change.hidden = !currentKey();
       asking = undefined;
+      if (isGiven) {
+        sessionStorage.setItem(STORED, input.value.trim());
+        dispatchEvent(new Event("keychange"));
+      }
       resolve(isGiven);
     };
     dialog.showModal();

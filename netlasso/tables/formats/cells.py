@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from netlasso.errors import Invalid, quoted
-from netlasso.tables.shape import check_names
+from netlasso.tables.expected import check_names
 from netlasso.tables.table import trimmed
 
 

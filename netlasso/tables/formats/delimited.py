@@ -6,10 +6,10 @@ import polars as pl
 
 from netlasso.errors import Invalid, quoted
 from netlasso.tables import header_row, notes, numbers
-from netlasso.tables.encoding import choose_encoding, decode_in_blocks
+from netlasso.tables.charsets import choose_encoding, decode_in_blocks
+from netlasso.tables.expected import Shape
 from netlasso.tables.records import WHITESPACE, Records, detect_delimiter, number_lines
 from netlasso.tables.schemas import DELIMITERS, Reading, ReadOptions
-from netlasso.tables.shape import Shape
 from netlasso.tables.table import Table
 from netlasso.threads import map_blocks
 
@@ -143,12 +143,12 @@ def _refuse_misfits(misfits: pl.DataFrame, lines: pl.Series, width: int, delimit
         return
     row = misfits.row(0, named=True)
     found = row["width"] if row["width"] < width else row["extent"]
-    mend = "Complete or remove it" if found < width else "Put quotes around a cell that holds the delimiter"
+    advice = "Complete or remove it" if found < width else "Put quotes around a cell that holds the delimiter"
     if found == width - 1 and (lines > row["line"]).all():
         # Without its header, a column of row names would pass for data.
-        mend = "Give it a cell for each column, also for one of row names"
+        advice = "Give it a cell for each column, also for one of row names"
     raise Invalid(
         f"Line {row['line']} has {found} {'cell' if found == 1 else 'cells'} where the table has {width}: "
-        f"{quoted([row['text']])}. {mend}, or pass `delimiter` if it is not {_DELIMITER_NAMES[delimiter]}.",
+        f"{quoted([row['text']])}. {advice}, or pass `delimiter` if it is not {_DELIMITER_NAMES[delimiter]}.",
         line=row["line"],
     )

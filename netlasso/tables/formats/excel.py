@@ -14,10 +14,10 @@ import polars as pl
 from netlasso.errors import Invalid, quoted
 from netlasso.limits import limits
 from netlasso.tables import numbers
+from netlasso.tables.expected import Shape
 from netlasso.tables.formats import delimited, excel_process
 from netlasso.tables.limits import check_unpacked, check_width, unpacks_too_large
 from netlasso.tables.schemas import Reading, ReadOptions
-from netlasso.tables.shape import Shape
 from netlasso.tables.table import Table
 
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}

@@ -5,9 +5,9 @@ from typing import Any
 
 from netlasso.errors import Invalid, quoted
 from netlasso.tables import crs, points
+from netlasso.tables.expected import Shape
 from netlasso.tables.formats.json_rows import Row, require_objects, tabulate
 from netlasso.tables.schemas import Reading
-from netlasso.tables.shape import Shape
 from netlasso.tables.table import Table
 
 # A feature's own members give way to a property of the same name.

@@ -17,10 +17,10 @@ import pyarrow.parquet as pq
 
 from netlasso.errors import Invalid, quoted
 from netlasso.tables import crs
+from netlasso.tables.expected import Shape
 from netlasso.tables.formats import excel, parquet
 from netlasso.tables.limits import check_unpacked
 from netlasso.tables.schemas import FileFormat, ReadOptions
-from netlasso.tables.shape import Shape
 from netlasso.tables.table import Table
 
 _SHAPEFILE = b"\0\0\x27\x0a"

@@ -6,10 +6,10 @@ from xml.parsers import expat
 import polars as pl
 
 from netlasso.errors import Invalid, quoted
+from netlasso.tables.expected import Shape
 from netlasso.tables.formats.cells import clean_cells, clean_names
 from netlasso.tables.limits import check_grid, check_nesting, check_width
 from netlasso.tables.schemas import Reading, ReadOptions
-from netlasso.tables.shape import Shape
 from netlasso.tables.table import Table
 
 _ENDS = ("source", "target")

@@ -9,12 +9,12 @@ from typing import Any
 import polars as pl
 
 from netlasso.errors import Invalid, quoted
-from netlasso.tables.encoding import decode
+from netlasso.tables.charsets import decode
+from netlasso.tables.expected import Shape
 from netlasso.tables.formats import geojson
 from netlasso.tables.formats.json_rows import require_objects, tabulate
 from netlasso.tables.limits import check_json, check_json_size
 from netlasso.tables.schemas import Reading, ReadOptions
-from netlasso.tables.shape import Shape
 from netlasso.tables.table import Table
 
 _CONTENT = re.compile(r"\S")
@@ -110,12 +110,12 @@ def _read_node_link(document: dict[str, Any], reading: Reading, shape: Shape) ->
     has_number_ids = any("id" in node for node in listed) and known.str.contains("^[0-9]+$").any()
     if not has_number_ids and all(table.cells[end.name].dtype.is_integer() for end in ends):
         known = _node_ids(listed, None, reading, shape)
-        mend = f"the nodes are counted from 0 to {len(nodes) - 1}, and this is none of them."
+        advice = f"the nodes are counted from 0 to {len(nodes) - 1}, and this is none of them."
     else:
-        mend = "no node has this `id`. Name each end as `nodes` does, and list every node there."
+        advice = "no node has this `id`. Name each end as `nodes` does, and list every node there."
     for end in ends:
         if len(strays := (~end.is_in(known.implode())).arg_true()):
-            raise table.refusal(end.name, strays[0], mend)
+            raise table.refusal(end.name, strays[0], advice)
     if not known.equals(nodes):
         for ids in (known, nodes):
             if len(twins := (~ids.is_first_distinct()).arg_true()):

@@ -7,10 +7,10 @@ from typing import Any
 import polars as pl
 
 from netlasso.errors import Invalid
+from netlasso.tables.expected import Shape
 from netlasso.tables.formats.cells import check_text, clean_names, row_numbers
 from netlasso.tables.limits import check_grid
 from netlasso.tables.schemas import Reading
-from netlasso.tables.shape import Shape
 from netlasso.tables.table import Table
 from netlasso.tables.values import column_of
 
@@ -18,12 +18,12 @@ Row = dict[str, Any]
 
 
 def require_objects(rows: Any, key: str) -> list[Row]:
-    mend = f'Send {{"{key}": [{{...}}, ...]}}.'
+    advice = f'Send {{"{key}": [{{...}}, ...]}}.'
     if not isinstance(rows, list) or not rows:
-        raise Invalid(f"{key!r} is not a list of one or more objects. {mend}", field=key)
+        raise Invalid(f"{key!r} is not a list of one or more objects. {advice}", field=key)
     for index, row in enumerate(rows):
         if not isinstance(row, dict) or not row:
-            raise Invalid(f"Row {index + 1} is not an object with values. {mend}", field=f"{key}[{index}]")
+            raise Invalid(f"Row {index + 1} is not an object with values. {advice}", field=f"{key}[{index}]")
     return rows
 
 
@@ -34,8 +34,8 @@ def tabulate(rows: list[Row], reading: Reading, shape: Shape, lines: list[int] |
 
     def refuse(key: str, row: int, _: str) -> Invalid:
         cell = f"{reading.place} {numbers[row]}, column {key!r}"
-        mend = "Give each value a column of its own."
-        return Invalid(f"{cell} is a list or an object. {mend}", column=key, line=numbers[row])
+        advice = "Give each value a column of its own."
+        return Invalid(f"{cell} is a list or an object. {advice}", column=key, line=numbers[row])
 
     columns = []
     try:

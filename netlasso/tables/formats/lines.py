@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from netlasso.errors import Invalid
-from netlasso.tables.encoding import decode
+from netlasso.tables.charsets import decode
 from netlasso.tables.schemas import FileFormat, Reading, ReadOptions
 
 _COMMENT = re.compile(r"[#%](?:[#%\s]|$)")

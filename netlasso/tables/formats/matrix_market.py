@@ -13,12 +13,12 @@ import polars as pl
 import scipy.io
 
 from netlasso.errors import Invalid, quoted
-from netlasso.tables.encoding import decode
+from netlasso.tables.charsets import decode
+from netlasso.tables.expected import Shape
 from netlasso.tables.formats import delimited
 from netlasso.tables.formats.cells import row_numbers
 from netlasso.tables.limits import check_unpacked
 from netlasso.tables.schemas import Reading, ReadOptions
-from netlasso.tables.shape import Shape
 from netlasso.tables.table import Table
 
 # What a declared node counts for: its id, and its places in the index and the components.

@@ -10,10 +10,10 @@ from dataclasses import replace
 import polars as pl
 
 from netlasso.errors import Invalid, quoted
+from netlasso.tables.expected import Shape
 from netlasso.tables.formats import delimited
 from netlasso.tables.formats.lines import Line, read_lines
 from netlasso.tables.schemas import Reading, ReadOptions
-from netlasso.tables.shape import Shape
 from netlasso.tables.table import Table
 
 RELATION_NAME = re.compile(r"(?i)(?:^|[\W_])(?:interaction|relation|relationship|predicate|type|label)$")

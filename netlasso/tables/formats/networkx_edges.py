@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from netlasso.errors import Invalid, quoted
+from netlasso.tables.expected import Shape
 from netlasso.tables.formats.json_rows import Row, tabulate
 from netlasso.tables.formats.lines import Line, read_lines
 from netlasso.tables.schemas import ReadOptions
-from netlasso.tables.shape import Shape
 from netlasso.tables.table import Table
 
 _EDGE = re.compile(r"(?P<ends>[^{]+)(?P<delimiter>[ \t,;|])(?P<data>\{(?:['\"].*)?\})")

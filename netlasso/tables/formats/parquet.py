@@ -12,11 +12,11 @@ from pydantic import BaseModel, Field
 
 from netlasso.errors import Invalid, TooLarge
 from netlasso.tables import points
+from netlasso.tables.expected import Shape
 from netlasso.tables.formats import geoparquet
 from netlasso.tables.formats.cells import clean_cells, clean_names, row_numbers
 from netlasso.tables.limits import CELL_BYTES, check_grid, check_unpacked
 from netlasso.tables.schemas import Reading, ReadOptions, StoredType
-from netlasso.tables.shape import Shape
 from netlasso.tables.table import Table, with_text
 
 # Rows read between two checks of the size. Delta-encoded text can expand within a batch.

@@ -1,9 +1,10 @@
 // One job's page: its progress while it runs, and then its result or why it has none.
 
 import { get, remove } from "../api.js";
-import { card, el, facts, fill, heading, problemNote } from "../dom.js";
+import { button, card, el, facts, fill, heading, problemNote } from "../dom.js";
 import * as format from "../format.js";
 import { resultView } from "../result/view.js";
+import { titleOf, uploadsOf } from "../uploads/describe.js";
 import { BUSY_PAUSE, poll } from "./poll.js";
 import { badge, elapsed, isActive, nameOf, progressOf, targetsOf } from "./status.js";
 
@@ -11,12 +12,13 @@ export async function jobPage(root, signal, id) {
   const notice = el("div");
   const body = el("div", { class: "page" });
   const tools = el("div", { class: "end" });
-  let job, progress;
+  let job, progress, uploads, drawn;
 
   async function refresh() {
-    const before = job;
     job = await get(`jobs/${id}`, {}, signal);
-    if (job.state !== before?.state) {
+    uploads ??= await uploadsOf(job, signal);
+    if (job.state !== drawn) {
+      drawn = job.state;
       progress = isActive(job) && progressOf(job);
       fill(
         body,
@@ -24,7 +26,7 @@ export async function jobPage(root, signal, id) {
       );
       fill(
         root,
-        el("div", {}, heading(nameOf(job), badge(job), tools), subtitle(job)),
+        el("div", {}, heading(nameOf(job), badge(job), tools), subtitle(job, uploads)),
         notice,
         body,
         settings(job),
@@ -47,22 +49,30 @@ export async function jobPage(root, signal, id) {
   root.append(notice);
   await poll(refresh, notice, signal);
   signal.throwIfAborted();
-  fill(tools, el("button", { type: "button", onclick }, "Delete"));
-  if (job.result) await resultView(job, body, tools, signal);
+  fill(
+    tools,
+    uploads.datasets.length > 0 && el("a", { class: "button writes", href: `#/new?from=${id}` }, "Run again"),
+    button("Delete", onclick, { class: "writes" }),
+  );
+  if (job.result) await resultView(job, uploads.datasets, body, tools, signal);
   else if (job.error) fill(body, problemNote(job.error));
   else fill(body, el("p", { class: "card empty" }, "This job was cancelled, so it has no results."));
 }
 
-function subtitle(job) {
+function subtitle(job, { datasets, graph }) {
   const { transform, loss, penalty } = job.resolved;
   const parts = [
     `Predicts ${targetsOf(job).join(", ")}${transform === "log" ? " on a log scale" : ""}`,
+    datasets.length ? `from ${fileNames(datasets)}${graph ? ` and ${titleOf(graph)}` : ""}` : "imported",
     `${loss} loss, ${penalty ?? "tuned"} penalty`,
     format.moment(job.created_at),
     job.result && `took ${elapsed(job)}`,
   ];
   return el("p", { class: "subtitle" }, parts.filter(Boolean).join(" · "));
 }
+
+const fileNames = ([first, ...others]) =>
+  `${titleOf(first)}${others.length ? ` with ${format.count(others.length, "more table")}` : ""}`;
 
 function settings(job) {
   const given = Object.entries({ id: job.id, ...job.resolved }).filter(([, value]) => value !== null);

@@ -1,8 +1,10 @@
 // The page of all jobs, newest first.
 
 import { get } from "../api.js";
-import { el, fill, heading, table } from "../dom.js";
+import { button, el, fill, heading, table } from "../dom.js";
 import * as format from "../format.js";
+import { errorOf } from "../result/terms.js";
+import { inPlainWords } from "../wording.js";
 import { BUSY_PAUSE, IDLE_PAUSE, poll } from "./poll.js";
 import { badge, elapsed, isActive, nameOf, progressOf, targetsOf } from "./status.js";
 
@@ -14,7 +16,7 @@ export async function listPage(root, signal) {
   const pager = el("div", { class: "pager" });
   fill(
     root,
-    heading("Jobs", el("a", { class: "button primary end", href: "#/new" }, "New job")),
+    heading("Jobs", el("a", { class: "button primary end writes", href: "#/new" }, "New job")),
     notice,
     body,
     pager,
@@ -46,7 +48,7 @@ export async function listPage(root, signal) {
       ["Submitted", (job) => format.moment(job.created_at), "number optional"],
     ];
     fill(body, jobs.length ? table("Jobs", columns, jobs) : noJobs());
-    const turn = (label, move) => el("button", { type: "button", onclick: () => (move(), refresh()) }, label);
+    const turn = (label, move) => button(label, () => (move(), refresh()));
     fill(
       pager,
       cursors.length > 0 && turn("Newer", () => cursors.pop()),
@@ -57,13 +59,15 @@ export async function listPage(root, signal) {
   await poll(refresh, notice, signal);
 }
 
-function outcome({ result, error }) {
-  if (!result) return error?.message;
+function outcome(job) {
+  const { result, error } = job;
+  if (!result) return error && inPlainWords(error.message);
   const { n_clusters: clusters, validation, warnings } = result;
   const parts = [
+    result.regions && format.count(result.regions.count, "region"),
     clusters !== null && format.count(clusters, "cluster"),
     `λ ${format.short(result.lambda)}`,
-    validation && `held-out error ${format.short(validation.score)}`,
+    validation && errorOf(job, validation.score).phrase,
     warnings.length && format.count(warnings.length, "warning"),
   ];
   return parts.filter(Boolean).join(" · ");
@@ -79,5 +83,5 @@ const noJobs = () =>
       {},
       "Bring a table with some labels, and get a prediction, a model and a cluster for every node.",
     ),
-    el("a", { class: "button", href: "#/new" }, "Upload a table"),
+    el("a", { class: "button writes", href: "#/new" }, "Upload a table"),
   );

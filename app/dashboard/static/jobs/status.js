@@ -8,7 +8,8 @@ export const isActive = (job) => job.state === "queued" || job.state === "runnin
 
 export const targetsOf = (job) => [job.resolved.target].flat();
 
-export const nameOf = (job) => job.spec.name ?? `Job ${job.id.slice(0, 8)}`;
+export const nameOf = (job) =>
+  job.spec.name?.trim() || job.resolved.name?.trim() || `Job ${job.id.slice(0, 8)}`;
 
 export const badge = (job) => el("span", { class: `badge ${job.state}` }, format.capitalized(job.state));
 
@@ -20,13 +21,17 @@ export function progressOf(job) {
   const words = el("span", { class: "hint" });
   const error = el("p", { class: "error", role: "alert" });
   const onclick = () => post(`jobs/${job.id}/cancel`).catch((problem) => fill(error, problem.message));
-  const cancel = el("button", { type: "button", "aria-label": `Cancel ${nameOf(job)}`, onclick }, "Cancel");
+  const cancel = el(
+    "button",
+    { type: "button", class: "writes", "aria-label": `Cancel ${nameOf(job)}`, onclick },
+    "Cancel",
+  );
 
   function update({ progress: { fraction, phase, gap } }) {
     bar.value = fraction;
     fill(
       words,
-      `${format.capitalized(phase)} · ${format.percent(fraction)}`,
+      `${format.capitalized(phase)} · ${Math.floor(100 * fraction)}%`,
       gap !== null && ` · gap ${format.short(gap)}`,
     );
   }

@@ -2,9 +2,10 @@
 
 import { el } from "../dom.js";
 
-export const ACCENT = "#1f6f8b";
+// Each shows on a light page and on a dark one.
+export const ACCENT = "#2a86a6";
 export const HIGHLIGHT = "#d9822b";
-export const FAINT = "#d3d9df";
+export const FAINT = "#8895a266";
 export const CATEGORIES = [
   "#2a7fa0",
   "#e39a2d",
@@ -15,12 +16,13 @@ export const CATEGORIES = [
   "#d878a8",
   "#8a6a4f",
   "#b3b43c",
-  "#33456b",
+  "#5b6fa3",
 ];
-export const RISING = ["#f2cf6b", "#93c98b", "#3aa5a0", "#27699c", "#2a2a6b"];
-export const DIVERGING = ["#a8481c", "#e5a662", "#e4e2dc", "#6bb0c4", "#1d5687"];
+export const RISING = ["#f2cf6b", "#93c98b", "#3aa5a0", "#2f74b5", "#5a3fa8"];
+export const DIVERGING = ["#b8501f", "#e5a662", "#d4d2cc", "#6bb0c4", "#2a6aa6"];
 
 const CONFIG = { displayModeBar: false, responsive: true, showTips: false, doubleClick: "autosize" };
+const CLEAR = { paper_bgcolor: "#0000", plot_bgcolor: "#0000" };
 let loading;
 
 /** Plotly reads tags and entities in every label. Pass users' text through this. */
@@ -30,7 +32,7 @@ export const plain = (text) =>
 export const colorscale = (colors) => colors.map((color, at) => [at / (colors.length - 1), color]);
 
 export const axis = (options) => ({
-  gridcolor: "#edf0f3",
+  gridcolor: "#8895a226",
   zeroline: false,
   automargin: true,
   fixedrange: true,
@@ -39,6 +41,8 @@ export const axis = (options) => ({
   ...options,
 });
 
+export const freeAxis = (options) => axis({ fixedrange: false, nticks: 7, ...options });
+
 export const axisTitle = (text) => ({ text: plain(text), standoff: 8, font: { size: 12 } });
 
 /** It is large, so only the pages with charts load it. */
@@ -46,7 +50,7 @@ export function loadPlotly() {
   loading ??= new Promise((onload, reject) => {
     function onerror() {
       loading = undefined;
-      reject(new Error("The charts' library did not load. Reload the page."));
+      reject(new Error("The charts' library did not load."));
     }
     document.head.append(el("script", { src: "static/plotly.min.js", onload, onerror }));
   });
@@ -66,7 +70,7 @@ export function chart(label, kind, signal) {
     await Plotly.react(
       element,
       traces,
-      { font, hoverlabel, margin, showlegend: false, dragmode: false, ...layout },
+      { font, hoverlabel, margin, ...CLEAR, showlegend: false, dragmode: false, ...layout },
       CONFIG,
     );
   }

@@ -1,61 +1,75 @@
-// The table of clusters, largest first.
+// The table of clusters, largest first, each with its whole effects at typical values.
 
 import { get } from "../api.js";
-import { card, el, fill, refresher, swatch, table } from "../dom.js";
+import { button, card, el, fill, refresher, swatch, table } from "../dom.js";
 import * as format from "../format.js";
-import { colorOf } from "./colorings.js";
-import { coefficientsOf, linearScaleOf } from "./terms.js";
+import { colorOf } from "./scales.js";
+import { changeOf, levelOf, linearScaleOf, outputsOf, unitOf } from "./terms.js";
 
 const PAGE_SIZE = 10;
-const MAX_COEFFICIENTS = 30;
+const MAX_COLUMNS = 30;
 
-export function clustersCard(job, signal) {
-  const coefficients = coefficientsOf(job);
+export function clustersCard(result, signal) {
+  const { job, path } = result;
   const body = el("div");
   const place = el("span", { class: "hint" });
-  const turn = (label, move) => el("button", { type: "button", onclick: () => (move(), refresh()) }, label);
-  const previous = turn("Larger", () => cursors.pop());
-  const following = turn("Smaller", () => cursors.push(next));
-  const rest = coefficients.length > MAX_COEFFICIENTS ? " The download has all coefficients." : "";
-  const note = `Connected nodes that share one model of ${linearScaleOf(job)}.${rest}`;
+  const previous = button("Larger", () => turn(cursors.slice(0, -1)));
+  const following = button("Smaller", () => turn([...cursors, next]));
+  const note = [
+    "Connected nodes that share one model. ",
+    result.columns.some((each) => !each.is_place) &&
+      "A typical row has each column's median or commonest value, and effects include what all nodes share. ",
+    job.result.classes && `Figures are ${linearScaleOf(job)}.`,
+  ];
   const element = card("Clusters", { note }, body, el("div", { class: "pager" }, place, previous, following));
-  let point, cursors, next;
+  let step, cursors, next;
 
-  const refresh = refresher(element, signal, async (wanted) => {
-    const page = await get(
-      `jobs/${job.id}/clusters`,
-      { step: point.step, limit: PAGE_SIZE, cursor: cursors.at(-1) },
-      wanted,
-    );
-    const first = page.items[0]?.cluster ?? 0;
-    next = page.next;
-    previous.disabled = first === 0;
-    following.disabled = !next;
-    previous.hidden = following.hidden = previous.disabled && following.disabled;
-    fill(body, table("Clusters", columnsOf(coefficients, page.items), page.items));
-    fill(
-      place,
-      `${format.number(first + 1)} to ${format.number(first + page.items.length)} of ${format.number(point.n_clusters)}`,
-    );
-  });
-
-  function show(chosen) {
-    [point, cursors] = [chosen, []];
-    refresh();
+  async function load(choices, wanted, trail = []) {
+    const query = { step: choices.step, limit: PAGE_SIZE, cursor: trail.at(-1) };
+    const page = await get(`jobs/${job.id}/effects`, query, wanted);
+    return () => {
+      [step, cursors, next] = [choices.step, trail, page.next];
+      const first = page.items[0]?.cluster ?? 0;
+      previous.disabled = first === 0;
+      following.disabled = !next;
+      previous.hidden = following.hidden = previous.disabled && following.disabled;
+      fill(body, table("Clusters", columnsOf(result, page.items), page.items));
+      const [from, to, total] = [first + 1, first + page.items.length, path[step].n_clusters].map((n) =>
+        format.number(n),
+      );
+      fill(place, `${from} to ${to} of ${total}`);
+    };
   }
-  return Object.assign(element, { show });
+
+  const turn = refresher(element, signal, async (wanted, trail) => {
+    const asked = step;
+    const show = await load({ step }, wanted, trail);
+    if (asked === step) show();
+  });
+  return Object.assign(element, { follows: ["step"], load });
 }
 
-function columnsOf(coefficients, clusters) {
-  function columnOf({ label, keys }) {
-    const valueOf = (item) => keys.reduce((value, key) => value[key], item.coefficients);
-    const formatted = format.alike(clusters.map(valueOf));
-    return [label, (item) => formatted(valueOf(item)), "number"];
+function columnsOf(result, clusters) {
+  const { job, columns } = result;
+  function ofOutput(output) {
+    const own = (value) => (output === null ? value : value?.[output]);
+    const titled = (title) => (output === null ? title : `${output}: ${title}`);
+    const names = Object.keys(own(clusters[0]?.effects) ?? {});
+    const effect = (name) => {
+      const { title, units } = unitOf(name, columns);
+      return [titled(title), (item) => changeOf(job, units * own(item.effects)[name]), "number"];
+    };
+    const level = [
+      titled(names.length ? "Typical row" : "Value"),
+      (item) => levelOf(job, own(item.level)),
+      "number",
+    ];
+    return [level, ...names.map(effect)];
   }
   return [
     ["Cluster", (item) => [swatch(colorOf(item.cluster)), item.cluster]],
     ["Nodes", (item) => format.number(item.size), "number"],
     ["Labeled", (item) => format.number(item.n_labeled), "number"],
-    ...coefficients.slice(0, MAX_COEFFICIENTS).map(columnOf),
+    ...(outputsOf(result) ?? [null]).flatMap(ofOutput).slice(0, MAX_COLUMNS),
   ];
 }

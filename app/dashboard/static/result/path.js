@@ -1,6 +1,6 @@
 // The path's scores and counts of clusters, and the slider that moves along it.
 
-import { card, el, fill, refresher } from "../dom.js";
+import { button, card, el, fill, refresher } from "../dom.js";
 import { input } from "../forms.js";
 import * as format from "../format.js";
 import { ACCENT, HIGHLIGHT, axis, chart } from "./charts.js";
@@ -10,18 +10,14 @@ const MAX_TICKS = 5;
 export function pathCard(job, path, onchange, signal) {
   const series = [
     { key: "score", title: "Held-out error", color: ACCENT },
-    { key: "n_clusters", title: "Clusters", color: "#66727f", isCount: true },
+    { key: "n_clusters", title: "Clusters", color: "#7d8894", isCount: true },
   ].filter(({ key }) => path.some((point) => point[key] !== null));
   if (!series.length) series.push({ key: "objective", title: "Objective", color: ACCENT });
 
   const plot = chart(`${series.map(({ title }) => title).join(" and ")} by lambda`, "path", signal);
   const slider = input({ type: "range", min: 0, max: path.length - 1, "aria-label": "Lambda" });
   const shown = el("output");
-  const back = el(
-    "button",
-    { type: "button", onclick: () => onchange(path[job.result.step]) },
-    "Back to best",
-  );
+  const back = button("Back to best", () => onchange(job.result.step));
   const note = "A larger λ fuses more nodes.";
   const element = card("Path", { note, tools: back }, plot, el("div", { class: "slider" }, slider, shown));
 
@@ -32,7 +28,7 @@ export function pathCard(job, path, onchange, signal) {
     );
     wanted.throwIfAborted();
     plot.removeAllListeners("plotly_click");
-    plot.on("plotly_click", ({ points }) => onchange(path[points[0].x]));
+    plot.on("plotly_click", ({ points }) => onchange(points[0].x));
   });
 
   function mark(point) {
@@ -44,8 +40,9 @@ export function pathCard(job, path, onchange, signal) {
   }
 
   slider.addEventListener("input", () => mark(path[slider.value]));
-  slider.addEventListener("change", () => onchange(path[slider.value]));
-  return Object.assign(element, { show: mark });
+  slider.addEventListener("change", () => onchange(Number(slider.value)));
+  const revert = ({ step }) => mark(path[step]);
+  return Object.assign(element, { follows: ["step"], load: (choices) => () => revert(choices), revert });
 }
 
 // Steps are evenly spaced, since a path may hold 0 and a list may have any order.
@@ -95,7 +92,6 @@ function layoutOf(series, path, { step }) {
     yref: "paper",
     yanchor: "bottom",
     showarrow: false,
-    bgcolor: "#fff",
   };
   const annotations = series.map(({ title, color }, at) => ({
     ...above,

@@ -1,19 +1,19 @@
 // The effects that all nodes share: a curve or bars for one column, and a grid for two.
 
-import { card, el, swatch } from "../dom.js";
+import { button, card, el, swatch } from "../dom.js";
 import * as format from "../format.js";
-import { targetsOf } from "../jobs/status.js";
 import { CATEGORIES, DIVERGING, axis, chart, colorscale, plain } from "./charts.js";
-import { linearScaleOf } from "./terms.js";
+import { linearScaleOf, outputsOf } from "./terms.js";
 
-const SHOWN_AT_FIRST = 8;
+const SHOWN_AT_FIRST = 6;
 const MAX_CATEGORIES = 20;
 const MAX_TICKS = 4;
 const MAX_TICK_LENGTH = 14;
 
-export function sharedCard(job, effects, signal) {
+export function sharedCard(result, signal) {
+  const { job, effects } = result;
   const isKeyed = !Array.isArray(effects[0].values);
-  const keys = isKeyed ? (job.result.classes ?? targetsOf(job)).slice(0, CATEGORIES.length) : [null];
+  const keys = isKeyed ? outputsOf(result).slice(0, CATEGORIES.length) : [null];
   const valuesOf = (effect, key) => (isKeyed ? effect.values[key] : effect.values);
   const panelsOf = (effect) =>
     effect.columns.length === 1
@@ -27,7 +27,7 @@ export function sharedCard(job, effects, signal) {
   const waiting = effects.flatMap(panelsOf).sort((a, b) => a.isGrid - b.isGrid || b.spread - a.spread);
 
   const grid = el("div", { class: "multiples" });
-  const more = el("button", { type: "button", onclick: draw }, "Show more");
+  const more = button("Show more", draw);
   const entries = isKeyed && keys.map((key, at) => el("span", {}, swatch(CATEGORIES[at]), key));
   const note = `What each column adds to ${linearScaleOf(job)} at every node, the strongest first.`;
 

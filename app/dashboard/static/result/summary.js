@@ -1,30 +1,31 @@
 // The headline figures.
 
-import { el, fill } from "../dom.js";
+import { el, fill, tile } from "../dom.js";
 import * as format from "../format.js";
-import { baselinesOf, metricOf } from "./terms.js";
+import { baselinesOf, errorOf, excessOf, metricOf } from "./terms.js";
 
-export function summaryTiles(job, dataset) {
+export function summaryTiles({ job, path, regions: found }, datasets) {
   const element = el("dl", { class: "tiles" });
-  const { validation, step, n_steps: steps } = job.result;
+  const { validation, regions, step: chosen } = job.result;
+  const rows = datasets.reduce((sum, dataset) => sum + dataset.n_rows, 0);
 
   function show(point) {
-    const origin = steps > 1 ? `Step ${point.step + 1} of ${steps}` : "The penalty's weight";
+    const origin =
+      path.length > 1 ? `Step ${point.step}, of 0 to ${path.length - 1}` : "The penalty's weight";
     fill(
       element,
-      validation
-        ? scoreTiles(job, point)
-        : dataset && tile("Rows", format.number(dataset.n_rows), dataset.name ?? "In the table"),
+      validation ? scoreTiles(job, point) : rows > 0 && tile("Rows", format.number(rows), "In the table"),
+      regions &&
+        tile(found[0]?.start === undefined ? "Regions" : "Periods", regions.count, "Each has a regression"),
       tile(
         "Clusters",
         format.number(point.n_clusters),
         point.n_clusters === null ? "This penalty forms none" : "Each shares one model",
       ),
-      tile(
-        "Lambda",
-        format.short(point.lambda),
-        validation && point.step === step ? "Chosen on held-out labels" : origin,
-      ),
+      tile("Lambda", format.short(point.lambda), [
+        origin,
+        validation && point.step === chosen && ", as chosen",
+      ]),
       tile(
         "Duality gap",
         format.short(point.gap),
@@ -32,18 +33,29 @@ export function summaryTiles(job, dataset) {
       ),
     );
   }
-  return Object.assign(element, { show });
+  return Object.assign(element, {
+    follows: ["step"],
+    load:
+      ({ step }) =>
+      () =>
+        show(path[step]),
+  });
 }
 
-function scoreTiles(job, { score }) {
-  const error = tile("Held-out error", format.short(score), metricOf(job));
-  const [best] = baselinesOf(job);
+function scoreTiles(job, point) {
+  // Only the chosen step's score includes the trees, as its predictions do.
+  const score = point.step === job.result.step ? job.result.validation.score : point.score;
+  const { title, figure } = errorOf(job, score);
+  const bare = job.resolved.boost && point.step !== job.result.step ? ", before the trees" : "";
+  const error = tile(
+    `${title}, held out`,
+    figure,
+    `${metricOf(job)} ${format.short(score)}${bare}${title === "Error" ? "; 0 is perfect" : ""}`,
+  );
+  const best = baselinesOf(job).find(({ key }) => key !== "uncorrected");
   if (score === null || !best?.score) return error;
-  const change = score / best.score - 1;
+  const change = excessOf(job, score, best.score);
   const difference = `${format.percent(Math.abs(change))} ${change > 0 ? "more" : "less"} error`;
   const words = Math.abs(change) < 0.005 ? "The same error" : difference;
   return [error, tile("Against the best baseline", words, best.name)];
 }
-
-const tile = (name, figure, note) =>
-  el("div", {}, el("dt", {}, name), el("dd", { class: "figure" }, figure), el("dd", { class: "hint" }, note));

@@ -1,32 +1,44 @@
 // What the service found in an uploaded file.
 
 import { el, table, warningNotes } from "../dom.js";
+import { emptyingOffer } from "../forms.js";
 import * as format from "../format.js";
+import { sizeOf } from "../uploads/describe.js";
+import { readingFields } from "../uploads/reading.js";
 
-export function datasetReport({ n_rows: rows, columns, report }) {
+export const reportOf = (upload, countAsEmpty) =>
+  upload.columns ? datasetReport(upload, countAsEmpty) : graphReport(upload);
+
+function datasetReport(dataset, countAsEmpty) {
   const range = ({ min, max }) => min !== null && format.range(min, max);
+  // In a column that is mostly 0, or has few values, 0 is hardly a stand-in.
+  const zeros = ({ name, zeros: count, min, distinct }) =>
+    count > 0 &&
+    min === 0 &&
+    distinct > 5 &&
+    count < dataset.n_rows / 2 && [format.count(count, "zero"), emptyingOffer(name, ["0"], countAsEmpty)];
   const shown = [
     ["Column", (column) => column.name, "name"],
-    ["Type", (column) => column.type],
-    ["Missing", (column) => format.number(column.missing), "number"],
+    ["Type", (column) => (column.type === "geometry" ? "polygons" : column.type)],
+    ["Empty", (column) => format.number(column.missing), "number"],
     ["Distinct", (column) => format.number(column.distinct), "number"],
-    ["Range", range, "number"],
+    ["Range", (column) => [range(column), el("div", { class: "hint" }, zeros(column))], "number"],
   ];
   return [
-    summary(report.read, format.count(rows, "row"), format.count(columns.length, "column")),
-    warningNotes(report.warnings),
-    table("Columns", shown, columns),
+    summary(dataset.report.read, sizeOf(dataset)),
+    warningNotes(dataset.report.warnings, readingFields("datasets")),
+    table("Columns", shown, dataset.columns),
   ];
 }
 
-export function graphReport({ n_nodes: nodes, n_edges: edges, report }) {
+function graphReport(graph) {
+  const { report } = graph;
   const { source, target, weight } = report.columns;
   const unusual = (n, noun, fate) => n > 0 && `${format.count(n, noun)} ${fate}`;
   return [
     summary(
       report.read,
-      format.count(nodes, "node"),
-      format.count(edges, "edge"),
+      sizeOf(graph),
       format.count(report.n_components, "component"),
       `from ${source} to ${target}, ${weight === null ? "unweighted" : `weighted by ${weight}`}`,
       report.distance_scale && `a distance of ${format.number(report.distance_scale)} has weight 0.5`,
@@ -35,7 +47,7 @@ export function graphReport({ n_nodes: nodes, n_edges: edges, report }) {
       unusual(report.zero_weights, "zero weight", "dropped"),
       unusual(report.repeated + report.reversed, "duplicate", "merged"),
     ),
-    warningNotes(report.warnings),
+    warningNotes(report.warnings, readingFields("graphs")),
   ];
 }
 

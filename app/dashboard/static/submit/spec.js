@@ -1,10 +1,16 @@
-// The form that turns a choice of columns into a job's spec.
+// From the form's values to a job's spec, and back.
 
-import { el } from "../dom.js";
-import { choices, field, form, input, select } from "../forms.js";
-import { guessColumns, guessScale } from "./guesses.js";
+import { Problem } from "../api.js";
 
-const LOSSES = [
+/** The keys of the spec's `graph` for each kind that the form offers. The first tells the kind. */
+export const GRAPH_KEYS = {
+  globe: ["latitude", "longitude", "k"],
+  plane: ["x", "y", "k"],
+  polygons: ["polygons", "contiguity"],
+  time: ["time", "series"],
+  columns: ["columns", "k"],
+};
+export const LOSSES = [
   ["", "By the column's type"],
   ["squared", "A quantity's mean"],
   ["absolute", "A quantity's median"],
@@ -12,7 +18,7 @@ const LOSSES = [
   ["logistic", "Classes, with probabilities"],
   ["hinge", "Two classes, by margin"],
 ];
-const PENALTIES = [
+export const PENALTIES = [
   ["", "Tuned with lambda, else l2"],
   ["l2", "l2: fuse whole models"],
   ["l1", "l1: fuse each parameter"],
@@ -20,156 +26,87 @@ const PENALTIES = [
   ["laplacian", "laplacian: smooth only"],
   ["auto", "Choose l2 or laplacian"],
 ];
+export const ID_MATCHES = [
+  ["", "Ask if it matters"],
+  ["exact", "Exactly"],
+  ["loose", "Loosely, so that 007 is 7"],
+];
+const OPTIONS = { loss: LOSSES, penalty: PENALTIES, id_match: ID_MATCHES };
+const TEXTS = ["name", "node", "transform", "weight", "exposure", ...Object.keys(OPTIONS)];
+const NUMBERS = ["lambda", "regions", "n_clusters", "time_limit"];
+const LISTS = ["features", "categorical", "shared"];
 
-/** The form has its `controls`. Those of an `earlier` one for the same dataset give their values. */
-export function specForm(dataset, graph, submit, earlier = {}) {
-  const guess = guessColumns(dataset, Boolean(graph));
-  const names = dataset.columns.map((column) => column.name);
-  const numbers = dataset.columns.filter((column) => column.type === "number").map((column) => column.name);
-  const controls = {};
-  const add = (name, label, control, hint) =>
-    field(label, (controls[name] = control), { names: [name], hint });
-  const row = (...fields) => el("div", { class: "fields" }, fields);
-  const recipe = graph ? null : recipeFields(numbers, guess);
+const isFilled = ([, value]) => value !== "" && value !== null && value?.length !== 0;
+const filledIn = (pairs) => Object.fromEntries(pairs.filter(isFilled));
 
-  const element = form(
-    "Submit job",
-    () => submit(spec()),
-    row(
-      add("target", "Column to predict", select(names, guess.target)),
-      add("loss", "Predict it as", select(LOSSES)),
-      add(
-        "transform",
-        "Scale",
-        select([
-          ["none", "As it is"],
-          ["log", "Logarithmic"],
-        ]),
-      ),
-      add(
-        "node",
-        "Node ids",
-        select([["", graph ? "Match the graph's" : "Each row is a node"], ...names], guess.node),
-      ),
-    ),
-    recipe?.element,
-    add(
-      "features",
-      "Features",
-      choices(names, guess.features),
-      "Each gets a slope per node, a shared curve, or both.",
-    ),
-    add(
-      "name",
-      "Name of the job",
-      input({ value: dataset.name?.replace(/\.[a-z.]+$/i, ""), maxlength: 255 }),
-    ),
-    el(
-      "details",
-      {},
-      el("summary", {}, "More options"),
-      row(
-        add("lambda", "Lambda", input({ placeholder: "auto" }), "auto, path, or numbers parted by spaces"),
-        add("penalty", "Penalty", select(PENALTIES)),
-        add(
-          "time_limit",
-          "Time limit in seconds",
-          input({ type: "number", min: 0, step: "any", placeholder: 3600 }),
-        ),
-        add(
-          "id_match",
-          "Match ids",
-          select([
-            ["", "Ask if it matters"],
-            ["exact", "Exactly"],
-            ["loose", "Loosely: 007 is 7"],
-          ]),
-        ),
-      ),
-      add(
-        "categorical",
-        "Numbers that are categories",
-        choices(numbers, guess.categorical),
-        "Such as postal codes.",
-      ),
-    ),
-  );
-
-  function spec() {
-    const given = Object.entries(controls).map(([name, control]) => [name, control.value]);
-    const values = Object.fromEntries(given.filter(([, value]) => value !== ""));
-    return {
-      ...(recipe && { node: null }),
-      ...values,
-      dataset: dataset.id,
-      graph: graph?.id ?? recipe.value(),
-      lambda: values.lambda && lambdaOf(values.lambda),
-      time_limit: values.time_limit && Number(values.time_limit),
-    };
-  }
-
-  /** A column has one role at a time. */
-  function disableTaken() {
-    for (const box of controls.features.boxes)
-      box.disabled = [controls.target.value, controls.node.value].includes(box.value);
-    const features = controls.features.value;
-    for (const box of controls.categorical.boxes) box.disabled = !features.includes(box.value);
-  }
-
-  function followTarget() {
-    const { loss, transform } = guessScale(dataset.columns[controls.target.selectedIndex]);
-    controls.loss.value = loss;
-    controls.transform.value = transform;
-  }
-
-  controls.target.addEventListener("change", followTarget);
-  element.addEventListener("change", disableTaken);
-  followTarget();
-  for (const name of Object.keys(earlier)) if (name !== "node") controls[name].value = earlier[name].value;
-  disableTaken();
-  return Object.assign(element, { controls });
+export function specOf(values, dataset, graph) {
+  const targets = [values.target, ...values.more_targets];
+  const recipe = () =>
+    filledIn(GRAPH_KEYS[values.graph].map((key) => [key, key === "k" ? numbersOf(values.k) : values[key]]));
+  const spec = {
+    dataset: dataset.id,
+    graph: graph?.id ?? (values.graph === "columns" ? { columns: [], ...recipe() } : recipe()),
+    target: targets.length > 1 ? targets : values.target,
+    ...filledIn(TEXTS.map((name) => [name, name === "name" ? values.name.trim() : values[name]])),
+    ...filledIn(NUMBERS.map((name) => [name, numbersOf(values[name])])),
+    ...filledIn(LISTS.map((name) => [name, values[name]])),
+    ...(values.holdout && { holdout: JSON.parse(values.holdout) }),
+  };
+  // Left out, a column that is called `id` would name the nodes.
+  if (!graph) spec.node = values.graph === "time" ? undefined : (spec.node ?? null);
+  return { ...spec, ...otherSettings(values.other) };
 }
 
-/** How to build the graph from the table. */
-function recipeFields(numbers, guess) {
-  const kinds = [
-    ["globe", "Latitude and longitude"],
-    ["columns", "Similar values in columns"],
-  ];
-  const kind = select(kinds, guess.latitude && guess.longitude ? "globe" : "columns");
-  const k = input({ type: "number", placeholder: "Tuned, else 10", min: 1 });
-  const [latitude, longitude] = [select(numbers, guess.latitude), select(numbers, guess.longitude)];
-  const columns = choices(numbers, guess.axes);
-  const onGlobe = [
-    field("Latitude", latitude, { names: ["graph.latitude"] }),
-    field("Longitude", longitude, { names: ["graph.longitude"] }),
-  ];
-  const inSpace = field("Columns to compare", columns, { names: ["graph.columns"] });
-
-  function showKind() {
-    inSpace.hidden = kind.value === "globe";
-    for (const each of onGlobe) each.hidden = !inSpace.hidden;
+/** The values that give this spec again. What the form has no field for goes to `other`. */
+export function valuesOf(spec, resolved) {
+  const { dataset, graph = resolved.graph, target, holdout, refit, warm_start, ...rest } = spec;
+  const [first, ...more] = [target ?? resolved.target].flat();
+  const isChain = Boolean(graph?.time);
+  const values = {
+    ...Object.fromEntries([...TEXTS, ...NUMBERS, "k", "series"].map((name) => [name, ""])),
+    ...Object.fromEntries(LISTS.map((name) => [name, []])),
+    transform: "none",
+    node: (typeof graph !== "string" && !isChain && resolved.node) || "",
+    target: first,
+    more_targets: more,
+    holdout: holdout ? JSON.stringify(holdout) : "",
+  };
+  const other = {};
+  for (const [name, value] of Object.entries(rest).filter(([, value]) => value !== null)) {
+    const isOffered = OPTIONS[name]?.some(([option]) => option === value) ?? true;
+    if (TEXTS.includes(name) && isOffered) values[name] = value;
+    else if (NUMBERS.includes(name)) values[name] = [value].flat().join(" ");
+    // No shared columns is not the same as leaving them open.
+    else if (LISTS.includes(name) && (value.length || name !== "shared")) values[name] = value;
+    else other[name] = value;
   }
-
-  function value() {
-    const place = inSpace.hidden
-      ? { latitude: latitude.value, longitude: longitude.value }
-      : { columns: columns.value };
-    return k.value ? { ...place, k: Number(k.value) } : place;
+  if (typeof graph !== "string") {
+    const given = filledIn(Object.entries(graph));
+    const fits = (keys) => keys[0] in given && Object.keys(given).every((key) => keys.includes(key));
+    const kind = Object.keys(GRAPH_KEYS).find((each) => fits(GRAPH_KEYS[each]));
+    if (kind) Object.assign(values, given, { graph: kind, k: String(given.k ?? "") });
+    else Object.assign(other, { graph }, isChain && { node: null });
   }
-
-  kind.addEventListener("change", showKind);
-  showKind();
-  const first = [
-    field("Join nodes by", kind, { names: ["graph"] }),
-    field("Neighbors of each", k, { names: ["graph.k"] }),
-  ];
-  return { element: [el("div", { class: "fields" }, first, onGlobe), inSpace], value };
+  return { ...values, other: Object.keys(other).length ? JSON.stringify(other, null, 1) : "" };
 }
 
 /** Anything but numbers goes as typed, for the service to judge. */
-function lambdaOf(text) {
+function numbersOf(text) {
   const numbers = text.trim().split(/,?\s+/).map(Number);
-  if (!text.trim() || !numbers.every(Number.isFinite)) return text.trim() || undefined;
+  if (!text.trim() || !numbers.every(Number.isFinite)) return text.trim();
   return numbers.length === 1 ? numbers[0] : numbers;
+}
+
+export function otherSettings(text) {
+  try {
+    const settings = JSON.parse(text.trim() || "{}");
+    if (settings?.constructor === Object) return settings;
+  } catch {
+    // Refused below, like any other text that is no object.
+  }
+  throw new Problem({
+    detail: "This is not a JSON object. Check its braces, quotes and commas.",
+    field: "other",
+    status: 422,
+  });
 }
