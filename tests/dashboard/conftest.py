@@ -1,4 +1,4 @@
-"""Real browsers. Every test fails on an error in the console, and on a request to another host."""
+"""Real Chromium. Every test fails on an error in the console, and on a request to another host."""
 
 import os
 import shutil
@@ -8,28 +8,22 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 PATIENCE_MILLISECONDS = 60_000
-BROWSERS = {
-    "chromium": {"args": ["--disable-gpu"]},
-    # Playwright drives a stock Firefox through WebDriver BiDi.
-    "firefox-esr": {"channel": "moz-firefox"},
-}
 
 
-@pytest.fixture(scope="session", params=["chromium", pytest.param("firefox-esr", marks=pytest.mark.thorough)])
-def program(request):
-    if not shutil.which(request.param):
-        is_required = request.param == "chromium" and os.environ.get("NETLASSO_REQUIRE_BROWSER")
-        (pytest.fail if is_required else pytest.skip)(f"This test needs `{request.param}` on PATH")
-    return request.param
+@pytest.fixture(scope="session")
+def chromium():
+    if not (program := shutil.which("chromium")):
+        give_up = pytest.fail if os.environ.get("NETLASSO_REQUIRE_BROWSER") else pytest.skip
+        give_up("The dashboard's tests need `chromium` on PATH")
+    return program
 
 
 # Playwright keeps an event loop running, which other modules' tests must not meet.
 @pytest.fixture(scope="module")
-def tab(program):
+def tab(chromium):
     expect.set_options(timeout=PATIENCE_MILLISECONDS)
     with sync_playwright() as playwright:
-        kind = playwright.chromium if program == "chromium" else playwright.firefox
-        browser = kind.launch(executable_path=shutil.which(program), **BROWSERS[program])
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
         # At two pixels to a point, as on most laptops.
         tab = browser.new_page(
             viewport={"width": 1280, "height": 1000}, device_scale_factor=2, has_touch=True

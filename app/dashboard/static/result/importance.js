@@ -8,7 +8,7 @@ const MAX_SHOWN = 15;
 
 export function importanceCard({ job, path }, step, signal) {
   const body = el("div", {}, el("p", { class: "hint" }, "Working it out…"));
-  const note = `How far each column moves a typical prediction${path.length > 1 ? `, at step ${step}` : ""}.`;
+  const note = `How far each moves a prediction${path.length > 1 ? `, at step ${step}` : ""}.`;
   const element = card("What matters", { note }, body);
 
   const refresh = refresher(element, signal, async (wanted) => {

@@ -52,10 +52,11 @@ function scoreTiles(job, point) {
     figure,
     `${metricOf(job)} ${format.short(score)}${bare}${title === "Error" ? "; 0 is perfect" : ""}`,
   );
-  const best = baselinesOf(job).find(({ key }) => key !== "uncorrected");
+  // The other baselines are this model with a part left out.
+  const best = baselinesOf(job).find(({ key }) => key === "global" || key === "neighbor_mean");
   if (score === null || !best?.score) return error;
   const change = excessOf(job, score, best.score);
-  const difference = `${format.percent(Math.abs(change))} ${change > 0 ? "more" : "less"} error`;
-  const words = Math.abs(change) < 0.005 ? "The same error" : difference;
-  return [error, tile("Against the best baseline", words, best.name)];
+  const difference = `${format.percent(Math.abs(change))} ${change > 0 ? "more" : "less"}`;
+  const words = Math.abs(change) < 0.005 ? "The same" : difference;
+  return [error, tile("Error against a baseline", words, best.name)];
 }

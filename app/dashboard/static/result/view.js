@@ -65,8 +65,7 @@ export async function resultView(job, datasets, body, tools, signal) {
     }
   });
 
-  const row = (wide, ...narrow) =>
-    el("div", { class: wide && "wide-and-narrow" }, wide, el("div", { class: "stack" }, narrow));
+  const column = (...cards) => el("div", { class: "stack" }, cards);
   const vocabulary = Object.values(jobFields({ columns: [] }).fields);
   const shared = effects.length > 0 && sharedCard(result, signal);
   const importance = result.columns.length > 0 && importanceCard(result, wanted.step, signal);
@@ -79,9 +78,12 @@ export async function resultView(job, datasets, body, tools, signal) {
       job.result.warnings.map((warning) => warning.message),
       vocabulary,
     ),
-    row(nodes, node, slider, job.result.validation && baselinesCard(job)),
-    job.result.regions && regionsCard(result),
-    shared && importance ? row(shared, importance) : shared || importance,
+    el(
+      "div",
+      { class: "wide-and-narrow" },
+      column(nodes, job.result.regions && regionsCard(result), shared),
+      column(node, slider, job.result.validation && baselinesCard(job), importance),
+    ),
     clusters,
     el("div", { class: "halves" }, predict, evaluationCard(result, datasets, signal)),
   );
