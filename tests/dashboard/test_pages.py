@@ -118,7 +118,7 @@ def test_a_series_shows_its_break_and_a_chain_its_events(page, stack, client):
         page, stack.url, fit(client, uploads(client, table=as_csv(["day", "shop", "v"], days)) | spec)
     )
     expect(part(page, "Nodes")).to_contain_text("Dashed: 1 break")
-    expect(page.locator(".axes .xtick").first).to_contain_text("2024")
+    expect(page.locator(".axes .xtick").nth(1)).to_contain_text("Jan")
     expect(part(page, "Periods").get_by_role("row").nth(1)).to_contain_text("2024-01-012024-01-20")
     field(page, "Series").select_option("b")
     page.get_by_role("application").press("ArrowLeft")

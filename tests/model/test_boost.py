@@ -99,8 +99,8 @@ def test_a_nodes_own_labels_never_reach_its_inputs(metric):
 @pytest.mark.parametrize(
     ("loss", "label"),
     [
-        ({"loss": "absolute"}, pl.col("t")),
-        ({"loss": "huber", "huber_delta": 0.5}, pl.col("t")),
+        pytest.param({"loss": "absolute"}, pl.col("t"), marks=pytest.mark.thorough),
+        pytest.param({"loss": "huber", "huber_delta": 0.5}, pl.col("t"), marks=pytest.mark.thorough),
         ({"loss": "quantile", "quantile": 0.8}, pl.col("t")),
         ({"loss": "poisson"}, pl.col("t").exp().round()),
         ({"loss": "hinge"}, pl.col("u") * pl.col("v") > 0),

@@ -88,7 +88,12 @@ def test_each_regression_is_that_of_statsmodels(loss):
 
 @pytest.mark.parametrize(
     "spec",
-    [{"loss": "absolute"}, {"loss": "huber", "huber_delta": 1.0}, {"loss": "hinge"}, {"loss": "logistic"}],
+    [
+        {"loss": "absolute"},
+        {"loss": "huber", "huber_delta": 1.0},
+        {"loss": "hinge"},
+        pytest.param({"loss": "logistic"}, marks=pytest.mark.thorough),
+    ],
 )
 def test_the_other_losses_find_regions_too(spec):
     table, truth = planted_map("strips", 900, 2, 0.2, 3)

@@ -111,6 +111,7 @@ def test_a_job_that_kills_its_process_three_times_fails_with_the_cause(stack, cl
     fit(client, chain)
 
 
+@pytest.mark.thorough
 def test_a_frozen_worker_that_wakes_cannot_commit(stack, client, worker, slow, chain):
     job = until(client, ok(submit(client, slow | {"time_limit": 1.5}), 202), is_solving)
     with frozen(worker):

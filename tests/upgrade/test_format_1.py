@@ -228,6 +228,7 @@ def revision(connection):
     return connection.execute("SELECT version_num FROM alembic_version").fetchone()[0]
 
 
+@pytest.mark.thorough
 def test_an_interrupted_migration_loses_nothing(services):
     database_url = restored(services)
     command, env = [*NETLASSO, "migrate"], os.environ | {"NETLASSO_DATABASE_URL": database_url}
