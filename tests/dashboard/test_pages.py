@@ -121,6 +121,7 @@ def test_a_series_shows_its_break_and_a_chain_its_events(page, stack, client):
     expect(page.locator(".axes .xtick").nth(1)).to_contain_text("Jan")
     expect(part(page, "Periods").get_by_role("row").nth(1)).to_contain_text("2024-01-012024-01-20")
     field(page, "Series").select_option("b")
+    settle(page)
     page.get_by_role("application").press("ArrowLeft")
     expect(part(page, "Node")).to_contain_text("Node b@2024")
 

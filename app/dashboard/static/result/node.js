@@ -8,7 +8,7 @@ import { answerOf } from "./answer.js";
 
 const MAX_SUGGESTIONS = 20;
 
-/** `onpick(node)` takes it to the form for a new row. */
+/** `choose(node)` shows one, and `onpick(node)` takes it to the form for a new row. */
 export function nodeCard({ job, layout }, choose, onpick) {
   const suggestions = el("datalist", { id: "node-ids" });
   const search = input({
@@ -17,7 +17,7 @@ export function nodeCard({ job, layout }, choose, onpick) {
     placeholder: "Its id, then Enter",
     oninput: suggest,
   });
-  const onsubmit = (event) => (event.preventDefault(), choose({ node: search.value.trim() || undefined }));
+  const onsubmit = (event) => (event.preventDefault(), choose(search.value.trim() || undefined));
   const body = el("div", { class: "stack", "aria-live": "polite" });
   const element = card(
     "Node",
@@ -46,7 +46,7 @@ export function nodeCard({ job, layout }, choose, onpick) {
       return () => ((search.value = node), fill(body, describe(job, found, onpick)));
     } catch (problem) {
       if (problem.status !== 404) throw problem;
-      const near = matches(node).map((id) => button(id, () => choose({ node: id }), { class: "link" }));
+      const near = matches(node).map((id) => button(id, () => choose(id), { class: "link" }));
       return () => fill(body, el("p", { class: "note warn" }, `No node has the id “${node}”.`, near));
     }
   }

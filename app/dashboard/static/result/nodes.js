@@ -36,7 +36,7 @@ export function nodesCard(result, choose, signal) {
     control.addEventListener("change", () => choose({ [name]: control.value }));
   }
 
-  const plot = dotsChart("The nodes", (at) => choose({ node: layout.nodes[at] }), signal);
+  const plot = dotsChart("The nodes", (at) => chooseNode(layout.nodes[at]), signal);
   const note = el("span", {}, "Placing the nodes…");
   const legend = el("div", { class: "legend" });
   const tools = el(
@@ -79,12 +79,11 @@ export function nodesCard(result, choose, signal) {
     };
   }
 
-  /** The series and the time in which this node is seen. */
-  function filtersOf(node) {
+  /** It also turns to the series and the time in which that node is seen. */
+  function chooseNode(node) {
     const at = layout.nodes.indexOf(node);
-    return at < 0
-      ? {}
-      : Object.fromEntries(filters.map(({ view: { filter } }) => [filter.name, filter.valueAt(at)]));
+    const turns = at < 0 ? [] : filters.map(({ view: { filter } }) => [filter.name, filter.valueAt(at)]);
+    choose({ node, ...Object.fromEntries(turns) });
   }
 
   function revert(choices) {
@@ -99,7 +98,7 @@ export function nodesCard(result, choose, signal) {
     follows: ["step", "node", ...Object.keys(controls)],
     load,
     revert,
-    filtersOf,
+    chooseNode,
   });
 }
 

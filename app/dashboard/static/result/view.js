@@ -33,11 +33,7 @@ export async function resultView(job, datasets, body, tools, signal) {
   const choose = (change) => show((wanted = { ...wanted, ...change }));
   const predict = predictCard(result, signal);
   const nodes = nodesCard(result, choose, signal);
-  const node = nodeCard(
-    result,
-    (change) => choose({ ...change, ...nodes.filtersOf(change.node) }),
-    predict.pick,
-  );
+  const node = nodeCard(result, nodes.chooseNode, predict.pick);
   const slider = path.length > 1 && pathCard(job, path, (step) => choose({ step }), signal);
   const clusters = job.result.n_clusters !== null && clustersCard(result, signal);
   const [summary, downloads] = [summaryTiles(result, datasets), downloadsMenu(result)];
