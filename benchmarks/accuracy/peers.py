@@ -68,7 +68,7 @@ def diffused_words(task: Task, labeled: Mask) -> Floats:
     for _ in range(8):
         spread = 0.2 * words + 0.8 * (hop @ spread)
     return np.asarray(
-        LogisticRegression(C=100).fit(spread[labeled], task.truth[labeled]).predict(spread[~labeled])
+        LogisticRegression(alpha=0.01).fit(spread[labeled], task.truth[labeled]).predict(spread[~labeled])
     )
 
 

@@ -15,7 +15,7 @@ from benchmarks.client import Service, connect
 
 
 def measure(case: Case, task: Task, url: str, seed: int, splits: int, earlier: list[Trial]) -> list[Trial]:
-    """The peers are run only on the splits that `earlier` lacks."""
+    """A peer is run only where `earlier` lacks its figures."""
     measured = []
     for number in range(splits):
         labeled = task.split(case.labeled_percent, seed, number)
@@ -23,10 +23,9 @@ def measure(case: Case, task: Task, url: str, seed: int, splits: int, earlier: l
             measured.append(trial := _as_a_user(service, task, labeled))
         if number < len(earlier):
             trial.peer_errors, trial.peer_seconds = earlier[number].peer_errors, earlier[number].peer_seconds
-            continue
         for name, peer in case.peers.items():
             # It takes minutes.
-            if not (name == GPBOOST and number):
+            if name not in trial.peer_errors and not (name == GPBOOST and number):
                 started, predictions = time.perf_counter(), peer(task, labeled)
                 trial.peer_seconds[name] = time.perf_counter() - started
                 trial.peer_errors[name] = task.error(labeled, predictions)
