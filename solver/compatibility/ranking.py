@@ -77,7 +77,7 @@ class _Circuit:
         # One node's current, spread evenly over all, must still count as a residual.
         tolerance = 0.1 / np.sqrt(len(scale) + 1e4)
         found, _ = linalg.cg(laplacian, current.astype(float), rtol=tolerance, maxiter=_MAX_STEPS, M=jacobi)
-        return found.astype(float, copy=False)
+        return np.asarray(found, np.float64)
 
     def rough_resistances(self) -> Floats:
         """To the ground: through a node's own edges, and then those that leave its connected piece."""
