@@ -31,7 +31,8 @@ _MEDIA_TYPES = {
 _PLACE: TypeAdapter[int] = TypeAdapter(Annotated[int, Field(ge=0, strict=True)])
 _VALUES_AT_A_TIME = 8192
 _STEM_LENGTH = 50
-_STEPLESS = ("path", "regions", "shared")
+# Diagnostics have a step of their own, which a download does not choose.
+_STEPLESS = ("path", "regions", "shared", "diagnostics")
 # polars holds the GIL while it writes JSON, so that takes this many times fewer items at a time.
 _JSON_WEIGHT = 8
 # Downloads take turns piece by piece, so a slow client holds none.

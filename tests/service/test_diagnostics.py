@@ -169,3 +169,10 @@ def test_a_job_needs_results(client):
     job = ok(submit(client, slow_spec(client)), 202)
     ok(client.post(f"/v1/jobs/{job['id']}/cancel"))
     assert refusal(diagnose(client, job, {}), 409)["state"] == "cancelled"
+
+
+def test_the_download_claims_no_step_of_the_jobs(client):
+    job = fit(client, uploads(client) | {"lambda": [0.1, 9], "name": "two"})
+    ok(client.post(f"/v1/jobs/{job['id']}/diagnostics?step=0", json={}, headers=WAIT), 202)
+    answer = client.get(f"/v1/jobs/{job['id']}/diagnostics/clusters?format=csv")
+    assert answer.headers["content-disposition"] == 'attachment; filename="two-diagnostics.csv"'
