@@ -45,12 +45,13 @@ def test_the_readmes_python_needs_no_service(tmp_path, monkeypatch):
     assert (names["valuations"]["prediction"] / town(30, seed=1)["price"] - 1).abs().median() < 0.1
 
 
-@pytest.mark.parametrize(
-    ("page", "block", "shown"),
-    [("reference/command-line", 0, b"cluster,size"), ("guides/updating", 1, b"a,200.5,")],
-)
-def test_the_commands_hold(page, block, shown, run_shell, client):
-    assert shown in run_shell(code_blocks(f"docs/{page}.md", "sh")[block])
+def test_the_command_lines_example_holds(run_shell, tmp_path):
+    assert b"cluster,size" in run_shell(*code_blocks("docs/reference/command-line.md", "sh"))
+    assert len(pl.read_csv(tmp_path / "prices.csv")) == 6
+
+
+def test_the_named_models_example_holds(run_shell, client):
+    assert b"a,200.5," in run_shell(code_blocks("docs/guides/updating.md", "sh")[1])
     client.delete("/v1/models/prices")
 
 

@@ -33,6 +33,7 @@ def test_a_node_is_chosen_by_mouse_finger_keys_and_id_and_the_address_keeps_it(p
     node = part(page, "Node")
     page.mouse.click(*place_of(page, 8.03, 47.08))
     price = ok(client.get(f"/v1/jobs/{job['id']}/nodes/h83"))["prediction"]
+    expect(page.locator(".tip")).to_have_text(f"Node h83Prediction: {price:,.0f}")
     expect(node).to_contain_text(re.compile(f"Node h83 · Labeled.*{price:,.0f}Label: "))
     expect(node.get_by_role("group", name="Explanation")).to_contain_text(re.compile(r"location\+\d+%"))
     page.keyboard.press("ArrowDown")
@@ -159,6 +160,8 @@ def test_a_model_is_promoted_evaluated_refitted_and_rolled_back(page, stack, cli
 
     first = town_job(client, transform="log", validation=True)
     open_result(page, stack.url, first)
+    expect(part(page, "Against the baselines").get_by_role("row")).to_have_count(4)
+    expect(page.locator(".tiles")).to_contain_text(f"Clusters{first['result']['n_clusters']}Each")
     typical = 100 * math.expm1(first["result"]["validation"]["score"] ** 0.5)
     expect(page.locator(".tiles")).to_contain_text(f"Typical error, held out±{typical:.0f}%")
     promote()
