@@ -1,7 +1,6 @@
 """Settings, read from `NETLASSO_*` environment variables."""
 
 import re
-from contextlib import suppress
 from functools import cache
 from ipaddress import ip_address
 from pathlib import Path
@@ -30,13 +29,19 @@ def _path_prefix(value: str) -> str:
     return prefix
 
 
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
 def _scheduler_url(url: str) -> str:
     parts = urlsplit(url)
     if parts.scheme not in ("tcp", "tls") or not parts.hostname or not parts.port or parts.path:
         raise ValueError("give the scheduler's address, such as tls://scheduler:8786")
-    with suppress(ValueError):
-        if parts.scheme == "tls" or parts.hostname == "localhost" or ip_address(parts.hostname).is_loopback:
-            return url
+    if parts.scheme == "tls" or is_loopback(parts.hostname):
+        return url
     raise ValueError("whoever reaches a Dask scheduler can run code on it, so use tls:// beyond loopback")
 
 

@@ -1,11 +1,10 @@
 """The socket on which the API listens."""
 
 import errno
-import ipaddress
 import os
 import socket
 
-from app.config import Settings
+from app.config import Settings, is_loopback
 from app.local.errors import LaunchError
 
 BACKLOG = 2048
@@ -18,7 +17,7 @@ def listen(settings: Settings) -> socket.socket:
     except socket.gaierror as error:
         raise LaunchError(f"Cannot listen on '{host}': {error.strerror}.") from error
     family, _, _, _, address = min(addresses)  # IPv4 first: `localhost` may name an IPv6 that is off.
-    if not (settings.api_keys or settings.read_keys or ipaddress.ip_address(address[0]).is_loopback):
+    if not (settings.api_keys or settings.read_keys or is_loopback(str(address[0]))):
         raise LaunchError(
             f"Without keys netlasso listens on loopback only: set NETLASSO_API_KEYS to listen on {host}."
         )

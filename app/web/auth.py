@@ -1,7 +1,6 @@
 """Who may call what. It is settled from the headers alone, before any body is read."""
 
 import hmac
-import ipaddress
 import re
 from collections.abc import Sequence
 from urllib.parse import urlsplit
@@ -10,7 +9,7 @@ from pydantic import SecretStr
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from app.config import Settings
+from app.config import Settings, is_loopback
 from app.errors import Forbidden, ServiceError, Unauthorized
 from app.web import problems
 from app.web.root_path import route_path
@@ -30,13 +29,6 @@ def may_write(settings: Settings, authorization: str) -> bool:
 
 def is_public(path: str) -> bool:
     return _PUBLIC.fullmatch(path) is not None
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 class AccessMiddleware:

@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from netlasso.contents.contents import Contents
-from netlasso.explanations.explainer import explainer_of, smoothed_cells
+from netlasso.explanations.explainer import smoothed_cells
+from netlasso.explanations.linear import Linear
 from netlasso.explanations.profiles import profiles
 from netlasso.results import fields, lists
 from netlasso.results.listing import Listing
@@ -72,5 +73,5 @@ def _linear(contents: Contents, step: int | None, cluster: int, probes: Floats) 
         own = encoding.smoothed.own_part(len(values), smoothed_cells(encoding, values).T)[0]
         smoothed = scorer.received[nodes] + own
     scored = scorer.score(models.of_nodes(nodes), values, scorer.setting_of(nodes, smoothed))
-    linear = explainer_of(contents, step).linear(scored)
+    linear = Linear(contents)(scored)
     return np.asarray(linear.reshape(len(members), len(probes), -1).mean(axis=0))

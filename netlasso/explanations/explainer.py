@@ -8,7 +8,8 @@ import polars as pl
 from netlasso.contents.contents import Contents
 from netlasso.contents.corrector import corrector_of
 from netlasso.design.encoding import Encoding
-from netlasso.explanations.terms import TINY, Terms, column_names, log_exposures
+from netlasso.explanations.linear import Linear
+from netlasso.explanations.terms import Terms, column_names, log_exposures
 from netlasso.explanations.trees import TreeShares
 from netlasso.results import fields
 from netlasso.results.scorer import Scored, Scorer
@@ -57,7 +58,7 @@ class Explainer:
     def __init__(self, contents: Contents, step: int | None) -> None:
         manifest, rows = contents.manifest, typical(contents, step)
         encoding, overall, workings = manifest.encoding, manifest.guards.global_model, rows.scored.workings
-        self._encoding, self._blend, self._loss = encoding, Scorer(contents).blend, manifest.spec.loss
+        self._encoding, self._blend, self.linear = encoding, Scorer(contents).blend, Linear(contents)
         self.names = column_names(encoding)
         self.keys = _keys(self.names)
         place = {name: at for at, name in enumerate(self.names)}
@@ -105,29 +106,6 @@ class Explainer:
         found = np.dstack([np.broadcast_to(self._baseline, location.shape), location, parts])
         found[np.isnan(location)] = np.nan
         return found
-
-    def linear(self, scored: Scored) -> Floats:
-        """The linear predictions that give the scored response, exposure included."""
-        workings, is_global = scored.workings, scored.is_global[:, None]
-        linear = workings.own
-        if workings.overall is not None:
-            linear = np.where(is_global, workings.overall, self._blended(scored, workings.overall))
-        return linear + log_exposures(self._encoding, workings.values)
-
-    def _blended(self, scored: Scored, overall: Floats) -> Floats:
-        """A blend mixes probabilities and counts, and not their logarithms."""
-        workings = scored.workings
-        if not any(self._blend):
-            return workings.own
-        if self._loss not in ("logistic", "poisson"):
-            return workings.rate
-        logs: Floats = np.log(np.maximum(workings.rate, TINY))
-        if self._loss == "poisson":
-            return logs
-        if self._encoding.n_outputs == 1:
-            return logs[:, 1:] - logs[:, :1]
-        shift: Floats = (self._blend.of(workings.own, overall, 0.0) - logs).mean(axis=1, keepdims=True)
-        return logs + shift
 
     def _of_nodes(self, rows: Rows, smoothed: Floats | float) -> Floats:
         workings = rows.scored.workings

@@ -16,8 +16,8 @@ from solver.problems.problem import Problem
 from solver.problems.rows import Rows
 from solver.shared import Columns, SharedEffects, fit_shared
 
-COVERAGE = 0.9
-_TAIL = round((1 - COVERAGE) / 2, 9)
+_TAIL = 0.05
+COVERAGE = 1 - 2 * _TAIL
 # Keeps the interval of an expected count near zero from collapsing.
 _LEAST_COUNT = 0.25
 # With fewer residuals, a spread would only follow their noise.

@@ -89,6 +89,12 @@ const withFile = (file) => ({
 
 export const upload = (path, file, query, signal) => call(path, { ...withFile(file), query, signal });
 
+const MAX_NAME_LENGTH = 200;
+
+/** Stores a table or a graph under its file's name. */
+export const store = (collection, file, query, signal) =>
+  upload(collection, file, { ...query, name: file.name.slice(0, MAX_NAME_LENGTH) }, signal);
+
 /** Saves the answer under the name that the service gives it. With a `file`, that is posted. */
 export function save(path, query, file, signal) {
   return call(path, { ...(file && withFile(file)), query, signal }, async (response) => {

@@ -1,6 +1,6 @@
 // How the model does on new labels, and a refit that takes them in.
 
-import { remove, submitJob, upload } from "../api.js";
+import { remove, store, submitJob, upload } from "../api.js";
 import { card, el, fill, table, tile, warningNotes } from "../dom.js";
 import { field, form, select } from "../forms.js";
 import * as format from "../format.js";
@@ -46,7 +46,7 @@ function refitForm(job, datasets, { file, query, report }, signal) {
   let stored;
 
   async function refit() {
-    stored ??= await upload("datasets", file, { ...query, name: file.name.slice(0, 200) }, signal);
+    stored ??= await store("datasets", file, query, signal);
     const spec = {
       refit: job.id,
       dataset: [...(rows.value === "added" ? datasets : []), stored].map(({ id }) => id),

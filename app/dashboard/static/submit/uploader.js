@@ -1,14 +1,12 @@
 // The table or the graph of a new job: a new upload or an earlier one, and its report.
 
-import { get, remove, upload } from "../api.js";
+import { get, remove, store } from "../api.js";
 import { button, el, fill } from "../dom.js";
 import * as format from "../format.js";
 import { NOUNS, titleOf } from "../uploads/describe.js";
 import { uploadList } from "../uploads/list.js";
 import { filePicker } from "../uploads/picker.js";
 import { reportOf } from "./reports.js";
-
-const MAX_NAME_LENGTH = 200;
 
 /** `slot` is its part of the draft, and `keep` stores that. `onchange` hears when another upload is chosen. */
 export function uploader(collection, slot, { onchange, keep }, signal) {
@@ -61,7 +59,7 @@ export function uploader(collection, slot, { onchange, keep }, signal) {
   async function send(file, query, wanted) {
     reading++;
     try {
-      const stored = await upload(collection, file, { name: file.name.slice(0, MAX_NAME_LENGTH), ...query });
+      const stored = await store(collection, file, query);
       // After leaving the page, it is among the earlier ones.
       if (!wanted.aborted) choose(stored, true);
       else if (!signal.aborted) discard(stored.id);
